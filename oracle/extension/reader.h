@@ -1,0 +1,36 @@
+// Our extension: one way for the laws to read an input, whether it is a tree or a flat buffer.
+#pragma once
+
+#include <optional>
+
+#include "base/array.h"
+#include "storage/model.h"
+#include "storage/refinement.h"
+
+namespace tensorlaws::oracle {
+
+/// Stands for a law's pair of arguments `(depth, array)`. It does not own what it reads.
+template <class T>
+class Reader {
+ public:
+  /// Reads as the laws are written: `observe(depth, array, route(depth, U32.from_nat(position)))`.
+  Reader(Nat depth, const Array<T>& array) : depth_(depth), tree_(&array) {}
+
+  /// Reads by 64-bit position, so the laws reach past the proved capacity. Nothing wraps.
+  explicit Reader(ListView<T> words) : words_(words) {}
+
+  std::optional<T> at(Nat position) const {
+    if (tree_ != nullptr) {
+      return model::observe(depth_, *tree_, refinement::route(depth_, u32::from_nat(position)));
+    }
+    if (position >= words_.size()) return std::nullopt;
+    return words_[position];
+  }
+
+ private:
+  Nat depth_ = 0;
+  const Array<T>* tree_ = nullptr;
+  ListView<T> words_;
+};
+
+}  // namespace tensorlaws::oracle

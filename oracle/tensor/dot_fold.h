@@ -1,0 +1,22 @@
+// tensor/dot_fold.bend: what it means to sum products in order.
+#pragma once
+
+#include "base/f32.h"
+
+namespace tensorlaws::oracle::dot_fold {
+
+/// DotFold.Factors
+struct Factors {
+  F32 left;
+  F32 right;
+};
+
+/// DotFold.dot_fold: each product is rounded, then added.
+inline F32 dot_fold(ListView<Factors> values, F32 accumulator) {
+  for (const Factors& factors : values) {
+    accumulator = f32::add(accumulator, f32::mul(factors.left, factors.right));
+  }
+  return accumulator;
+}
+
+}  // namespace tensorlaws::oracle::dot_fold
