@@ -1,0 +1,169 @@
+// Fast float32 kernels that give exactly the specified words. docs/kernels.md is the manual.
+//
+// Each op is a function that returns a Plan. Planning makes every refusal; running makes none.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <variant>
+
+#include "tensorlaws/executor.h"
+
+namespace tensorlaws::kernels {
+
+namespace internal {
+class Kernel;
+struct PlanFactory;
+}  // namespace internal
+
+/// Why the specification refuses a request. The numbers are stable.
+enum class Refusal : int {
+  RankExceeded = 1,
+  CapacityExceeded = 2,
+  IncompatibleBroadcast = 6,
+  ValueCountMismatch = 10,
+  AxisOutOfBounds = 13,
+  OutOfRange = 20,
+  IndexRankMismatch = 21,
+  IndexShapeMismatch = 22,
+  RankMismatch = 105,
+  InnerDimensionMismatch = 106,
+  GradientShapeMismatch = 200,
+};
+
+/// The enumerator's name.
+std::string_view name(Refusal refusal);
+
+/// How many elements a shape may have. An extent is below 2^32 under both.
+enum class Capacity : std::int64_t {
+  Specified = std::int64_t{1} << 20,
+  Large = std::int64_t{1} << 40,
+};
+
+using Extents = std::span<const std::int64_t>;
+
+/// A row-major tensor in the caller's memory.
+struct Tensor {
+  Extents shape;
+  std::span<const float> values;
+};
+
+/// Index entries in the caller's memory.
+using Entries = std::variant<std::span<const std::int64_t>, std::span<const std::int32_t>>;
+
+/// A row-major index for `gather`.
+struct Index {
+  Extents shape;
+  Entries entries;
+};
+
+/// The 2^depth slots from cell `base` on. A slot whose cell is `count` or later gets +0.0.
+struct Window {
+  int depth = 0;
+  std::int64_t count = 0;
+  std::int64_t base = 0;
+};
+
+/// How to run a plan. Nothing here changes a word of the output.
+struct Options {
+  /// Cuts the work into exactly 2^min(splits, depth) equal ranges, each a piece for the executor.
+  /// Without a window, depth is the least that holds the output.
+  std::optional<int> splits{};
+  /// Null for `default_executor()`.
+  Executor* executor = nullptr;
+  /// One of `instruction_sets()`, or empty for the best.
+  std::string_view instruction_set{};
+};
+
+/// The instruction sets that this build has and this machine can run, the best first.
+std::span<const std::string_view> instruction_sets();
+
+/// A checked request, or its refusal. It points at the inputs' values and entries, which must
+/// outlive it; the values may change between runs, the entries may not. Many threads may run one
+/// plan at once. An output must not overlap an input.
+class Plan {
+ public:
+  /// Nothing if the request is accepted.
+  std::optional<Refusal> refusal() const { return refusal_; }
+
+  /// The output's shape, and its element count. Both are empty if the request is refused.
+  Extents shape() const { return {extents_.data(), rank_}; }
+  std::size_t cells() const { return cells_; }
+
+  /// Writes the output. Throws std::invalid_argument, having written nothing, if the plan is
+  /// refused, `out` has another size than `cells()`, or an option is invalid.
+  void run(std::span<float> out, const Options& options = {}) const;
+
+  /// Writes a window of the output. Throws as `run` does; `out` must have 2^depth slots, and
+  /// `count` must be at most `cells()`.
+  void build(const Window& window, std::span<float> out, const Options& options = {}) const;
+
+ private:
+  friend struct internal::PlanFactory;
+  Plan() = default;
+
+  std::optional<Refusal> refusal_;
+  std::array<std::int64_t, 4> extents_{};
+  std::size_t rank_ = 0;
+  std::size_t cells_ = 0;
+  std::shared_ptr<const internal::Kernel> kernel_;
+};
+
+/// The operations on two broadcast words. docs/specification.md gives each formula.
+enum class Elementwise : int {
+  Add,
+  Sub,
+  Mul,
+  Divide,
+  KeepLeft,
+  NegateLeft,
+  ReluLeft,
+  ReluBackward,
+  ExpLeft,
+  LogLeft,
+  Matches,
+  PickNegated,
+  MseGrad,
+  OneHotGrad,
+  SoftmaxGrad,
+  Descend,
+};
+
+/// The constants of the last four operations. The others ignore them.
+struct Scalars {
+  float scale = 0;      // MseGrad
+  float count = 0;      // OneHotGrad, SoftmaxGrad
+  bool single = false;  // SoftmaxGrad
+  float lr = 0;         // Descend
+};
+
+Plan elementwise(Elementwise operation, const Tensor& left, const Tensor& right,
+                 const Scalars& scalars = {}, Capacity capacity = Capacity::Specified);
+
+Plan matmul(const Tensor& left, const Tensor& right, Capacity capacity = Capacity::Specified);
+
+/// The gradient of one operand of `matmul`, for each batch of the output: a broadcast operand's is
+/// not yet summed to that operand's shape.
+Plan matmul_backward_left(const Tensor& gradient, const Tensor& right, Extents left_shape,
+                          Capacity capacity = Capacity::Specified);
+Plan matmul_backward_right(const Tensor& gradient, const Tensor& left, Extents right_shape,
+                           Capacity capacity = Capacity::Specified);
+
+Plan index_select(const Tensor& input, std::int64_t dim, const Entries& index,
+                  Capacity capacity = Capacity::Specified);
+Plan gather(const Tensor& input, std::int64_t dim, const Index& index,
+            Capacity capacity = Capacity::Specified);
+
+/// Adds the gradient into zeros of `input_shape`. Words for one cell are added in the index's
+/// order.
+Plan index_select_backward(const Tensor& gradient, std::int64_t dim, const Entries& index,
+                           Extents input_shape, Capacity capacity = Capacity::Specified);
+Plan gather_backward(const Tensor& gradient, std::int64_t dim, const Index& index,
+                     Extents input_shape, Capacity capacity = Capacity::Specified);
+
+}  // namespace tensorlaws::kernels

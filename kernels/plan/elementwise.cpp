@@ -1,0 +1,64 @@
+#include "cpu/elementwise.h"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "plan/shape.h"
+
+namespace tensorlaws::kernels {
+namespace {
+
+using namespace internal;
+
+/// Drops axes of extent 1 and joins those that both inputs cross without a jump, so that the
+/// innermost loop is as long as it can be.
+std::array<BroadcastAxis, kMaxRank> merged_axes(const Shape& left, const Shape& right,
+                                                const Shape& output) {
+  std::array<BroadcastAxis, kMaxRank> axes;
+  std::size_t used = 0;
+  int64_t left_stride = 1;
+  int64_t right_stride = 1;
+  for (int at = kMaxRank - 1; at >= 0; --at) {
+    if (output.padded[at] == 1) continue;
+    const BroadcastAxis next{output.padded[at], left.padded[at] == 1 ? 0 : left_stride,
+                             right.padded[at] == 1 ? 0 : right_stride};
+    left_stride *= left.padded[at];
+    right_stride *= right.padded[at];
+    BroadcastAxis* inner = used == 0 ? nullptr : &axes[used - 1];
+    if (inner != nullptr && next.left_step == inner->left_step * inner->extent &&
+        next.right_step == inner->right_step * inner->extent) {
+      inner->extent *= next.extent;
+    } else {
+      axes[used++] = next;
+    }
+  }
+  return axes;
+}
+
+Checked<Shape> broadcast_shape(const Shape& left, const Shape& right, Capacity capacity) {
+  std::array<int64_t, kMaxRank> extents{};
+  for (int at = 0; at < kMaxRank; ++at) {
+    const Checked<int64_t> extent = broadcast(left.padded[at], right.padded[at]);
+    if (!extent) return Refuse(extent.error());
+    extents[at] = *extent;
+  }
+  return check_shape(Extents(extents).last(std::max(left.rank, right.rank)), capacity);
+}
+
+}  // namespace
+
+Plan elementwise(Elementwise operation, const Tensor& left, const Tensor& right,
+                 const Scalars& scalars, Capacity capacity) {
+  const Checked<Shape> left_shape = check_tensor(left, capacity);
+  if (!left_shape) return PlanFactory::refuse(left_shape.error());
+  const Checked<Shape> right_shape = check_tensor(right, capacity);
+  if (!right_shape) return PlanFactory::refuse(right_shape.error());
+  const Checked<Shape> output = broadcast_shape(*left_shape, *right_shape, capacity);
+  if (!output) return PlanFactory::refuse(output.error());
+  return PlanFactory::accept(*output, [&] {
+    return make_kernel(ElementwiseWork{operation, scalars, left.values.data(), right.values.data(),
+                                       merged_axes(*left_shape, *right_shape, *output)});
+  });
+}
+
+}  // namespace tensorlaws::kernels

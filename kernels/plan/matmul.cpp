@@ -1,0 +1,159 @@
+// The product and its two gradients are one kernel, reading its operands along different steps.
+#include "cpu/matmul.h"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "plan/shape.h"
+
+namespace tensorlaws::kernels {
+namespace {
+
+using namespace internal;
+
+/// A tensor as [outer, inner, rows, columns], with 1 for each axis that it lacks.
+struct Matrices {
+  int64_t outer;
+  int64_t inner;
+  int64_t rows;
+  int64_t columns;
+
+  BatchedLines by_rows(const float* words) const { return batched({words, columns, 1}); }
+  BatchedLines by_columns(const float* words) const { return batched({words, 1, columns}); }
+
+ private:
+  BatchedLines batched(const Lines& lines) const {
+    const int64_t size = rows * columns;
+    return {lines, outer == 1 ? 0 : inner * size, inner == 1 ? 0 : size};
+  }
+};
+
+struct Product {
+  Matrices left;
+  Matrices right;
+  Matrices output;
+  int batch_rank;
+  bool left_is_matrix;
+  bool right_is_matrix;
+
+  /// The shape of the output's batch followed by `rows` and `columns`, each if it is there.
+  Checked<Shape> shape(std::optional<int64_t> rows, std::optional<int64_t> columns,
+                       Capacity capacity) const {
+    std::array<int64_t, kMaxRank> extents{output.outer, output.inner};
+    std::size_t end = 2;
+    if (rows) extents[end++] = *rows;
+    if (columns) extents[end++] = *columns;
+    return check_shape(Extents(extents).first(end).subspan(2 - batch_rank), capacity);
+  }
+
+  std::optional<int64_t> rows() const {
+    return left_is_matrix ? std::optional(left.rows) : std::nullopt;
+  }
+  std::optional<int64_t> columns() const {
+    return right_is_matrix ? std::optional(right.columns) : std::nullopt;
+  }
+};
+
+Matrices as_matrices(const Shape& shape) {
+  const auto [outer, inner, rows, columns] = shape.padded;
+  return {outer, inner, rows, columns};
+}
+
+Checked<Product> check_product(const Shape& left_shape, const Shape& right_shape) {
+  if (left_shape.rank == 0 || right_shape.rank == 0) return Refuse(Refusal::RankMismatch);
+  // Padding makes a vector a row. On the right it stands for a column.
+  const Matrices left = as_matrices(left_shape);
+  Matrices right = as_matrices(right_shape);
+  if (right_shape.rank == 1) std::swap(right.rows, right.columns);
+  if (left.columns != right.rows) return Refuse(Refusal::InnerDimensionMismatch);
+  const Checked<int64_t> outer = broadcast(left.outer, right.outer);
+  const Checked<int64_t> inner = broadcast(left.inner, right.inner);
+  if (!outer || !inner) return Refuse(Refusal::IncompatibleBroadcast);
+  return Product{.left = left,
+                 .right = right,
+                 .output = {*outer, *inner, left.rows, right.columns},
+                 .batch_rank = std::max({left_shape.rank, right_shape.rank, 2}) - 2,
+                 .left_is_matrix = left_shape.rank > 1,
+                 .right_is_matrix = right_shape.rank > 1};
+}
+
+enum class Side : std::uint8_t { Left, Right };
+
+/// The forward product behind a request for one side's gradient.
+Checked<Product> check_backward(Side wanted, const Tensor& gradient, const Tensor& other,
+                                Extents wanted_extents, Capacity capacity) {
+  const Checked<Shape> gradient_shape = check_tensor(gradient, capacity);
+  if (!gradient_shape) return Refuse(gradient_shape.error());
+  const Checked<Shape> other_shape = check_tensor(other, capacity);
+  if (!other_shape) return Refuse(other_shape.error());
+  const Checked<Shape> wanted_shape = check_shape(wanted_extents, capacity);
+  if (!wanted_shape) return Refuse(wanted_shape.error());
+  const Checked<Product> product = wanted == Side::Left
+                                       ? check_product(*wanted_shape, *other_shape)
+                                       : check_product(*other_shape, *wanted_shape);
+  if (!product) return product;
+  const Checked<Shape> output = product->shape(product->rows(), product->columns(), capacity);
+  if (!output) return Refuse(output.error());
+  if (*output != *gradient_shape) return Refuse(Refusal::GradientShapeMismatch);
+  return product;
+}
+
+}  // namespace
+
+Plan matmul(const Tensor& left, const Tensor& right, Capacity capacity) {
+  const Checked<Shape> left_shape = check_tensor(left, capacity);
+  if (!left_shape) return PlanFactory::refuse(left_shape.error());
+  const Checked<Shape> right_shape = check_tensor(right, capacity);
+  if (!right_shape) return PlanFactory::refuse(right_shape.error());
+  const Checked<Product> product = check_product(*left_shape, *right_shape);
+  if (!product) return PlanFactory::refuse(product.error());
+  const Checked<Shape> output = product->shape(product->rows(), product->columns(), capacity);
+  if (!output) return PlanFactory::refuse(output.error());
+  return PlanFactory::accept(*output, [&] {
+    return make_kernel(ProductWork{.left = product->left.by_rows(left.values.data()),
+                                   .right = product->right.by_columns(right.values.data()),
+                                   .outer_batches = product->output.outer,
+                                   .inner_batches = product->output.inner,
+                                   .rows = product->left.rows,
+                                   .columns = product->right.columns,
+                                   .terms = product->left.columns});
+  });
+}
+
+Plan matmul_backward_left(const Tensor& gradient, const Tensor& right, Extents left_shape,
+                          Capacity capacity) {
+  const Checked<Product> product =
+      check_backward(Side::Left, gradient, right, left_shape, capacity);
+  if (!product) return PlanFactory::refuse(product.error());
+  const Checked<Shape> output = product->shape(product->rows(), product->left.columns, capacity);
+  if (!output) return PlanFactory::refuse(output.error());
+  return PlanFactory::accept(*output, [&] {
+    return make_kernel(ProductWork{.left = product->output.by_rows(gradient.values.data()),
+                                   .right = product->right.by_rows(right.values.data()),
+                                   .outer_batches = product->output.outer,
+                                   .inner_batches = product->output.inner,
+                                   .rows = product->left.rows,
+                                   .columns = product->left.columns,
+                                   .terms = product->right.columns});
+  });
+}
+
+Plan matmul_backward_right(const Tensor& gradient, const Tensor& left, Extents right_shape,
+                           Capacity capacity) {
+  const Checked<Product> product =
+      check_backward(Side::Right, gradient, left, right_shape, capacity);
+  if (!product) return PlanFactory::refuse(product.error());
+  const Checked<Shape> output = product->shape(product->right.rows, product->columns(), capacity);
+  if (!output) return PlanFactory::refuse(output.error());
+  return PlanFactory::accept(*output, [&] {
+    return make_kernel(ProductWork{.left = product->left.by_columns(left.values.data()),
+                                   .right = product->output.by_columns(gradient.values.data()),
+                                   .outer_batches = product->output.outer,
+                                   .inner_batches = product->output.inner,
+                                   .rows = product->right.rows,
+                                   .columns = product->right.columns,
+                                   .terms = product->left.rows});
+  });
+}
+
+}  // namespace tensorlaws::kernels
