@@ -1,0 +1,20 @@
+find_package(cereal REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+# Internal: only the command line is public.
+file(GLOB engine_sources CONFIGURE_DEPENDS
+  case/*.cpp faults/*.cpp generate/*.cpp judge/*.cpp ops/*.cpp report/*.cpp run/*.cpp
+  shrink/*.cpp support/*.cpp targets/*.cpp)
+add_library(tensorlaws_engine STATIC ${engine_sources})
+target_include_directories(tensorlaws_engine PUBLIC .)
+target_link_libraries(tensorlaws_engine
+  PUBLIC tensorlaws_oracle tensorlaws_kernels fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE cereal::cereal)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(tensorlaws ${cli_sources})
+target_link_libraries(tensorlaws PRIVATE tensorlaws_engine CLI11::CLI11)
+target_compile_definitions(tensorlaws PRIVATE TENSORLAWS_VERSION="${PROJECT_VERSION}")

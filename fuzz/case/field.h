@@ -1,0 +1,62 @@
+// Typed access to a JSON tree. Every error is a UserError that names the place and the cause.
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tensorlaws {
+
+/// A value and the way to it. It must not outlive the Field that it came from.
+class Field {
+ public:
+  explicit Field(const nlohmann::json& root) : value_(&root) {}
+
+  [[noreturn]] void fail(std::string_view cause) const;
+
+  /// Demands an object with no keys but these.
+  void allow_only(const std::vector<std::string_view>& keys) const;
+  std::optional<Field> find(std::string_view key) const;
+  Field at(std::string_view key) const;
+
+  /// Demands an array, and reads each element.
+  template <class Read>
+  auto list(const Read& read) const {
+    std::vector<decltype(read(*this))> result;
+    const std::size_t count = size();
+    result.reserve(count);
+    for (std::size_t index = 0; index < count; ++index) result.push_back(read(element(index)));
+    return result;
+  }
+  std::size_t size() const;
+  Field element(std::size_t index) const;
+
+  std::string text() const;
+  bool flag() const;
+  float word() const;
+  /// `2.0` is an integer too.
+  std::uint64_t natural(std::uint64_t least, std::uint64_t most) const;
+  /// Any integer. One that does not fit becomes the nearest that does.
+  std::int64_t clamped_integer() const;
+
+  /// Demands one of `names`, and gives its position.
+  std::size_t one_of(std::string_view what, const std::vector<std::string_view>& names) const;
+
+ private:
+  Field(const nlohmann::json& value, const Field& parent, std::string_view key, std::size_t index)
+      : value_(&value), parent_(&parent), key_(key), index_(index) {}
+
+  [[noreturn]] void expected(std::string_view what) const;
+  std::string place() const;
+
+  const nlohmann::json* value_;
+  const Field* parent_ = nullptr;
+  /// Empty in an array.
+  std::string_view key_;
+  std::size_t index_ = 0;
+};
+
+}  // namespace tensorlaws

@@ -1,0 +1,28 @@
+// Case files, as docs/case-files.md defines them.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "case/case.h"
+#include "support/files.h"
+
+namespace tensorlaws {
+
+inline constexpr int kFormat = 1;
+inline constexpr std::size_t kMaxFileBytes = std::size_t{256} << 20U;
+inline constexpr int kMaxSplits = 64;
+inline constexpr int kMaxThreads = 64;
+inline constexpr int kMaxOffset = 15;
+
+/// Throws a UserError that names the place and the cause.
+CaseFile parse_cases(std::string_view text);
+
+/// The same, and the error names the file.
+CaseFile read_cases(const Path& path);
+
+/// `parse_cases` reads this back as the same words.
+std::string format_cases(const CaseFile& file);
+
+}  // namespace tensorlaws

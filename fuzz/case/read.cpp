@@ -1,0 +1,224 @@
+#include <limits>
+
+#include "case/field.h"
+#include "case/file.h"
+#include "case/json_text.h"
+#include "case/seeded.h"
+#include "ops/op.h"
+#include "support/error.h"
+
+namespace tensorlaws {
+namespace {
+
+constexpr std::uint64_t kMaxExtent = std::numeric_limits<std::uint32_t>::max();
+constexpr std::uint64_t kMaxNatural = std::numeric_limits<std::uint64_t>::max();
+constexpr std::uint64_t kMaxPosition = std::uint64_t{1} << 40U;
+
+template <class Range, class Name>
+std::vector<std::string_view> names_of(const Range& range, const Name& name) {
+  std::vector<std::string_view> names;
+  names.reserve(std::size(range));
+  for (const auto& item : range) names.emplace_back(std::invoke(name, item));
+  return names;
+}
+
+std::string optional_text(const Field& object, std::string_view key) {
+  const std::optional<Field> field = object.find(key);
+  return field ? field->text() : "";
+}
+
+int small_natural(const Field& field, int least, int most) {
+  return static_cast<int>(field.natural(least, most));
+}
+
+Dims read_dims(const Field& field) {
+  return field.list(
+      [](const Field& extent) -> std::uint32_t { return extent.natural(0, kMaxExtent); });
+}
+
+Values read_values(const Field& field) {
+  return field.list([](const Field& value) { return value.word(); });
+}
+
+Seeded read_seeded(const Field& field, bool is_index) {
+  std::vector<std::string_view> keys{"function", "seed"};
+  if (is_index) keys.emplace_back("bound");
+  field.allow_only(keys);
+  const auto names = is_index ? names_of(entry_functions(), &EntryFunction::name)
+                              : names_of(value_functions(), &ValueFunction::name);
+  Seeded seeded{std::string(names[field.at("function").one_of("function", names)]),
+                field.at("seed").natural(0, kMaxNatural)};
+  if (is_index) seeded.bound = field.at("bound").natural(1, kMaxExtent);
+  return seeded;
+}
+
+Input read_input(const Field& field, const InputSlot& slot) {
+  const bool is_index = slot.type != InputType::Values;
+  const std::string_view data_key = is_index ? "entries" : "values";
+  field.allow_only({"shape", data_key, "seeded"});
+  Input input{read_dims(field.at("shape")), Values{}};
+  if (is_index) input.data = Entries{};
+  if (const std::optional<Field> seeded = field.find("seeded")) {
+    if (field.find(data_key)) field.fail(fmt::format("give {} or seeded, not both", data_key));
+    input.seeded = read_seeded(*seeded, is_index);
+    if (element_count(input.shape) > kMaxElements) {
+      field.fail(fmt::format("a seeded tensor has a limit of 2^{} elements", kMaxDepth));
+    }
+  } else if (is_index) {
+    input.data = field.at(data_key).list([](const Field& at) { return at.clamped_integer(); });
+  } else {
+    input.data = read_values(field.at(data_key));
+  }
+  if (slot.type == InputType::IndexList &&
+      (input.shape.size() != 1 || input.shape[0] != data_size(input))) {
+    field.at("shape").fail(
+        fmt::format("this index is a list, so its shape must be [{}], the number "
+                    "of its entries",
+                    data_size(input)));
+  }
+  return input;
+}
+
+std::vector<Input> read_inputs(const Field& field, const Signature& signature) {
+  if (field.size() != signature.inputs.size()) {
+    field.fail(
+        fmt::format("{} takes {} inputs ({}), not {}", signature.name, signature.inputs.size(),
+                    fmt::join(names_of(signature.inputs, &InputSlot::name), ", "), field.size()));
+  }
+  std::vector<Input> inputs;
+  inputs.reserve(signature.inputs.size());
+  for (const InputSlot& slot : signature.inputs) {
+    inputs.push_back(read_input(field.element(inputs.size()), slot));
+  }
+  return inputs;
+}
+
+Argument read_argument(const Field& field, ParameterType type) {
+  switch (type) {
+    case ParameterType::Axis: return field.clamped_integer();
+    case ParameterType::Shape: return read_dims(field);
+    case ParameterType::Word: return field.word();
+    case ParameterType::Flag: return field.flag();
+  }
+  std::unreachable();
+}
+
+/// Also checks the case's keys, since the op decides which there are.
+Arguments read_arguments(const Field& field, const Signature& signature) {
+  std::vector<std::string_view> keys{"name",   "note",    "op",     "inputs", "large",  "window",
+                                     "splits", "threads", "layout", "expect", "finding"};
+  std::vector<std::string_view> scalars;
+  for (const Parameter& parameter : signature.parameters) {
+    (parameter.is_scalar() ? scalars : keys).push_back(parameter.name);
+  }
+  if (!scalars.empty()) keys.emplace_back("scalars");
+  field.allow_only(keys);
+  const Field holder = scalars.empty() ? field : field.at("scalars");
+  if (!scalars.empty()) holder.allow_only(scalars);
+
+  Arguments arguments;
+  for (const Parameter& parameter : signature.parameters) {
+    const Field value = (parameter.is_scalar() ? holder : field).at(parameter.name);
+    arguments.emplace(parameter.name, read_argument(value, parameter.type));
+  }
+  return arguments;
+}
+
+Window read_window(const Field& field) {
+  field.allow_only({"depth", "count", "base"});
+  return {.depth = small_natural(field.at("depth"), 0, kMaxDepth),
+          .count = field.at("count").natural(0, kMaxPosition),
+          .base = field.at("base").natural(0, kMaxPosition)};
+}
+
+Schedule read_schedule(const Field& field) {
+  Schedule schedule;
+  if (const auto splits = field.find("splits")) {
+    schedule.splits = small_natural(*splits, 0, kMaxSplits);
+  }
+  if (const auto threads = field.find("threads")) {
+    schedule.threads = small_natural(*threads, 1, kMaxThreads);
+  }
+  const std::optional<Field> layout = field.find("layout");
+  if (!layout) return schedule;
+  layout->allow_only({"offset", "fence"});
+  if (const auto offset = layout->find("offset")) {
+    schedule.offset = small_natural(*offset, 0, kMaxOffset);
+  }
+  if (const auto fence = layout->find("fence")) {
+    if (schedule.offset != 0) layout->fail("give offset or fence, not both");
+    schedule.fence = fence->one_of("fence", {"end", "start"}) == 0 ? Fence::End : Fence::Start;
+  }
+  return schedule;
+}
+
+Expectation read_expectation(const Field& field) {
+  field.allow_only({"shape", "values", "refusal"});
+  if (const std::optional<Field> refusal = field.find("refusal")) {
+    field.allow_only({"refusal"});
+    const auto names = names_of(kRefusalNames, [](const auto& pair) { return pair.second; });
+    return std::unexpected(kRefusalNames[refusal->one_of("refusal", names)].first);
+  }
+  Tensor tensor{read_dims(field.at("shape")), read_values(field.at("values"))};
+  if (element_count(tensor.shape) != tensor.values.size()) {
+    field.fail(fmt::format("there are {} values, but the shape has {} cells", tensor.values.size(),
+                           element_count(tensor.shape)));
+  }
+  return tensor;
+}
+
+Record read_record(const Field& field) {
+  field.allow_only({"target", "kind", "message", "cell", "origin"});
+  Record record{.target = field.at("target").text(),
+                .kind = field.at("kind").text(),
+                .message = optional_text(field, "message"),
+                .origin = optional_text(field, "origin")};
+  if (const auto cell = field.find("cell")) record.cell = cell->natural(0, kMaxNatural);
+  return record;
+}
+
+Case read_case(const Field& field) {
+  Case read{.name = optional_text(field, "name"), .note = optional_text(field, "note")};
+  try {
+    static const std::vector<std::string_view> kOps = names_of(all_ops(), &Op::name);
+    read.op = all_ops()[field.at("op").one_of("op", kOps)];
+    read.arguments = read_arguments(field, read.op->signature());
+    read.inputs = read_inputs(field.at("inputs"), read.op->signature());
+    read.schedule = read_schedule(field);
+    if (const auto large = field.find("large")) read.large = large->flag();
+    if (const auto window = field.find("window")) read.window = read_window(*window);
+    if (const auto expect = field.find("expect")) read.expect = read_expectation(*expect);
+    if (const auto finding = field.find("finding")) read.finding = read_record(*finding);
+  } catch (const UserError& error) {
+    if (read.name.empty()) throw;
+    throw UserError("{} (in the case \"{:.100}\")", error.what(), read.name);
+  }
+  return read;
+}
+
+}  // namespace
+
+CaseFile parse_cases(std::string_view text) {
+  const nlohmann::json tree = parse_json(text);
+  const Field root(tree);
+  // Before the keys: a later format has keys that are unknown here.
+  if (const std::uint64_t format = root.at("format").natural(1, kMaxNatural); format > kFormat) {
+    root.at("format").fail(fmt::format(
+        "format {} is from a later release; this one reads format {}", format, kFormat));
+  }
+  root.allow_only({"format", "note", "cases"});
+  CaseFile file{optional_text(root, "note"), root.at("cases").list(read_case)};
+  if (file.cases.empty()) root.at("cases").fail("there are no cases");
+  return file;
+}
+
+CaseFile read_cases(const Path& path) {
+  const std::string text = read_file(path, kMaxFileBytes);
+  try {
+    return parse_cases(text);
+  } catch (const UserError& error) {
+    throw UserError("{}: {}", path.string(), error.what());
+  }
+}
+
+}  // namespace tensorlaws

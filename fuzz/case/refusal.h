@@ -1,0 +1,36 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <utility>
+
+#include "base/result.h"
+
+namespace tensorlaws {
+
+using Refusal = oracle::Error;
+
+/// The refusals that a request can get, by their names in case files.
+inline constexpr auto kRefusalNames = std::to_array<std::pair<Refusal, std::string_view>>({
+    {Refusal::RankExceeded, "RankExceeded"},
+    {Refusal::CapacityExceeded, "CapacityExceeded"},
+    {Refusal::IncompatibleBroadcast, "IncompatibleBroadcast"},
+    {Refusal::ValueCountMismatch, "ValueCountMismatch"},
+    {Refusal::AxisOutOfBounds, "AxisOutOfBounds"},
+    {Refusal::OutOfRange, "OutOfRange"},
+    {Refusal::IndexRankMismatch, "IndexRankMismatch"},
+    {Refusal::IndexShapeMismatch, "IndexShapeMismatch"},
+    {Refusal::RankMismatch, "RankMismatch"},
+    {Refusal::InnerDimensionMismatch, "InnerDimensionMismatch"},
+    {Refusal::GradientShapeMismatch, "GradientShapeMismatch"},
+});
+
+inline std::string_view name(Refusal refusal) {
+  for (const auto& [known, text] : kRefusalNames) {
+    if (known == refusal) return text;
+  }
+  return "an unknown code";
+}
+
+}  // namespace tensorlaws

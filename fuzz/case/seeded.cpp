@@ -1,0 +1,125 @@
+#include "case/seeded.h"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "case/word.h"
+
+namespace tensorlaws {
+namespace {
+
+using std::uint32_t;
+using std::uint64_t;
+
+constexpr uint32_t kSignAndFraction = 0x807FFFFF;
+
+uint32_t low(uint64_t bits) { return static_cast<uint32_t>(bits); }
+uint32_t high(uint64_t bits) { return static_cast<uint32_t>(bits >> 32U); }
+
+float with_exponent(uint64_t bits, uint32_t exponent) {
+  return word_of((low(bits) & kSignAndFraction) | exponent << 23U);
+}
+
+float signed_pick(uint64_t bits, std::span<const uint32_t> magnitudes) {
+  return word_of((low(bits) & kSignBit) | magnitudes[(low(bits) & ~kSignBit) % magnitudes.size()]);
+}
+
+float integers(uint64_t bits) {
+  const auto n = static_cast<int>(low(bits) % 17);
+  return static_cast<float>(n <= 8 ? n : 8 - n);
+}
+
+float dense(uint64_t bits) { return with_exponent(bits, 123 + high(bits) % 8); }
+
+float any_bits(uint64_t bits) { return word_of(low(bits)); }
+
+float tiny(uint64_t bits) { return with_exponent(bits, high(bits) % 3); }
+
+float cancelling(uint64_t bits) {
+  // 1, 2^24, 3, 2^-24, 1 + 2^-23, 4097
+  static constexpr std::array<uint32_t, 6> kMagnitudes{0x3F800000, 0x4B800000, 0x40400000,
+                                                       0x33800000, 0x3F800001, 0x45800800};
+  return signed_pick(bits, kMagnitudes);
+}
+
+float edges(uint64_t bits) {
+  static constexpr std::array<uint32_t, 16> kMagnitudes{
+      0x00000000, 0x3F800000, 0x00000001, 0x007FFFFF,   // 0, 1, the ends of the subnormals
+      0x00800000, 0x7F7FFFFF, 0x7F800000, 0x7FC00000,   // the ends of the normals, infinity, NaN
+      0x7F800001, 0x7FFFFFFF, 0x3F7FFFFF, 0x3F800001,   // two more NaNs, the neighbours of 1
+      0x42B17217, 0x42B17218, 0x42CFF1B4, 0x40000000};  // where exp overflows and vanishes, 2
+  return signed_pick(bits, kMagnitudes);
+}
+
+float mixed(uint64_t bits) { return high(bits) / 8 % 8 == 7 ? edges(bits) : dense(bits); }
+
+float sparse(uint64_t bits) {
+  const uint32_t choice = high(bits) / 8 % 8;
+  if (choice == 7) return dense(bits);
+  return choice == 6 ? 1.0F : word_of(low(bits) & kSignBit);
+}
+
+constexpr auto kValueFunctions = std::to_array<ValueFunction>({
+    {"integers", integers},
+    {"dense", dense},
+    {"bits", any_bits},
+    {"tiny", tiny},
+    {"cancelling", cancelling},
+    {"edges", edges},
+    {"mixed", mixed},
+    {"sparse", sparse},
+});
+
+constexpr auto kEntryFunctions = std::to_array<EntryFunction>({
+    {"uniform", [](uint64_t seed, uint64_t at, uint64_t n) { return random_bits(seed, at) % n; }},
+    {"colliding", [](uint64_t seed, uint64_t at,
+                     uint64_t n) { return random_bits(~seed, random_bits(seed, at) % 3) % n; }},
+    {"constant", [](uint64_t seed, uint64_t /*at*/, uint64_t n) { return seed % n; }},
+    {"sorted",
+     [](uint64_t seed, uint64_t at, uint64_t n) { return std::min(at / (1 + seed % 4), n - 1); }},
+    {"cyclic", [](uint64_t seed, uint64_t at, uint64_t n) { return (seed % n + at) % n; }},
+});
+
+template <class Function>
+const Function& named(std::span<const Function> functions, std::string_view name) {
+  const auto found = std::ranges::find(functions, name, &Function::name);
+  if (found == functions.end()) throw std::logic_error("unknown seeded function");
+  return *found;
+}
+
+}  // namespace
+
+std::span<const ValueFunction> value_functions() { return kValueFunctions; }
+std::span<const EntryFunction> entry_functions() { return kEntryFunctions; }
+
+const ValueFunction& value_function(std::string_view name) {
+  return named(value_functions(), name);
+}
+
+void expand(Input& input) {
+  if (!input.seeded) return;
+  const auto& [function, seed, bound] = *input.seeded;
+  const uint64_t count = element_count(input.shape);
+  if (auto* values = std::get_if<Values>(&input.data)) {
+    const auto value = value_function(function).value;
+    values->resize(count);
+    for (uint64_t at = 0; at < count; ++at) {
+      (*values)[at] = value(random_bits(seed, at) % kValueBits);
+    }
+  } else {
+    const auto entry = named(entry_functions(), function).entry;
+    Entries& entries = input.data.emplace<Entries>(count);
+    for (uint64_t at = 0; at < count; ++at) {
+      entries[at] = static_cast<std::int64_t>(entry(seed, at, bound));
+    }
+  }
+  input.seeded.reset();
+}
+
+Case expanded(Case request) {
+  for (Input& input : request.inputs) expand(input);
+  return request;
+}
+
+}  // namespace tensorlaws

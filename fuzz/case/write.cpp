@@ -1,0 +1,125 @@
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "case/file.h"
+#include "case/word.h"
+#include "ops/op.h"
+
+namespace tensorlaws {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string compact(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// A number only where its decimal is short and exact, so that any other tool reads the same word.
+Json to_json(float word) {
+  if (std::isinf(word)) return word < 0 ? "-inf" : "inf";
+  if (bits_of(word) == kSignBit) return -0.0;
+  if (std::abs(word) <= 0x1p24F) {
+    if (std::trunc(word) == word) return static_cast<std::int64_t>(word);
+    if (std::trunc(word * 64) == word * 64) return word;
+  }
+  return fmt::format("{:#010x}", bits_of(word));
+}
+
+Json to_json(const Values& values) {
+  Json list = Json::array();
+  for (const float value : values) list.push_back(to_json(value));
+  return list;
+}
+
+Json to_json(const Input& input) {
+  Json object{{"shape", input.shape}};
+  const auto* entries = std::get_if<Entries>(&input.data);
+  if (input.seeded) {
+    object["seeded"] = {{"function", input.seeded->function}, {"seed", input.seeded->seed}};
+    if (entries != nullptr) object["seeded"]["bound"] = input.seeded->bound;
+  } else if (entries != nullptr) {
+    object["entries"] = *entries;
+  } else {
+    object["values"] = to_json(std::get<Values>(input.data));
+  }
+  return object;
+}
+
+Json to_json(const Argument& argument) {
+  if (const float* word = std::get_if<float>(&argument)) return to_json(*word);
+  return std::visit([](const auto& value) { return Json(value); }, argument);
+}
+
+Json to_json(const Expectation& expect) {
+  if (!expect) return {{"refusal", name(expect.error())}};
+  return {{"shape", expect->shape}, {"values", to_json(expect->values)}};
+}
+
+Json to_json(const Record& record) {
+  Json object{{"target", record.target}, {"kind", record.kind}};
+  if (!record.message.empty()) object["message"] = record.message;
+  if (record.cell) object["cell"] = *record.cell;
+  if (!record.origin.empty()) object["origin"] = record.origin;
+  return object;
+}
+
+void add_schedule(const Schedule& schedule, Json& object) {
+  if (schedule.splits) object["splits"] = *schedule.splits;
+  if (schedule.threads) object["threads"] = *schedule.threads;
+  if (schedule.fence != Fence::None) {
+    object["layout"]["fence"] = schedule.fence == Fence::End ? "end" : "start";
+  } else if (schedule.offset != 0) {
+    object["layout"]["offset"] = schedule.offset;
+  }
+}
+
+Json to_json(const Case& written) {
+  Json object = Json::object();
+  if (!written.name.empty()) object["name"] = written.name;
+  if (!written.note.empty()) object["note"] = written.note;
+  object["op"] = written.op->name();
+  for (const Parameter& parameter : written.op->signature().parameters) {
+    const std::string key(parameter.name);
+    (parameter.is_scalar() ? object["scalars"] : object)[key] = to_json(written.arguments.at(key));
+  }
+  if (written.large) object["large"] = true;
+  if (const std::optional<Window>& window = written.window) {
+    object["window"] = {{"depth", window->depth}, {"count", window->count}, {"base", window->base}};
+  }
+  add_schedule(written.schedule, object);
+  for (const Input& input : written.inputs) object["inputs"].push_back(to_json(input));
+  if (written.expect) object["expect"] = to_json(*written.expect);
+  if (written.finding) object["finding"] = to_json(*written.finding);
+  return object;
+}
+
+/// A line for each key and for each input. nlohmann's indenting would give one to each value.
+std::string format_case(const Case& written) {
+  const Json object = to_json(written);
+  std::vector<std::string> lines;
+  for (const auto& item : object.items()) {
+    std::vector<std::string> parts;
+    if (item.key() == "inputs") {
+      for (const Json& input : item.value()) parts.push_back(compact(input));
+    }
+    lines.push_back(fmt::format("\"{}\": {}", item.key(),
+                                parts.empty()
+                                    ? compact(item.value())
+                                    : fmt::format("[{}]", fmt::join(parts, ",\n              "))));
+  }
+  return fmt::format("  {{{}}}", fmt::join(lines, ",\n   "));
+}
+
+}  // namespace
+
+std::string format_cases(const CaseFile& file) {
+  std::vector<std::string> cases;
+  cases.reserve(file.cases.size());
+  for (const Case& written : file.cases) cases.push_back(format_case(written));
+  const std::string note =
+      file.note.empty() ? "" : fmt::format("\"note\": {}, ", compact(file.note));
+  return fmt::format("{{\"format\": {}, {}\"cases\": [\n{}\n]}}\n", kFormat, note,
+                     fmt::join(cases, ",\n"));
+}
+
+}  // namespace tensorlaws

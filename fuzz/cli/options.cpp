@@ -1,0 +1,163 @@
+#include "cli/options.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+
+#include "ops/op.h"
+#include "report/report.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace tensorlaws::cli {
+namespace {
+
+constexpr std::uint64_t kMaxJobs = 1024;
+
+std::optional<Seconds> parse_duration(std::string_view text) {
+  static const std::map<std::string_view, double> kUnits{
+      {"", 1}, {"ms", 0.001}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
+  const bool has_unit = text.find_first_of("smhd") != std::string_view::npos;
+  double seconds = 0;
+  while (!text.empty()) {
+    double number = 0;
+    const auto [end, error] =
+        std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
+    text.remove_prefix(end - text.data());
+    const auto unit = kUnits.find(text.substr(0, text.find_first_of("0123456789")));
+    // The 30 of "1h30" could be minutes or seconds.
+    if (error != std::errc() || number < 0 || unit == kUnits.end() ||
+        (has_unit && unit->first.empty())) {
+      return std::nullopt;
+    }
+    text.remove_prefix(unit->first.size());
+    seconds += number * unit->second;
+  }
+  if (seconds > 0 && std::isfinite(seconds)) return Seconds(seconds);
+  return std::nullopt;
+}
+
+/// Those that this process may use, which under a scheduler is not all.
+int cores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+}  // namespace
+
+std::uint64_t parse_natural(const std::string& option, const std::string& text, std::uint64_t least,
+                            std::uint64_t most) {
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || value < least || value > most) {
+    throw UserError("{}: expected an integer from {} to {}, found \"{}\"", option, least, most,
+                    text);
+  }
+  return value;
+}
+
+CLI::Option* add_natural(CLI::App& command, const std::string& option, std::uint64_t least,
+                         std::uint64_t most, const std::function<void(std::uint64_t)>& store,
+                         const std::string& help) {
+  const auto read = [=](const std::string& text) {
+    store(parse_natural(option, text, least, most));
+  };
+  return command.add_option_function<std::string>(option, read, help)->type_name("N");
+}
+
+CLI::Option* add_duration(CLI::App& command, const std::string& option,
+                          const std::function<void(Seconds)>& store, const std::string& help) {
+  const auto read = [=](const std::string& text) {
+    const std::optional<Seconds> time = parse_duration(text);
+    if (!time) {
+      throw UserError("{}: expected a time such as 30s, 10m or 1h30m, found \"{}\"", option, text);
+    }
+    store(*time);
+  };
+  return command.add_option_function<std::string>(option, read, help)->type_name("TIME");
+}
+
+void add_ops(CLI::App& command, std::vector<const Op*>& ops) {
+  ops.assign(all_ops().begin(), all_ops().end());
+  const auto read = [&ops](const std::vector<std::string>& names) {
+    for (const std::string& name : names) op_named(name);
+    // In the table's order, so that the order of the options does not change the cases.
+    std::erase_if(ops, [&](const Op* op) { return std::ranges::count(names, op->name()) == 0; });
+  };
+  command
+      .add_option_function<std::vector<std::string>>("--op", read,
+                                                     "Only this op; may be repeated (default: all)")
+      ->type_name("OP")
+      ->delimiter(',');
+  std::string names = "Ops:";
+  std::size_t line_start = 0;
+  for (const Op* op : all_ops()) {
+    if (names.size() - line_start + op->name().size() > 90) {
+      line_start = names.size();
+      names += "\n    ";
+    }
+    names += fmt::format(" {}", op->name());
+  }
+  command.footer(names);
+}
+
+void add_target(CLI::App& command, RunSettings& settings) {
+  const auto read = [&settings](const std::string& name) {
+    make_target(name);
+    settings.worker.target = name;
+  };
+  command
+      .add_option_function<std::string>(
+          "--target", read,
+          "What to test: kernels (default), or a planted fault:NAME (a wrong NAME lists them)")
+      ->type_name("TARGET");
+  add_duration(
+      command, "--timeout",
+      [&settings](Seconds time) {
+        settings.effort.timeout = time;
+        settings.effort.time_per_step = Seconds::zero();
+      },
+      "A call that takes longer has hung (default: 10s, and 50 ns for each term)");
+  settings.progress = show_progress;
+}
+
+void add_jobs(CLI::App& command, RunSettings& settings) {
+  settings.jobs = cores();
+  add_natural(
+      command, "--jobs", 1, kMaxJobs,
+      [&settings](std::uint64_t jobs) { settings.jobs = static_cast<int>(jobs); },
+      "Cases to run at once (default: one for each core)");
+}
+
+void Reports::add_to(CLI::App& command) {
+  command.add_option("--junit", junit, "Also write a JUnit XML report")->type_name("FILE");
+  command.add_option("--json", json, "Also write a JSON report")->type_name("FILE");
+}
+
+int Reports::finish(const Summary& summary) const {
+  show_progress("");
+  for (const std::string& error : summary.errors) print_error(error);
+  print(format_text(summary));
+  if (!junit.empty()) write_atomically(junit, format_junit(summary));
+  if (!json.empty()) write_atomically(json, format_json(summary));
+  if (!summary.errors.empty()) return kError;
+  if (!summary.findings.empty()) return kFinding;
+  if (summary.interrupted) return kInterrupted;
+  if (summary.tally.cases == 0) throw UserError("no case was judged");
+  return kAgree;
+}
+
+void show_progress(const std::string& line) {
+  if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "\r{}\x1b[K", line);
+}
+
+void print_error(const std::string& message) {
+  show_progress("");
+  fmt::print(stderr, "tensorlaws: {}\n", printable(message));
+}
+
+}  // namespace tensorlaws::cli

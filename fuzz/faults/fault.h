@@ -1,0 +1,35 @@
+// Planted faults: small kernels that each make one plausible mistake. They show what a finding
+// looks like, and measure what the generator catches. None is part of the kernel library.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "faults/work.h"
+#include "targets/target.h"
+
+namespace tensorlaws {
+
+/// Gets the right answer and gives the target's.
+using WrongAnswer = std::function<Answer(const Call&, const Answer&)>;
+
+/// Writes one piece of the output, for the ops that have this kind of work.
+template <class Work>
+using WrongKernel = std::function<void(const Work&, const faults::Piece&)>;
+
+/// Whatever a fault does not replace is done by the real kernels.
+struct Fault {
+  std::string_view name;
+  std::string_view mistake;
+  std::variant<WrongAnswer, WrongKernel<faults::Product>, WrongKernel<faults::Scatter>> part;
+};
+
+std::span<const Fault> all_faults();
+
+std::unique_ptr<Target> make_fault_target(const Fault& fault);
+
+}  // namespace tensorlaws

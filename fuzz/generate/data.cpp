@@ -1,0 +1,84 @@
+#include "generate/data.h"
+
+#include <algorithm>
+#include <array>
+
+namespace tensorlaws {
+namespace {
+
+constexpr std::uint64_t kMaxChosenElements = 24;
+constexpr std::uint64_t kMaxEditedElements = 1 << 16;
+constexpr std::uint64_t kSeeds = std::uint64_t{1} << 32U;
+
+/// The ends of a buffer are where a loop's head and tail work.
+std::uint64_t draw_position(Choices& choices, std::uint64_t count) {
+  const std::uint64_t near = choices.below(std::min<std::uint64_t>(count, 4));
+  return choices.pick({near, count - 1 - near, choices.below(count), choices.below(count)});
+}
+
+}  // namespace
+
+const ValueFunction& draw_palette(Choices& choices) {
+  // Mostly finite words: in a long fold one NaN would hide every other term.
+  static constexpr std::array kNames{"integers", "dense", "cancelling", "sparse",
+                                     "tiny",     "mixed", "edges",      "bits"};
+  return value_function(kNames[choices.weighted({4, 8, 2, 2, 2, 2, 3, 1})]);
+}
+
+float draw_word(Choices& choices) {
+  const ValueFunction& palette = draw_palette(choices);
+  return palette.value(choices.below(kValueBits));
+}
+
+Input draw_values(Choices& choices, Dims shape, const ValueFunction& palette) {
+  const std::uint64_t count = element_count(shape);
+  Input input{std::move(shape), Values{}};
+  if (count == 0 || count > kMaxDrawnElements) return input;
+  const std::size_t form = choices.weighted({12, 3, 1});
+  if (count <= kMaxChosenElements) {
+    Values& values = input.data.emplace<Values>(count);
+    for (float& value : values) value = palette.value(choices.below(kValueBits));
+  } else {
+    input.seeded = Seeded{std::string(palette.name), choices.below(kSeeds)};
+  }
+  if (form == 0 || count > kMaxEditedElements) return input;
+
+  expand(input);
+  auto& values = std::get<Values>(input.data);
+  if (form == 1) {  // A few odd words among ordinary ones.
+    for (std::uint64_t edits = choices.between(1, 3); edits > 0; --edits) {
+      const std::uint64_t position = draw_position(choices, count);
+      values[position] = value_function("edges").value(choices.below(kValueBits));
+    }
+  } else {  // One word everywhere.
+    std::ranges::fill(values, draw_word(choices));
+  }
+  return input;
+}
+
+Input draw_entries(Choices& choices, Dims shape, std::uint32_t bound) {
+  const std::uint64_t count = element_count(shape);
+  Input input{std::move(shape), Entries{}};
+  if (count == 0 || count > kMaxDrawnElements) return input;
+  const EntryFunction& pattern = entry_functions()[choices.weighted({5, 2, 1, 2, 2})];
+  bound = std::max(bound, 1U);
+  if (count <= kMaxChosenElements && pattern.name == "uniform") {
+    Entries& entries = input.data.emplace<Entries>(count);
+    for (std::int64_t& entry : entries) entry = static_cast<std::int64_t>(choices.below(bound));
+    return input;
+  }
+  input.seeded = Seeded{std::string(pattern.name), choices.below(kSeeds), bound};
+  if (count > kMaxEditedElements) return input;
+
+  expand(input);
+  auto& entries = std::get<Entries>(input.data);
+  if (choices.one_in(4)) std::ranges::reverse(entries);
+  if (choices.one_in(3)) {  // A pattern with one exception, which a fast path may not notice.
+    const std::uint64_t position = draw_position(choices, count);
+    entries[position] = static_cast<std::int64_t>(
+        choices.pick<std::uint64_t>({0, bound - 1, choices.below(bound)}));
+  }
+  return input;
+}
+
+}  // namespace tensorlaws

@@ -1,0 +1,30 @@
+// The one generator of cases.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "case/case.h"
+#include "generate/choices.h"
+#include "generate/sizes.h"
+#include "ops/op.h"
+
+namespace tensorlaws {
+
+/// How often a case has a feature.
+enum class Often : std::uint8_t { Sometimes, Never, Always };
+
+/// Narrows what is generated. The default is all of it.
+struct Focus {
+  std::span<const Op* const> ops = all_ops();
+  /// No scale after this one in the enumeration, but for `Empty`.
+  Scale largest = Scale::Vast;
+  /// Mistakes that a caller could make.
+  Often spoiled = Often::Sometimes;
+  /// Windows and given splits.
+  Often split = Often::Sometimes;
+};
+
+Case generate(Choices& choices, const Focus& focus = {});
+
+}  // namespace tensorlaws

@@ -1,0 +1,99 @@
+#include "generate/sizes.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace tensorlaws {
+
+/// An extent of about 2^bits. Tiles and blocks are powers of two or three times one, and loops
+/// go wrong at their multiples and beside them.
+std::uint32_t Sizes::extent_near(std::uint64_t bits) {
+  const std::uint64_t top = std::uint64_t{1} << bits;
+  const std::uint64_t anywhere = choices_.between(top / 2 + 1, top);
+  const auto round = choices_.pick<std::uint64_t>(
+      {top, top * 3 / 4, anywhere, anywhere / 16 * 16, anywhere / 6 * 6});
+  const std::uint64_t extent = std::max(round, top / 2 + 1) + choices_.pick({1, 2, 0}) - 1;
+  return std::clamp<std::uint64_t>(extent, 1, UINT32_MAX);
+}
+
+std::vector<std::size_t> Sizes::distinct_axes(std::size_t wanted, std::size_t count) {
+  std::vector<std::size_t> axes(count);
+  std::iota(axes.rbegin(), axes.rend(), 0);
+  for (std::size_t at = 0; at < std::min(wanted, count); ++at) {
+    std::swap(axes[at], axes[choices_.between(at, count - 1)]);
+  }
+  axes.resize(std::min(wanted, count));
+  return axes;
+}
+
+/// Shares out `bits` among some axes, less what the others have taken.
+void Sizes::lengthen(Dims& extents, std::uint64_t bits, std::size_t axes, bool evenly) {
+  const std::vector<std::size_t> chosen = distinct_axes(axes, extents.size());
+  for (const std::size_t axis : chosen) extents[axis] = 1;
+  std::uint64_t room = bits - std::min<std::uint64_t>(bits, depth_for(element_count(extents)));
+  std::size_t left = chosen.size();
+  for (const std::size_t axis : chosen) {
+    const std::uint64_t share = evenly || left == 1 ? room / left : choices_.between(0, room);
+    extents[axis] = extent_near(share);
+    room -= share;
+    --left;
+  }
+}
+
+Dims Sizes::extents(std::size_t count) {
+  if (count == 0) return {};
+  Dims extents(count);
+  for (std::uint32_t& extent : extents) extent = choices_.between(1, scale_ == Scale::Tiny ? 4 : 3);
+  const auto some_axes_get = [&](std::uint64_t least, std::uint64_t most) {
+    const std::uint64_t bits = choices_.between(least, most);
+    const std::size_t axes = choices_.between(1, 3);
+    lengthen(extents, bits, axes, choices_.one_in(2));
+  };
+  switch (scale_) {
+    case Scale::Tiny: break;
+    case Scale::Small: some_axes_get(3, 9); break;
+    case Scale::Medium: some_axes_get(9, 14); break;
+    case Scale::Large: some_axes_get(14, 18); break;
+    case Scale::Huge: some_axes_get(18, 26); break;
+    case Scale::Vast: lengthen(extents, choices_.between(33, 35), 2, true); break;
+    case Scale::Edge: {
+      std::ranges::fill(extents, 1);
+      const std::vector<std::size_t> axes = distinct_axes(2, count);
+      const std::uint64_t share = choices_.between(0, 10);
+      extents[axes.front()] <<= share;
+      extents[axes.back()] <<= 20 - share;
+      extents[axes.back()] += choices_.pick({0, 0, 1, -1});
+      break;
+    }
+    case Scale::Empty:
+      for (std::uint32_t& extent : extents) {
+        extent = choices_.pick<std::uint32_t>(
+            {extent, extent, extent, extent, extent, 0, 33, 1U << 31U, UINT32_MAX});
+      }
+      extents[choices_.below(count)] = 0;
+      break;
+  }
+  return extents;
+}
+
+std::pair<Dims, Dims> Sizes::broadcast_pair(const Dims& output) {
+  std::pair pair(output, output);
+  // The same shapes, one side that is a single word, or a choice for each axis.
+  const std::size_t pattern = choices_.weighted({3, 1, 1, 7});
+  for (std::size_t axis = 0; axis < output.size(); ++axis) {
+    const std::size_t stretched = pattern < 3 ? pattern : choices_.below(3);
+    if (stretched == 1) pair.first[axis] = 1;
+    if (stretched == 2) pair.second[axis] = 1;
+  }
+  // Only one side may lose its leading ones, or the output would lose them too.
+  const auto leading_ones = [](const Dims& shape) {
+    return std::ranges::find_if(shape, [](std::uint32_t n) { return n != 1; }) - shape.begin();
+  };
+  Dims& shorter = leading_ones(pair.first) > leading_ones(pair.second) ? pair.first : pair.second;
+  const auto ones = leading_ones(shorter);
+  const auto kept = static_cast<std::ptrdiff_t>(choices_.one_in(2) ? choices_.below(ones + 1) : 0);
+  shorter.erase(shorter.begin(), shorter.begin() + ones - kept);
+  return pair;
+}
+
+}  // namespace tensorlaws

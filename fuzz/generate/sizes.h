@@ -1,0 +1,45 @@
+// Draws the extents of a request.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "case/case.h"
+#include "generate/choices.h"
+
+namespace tensorlaws {
+
+/// How much work a request is. The numbers bound the product of its independent extents.
+enum class Scale : std::uint8_t {
+  Tiny,    // no extent past 4
+  Small,   // about 2^9
+  Medium,  // about 2^14
+  Large,   // about 2^18
+  Huge,    // about 2^26
+  Edge,    // 2^20 exactly, or just beside it
+  Empty,   // a zero, beside extents of any size
+  Vast,    // past 2^32, of which only a window is run
+};
+
+class Sizes {
+ public:
+  Sizes(Choices& choices, Scale scale) : choices_(choices), scale_(scale) {}
+
+  Choices& choices() { return choices_; }
+
+  /// All of a request's independent extents at once, since they share the scale.
+  Dims extents(std::size_t count);
+
+  /// Two shapes that broadcast to `output`.
+  std::pair<Dims, Dims> broadcast_pair(const Dims& output);
+
+ private:
+  std::uint32_t extent_near(std::uint64_t bits);
+  std::vector<std::size_t> distinct_axes(std::size_t wanted, std::size_t count);
+  void lengthen(Dims& extents, std::uint64_t bits, std::size_t axes, bool evenly);
+
+  Choices& choices_;
+  Scale scale_;
+};
+
+}  // namespace tensorlaws

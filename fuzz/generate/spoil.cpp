@@ -1,0 +1,111 @@
+#include "generate/spoil.h"
+
+#include <algorithm>
+#include <functional>
+#include <limits>
+
+#include "generate/data.h"
+#include "ops/op.h"
+
+namespace tensorlaws {
+namespace {
+
+using Limits = std::numeric_limits<std::int64_t>;
+
+/// A spoiled shape past this size gets no data, so that refusals stay quick.
+constexpr std::uint64_t kMaxRefilled = 1 << 12;
+
+void spoil_shape(Choices& choices, Dims& shape) {
+  const std::size_t mistake = shape.empty() ? 1 : choices.weighted({6, 2, 2, 1, 1, 1, 1});
+  const std::size_t axis = choices.below(std::max<std::size_t>(shape.size(), 1));
+  const auto place = shape.begin() + static_cast<std::ptrdiff_t>(axis);
+  switch (mistake) {
+    case 0: *place = choices.pick<std::uint32_t>({*place + 1, *place - 1, 1, 0, *place * 2}); break;
+    case 1: shape.insert(place, choices.pick({1U, 2U})); break;
+    case 2: shape.erase(place); break;
+    case 3:
+      shape.insert(place, std::max<std::size_t>(shape.size() + 1, 5) - shape.size(), 1);
+      break;
+    case 4: shape.clear(); break;
+    case 5: std::swap(*place, shape.back()); break;
+    default:
+      // Products that are just too large, or that wrap to little in 32 or 64 bits.
+      for (std::uint32_t& extent : shape) {
+        if (&extent == &*place || choices.one_in(2)) {
+          extent = choices.pick({(1U << 20U) + 1, 1025U, 1U << 16U, 1U << 31U, UINT32_MAX});
+        }
+      }
+  }
+}
+
+/// Repeats the data that is there, so that entries stay in range.
+void resize(Input& input, std::uint64_t count) {
+  expand(input);
+  std::visit(
+      [count](auto& data) {
+        const std::size_t old = data.size();
+        data.resize(count);
+        for (std::size_t at = old; old > 0 && at < count; ++at) data[at] = data[at % old];
+      },
+      input.data);
+}
+
+void spoil_input_shape(Choices& choices, Input& input, InputType type) {
+  expand(input);
+  if (type == InputType::IndexList) {
+    input.shape = {static_cast<std::uint32_t>(choices.below(data_size(input) + 3))};
+    resize(input, input.shape[0]);
+    return;
+  }
+  spoil_shape(choices, input.shape);
+  const std::uint64_t count = element_count(input.shape);
+  resize(input, count <= std::max(kMaxRefilled, 2 * data_size(input)) ? count : 0);
+}
+
+void spoil_count(Choices& choices, Input& input) {
+  const std::uint64_t count = data_size(input);
+  resize(input, choices.pick<std::uint64_t>({count + 1, count == 0 ? 2 : count - 1, 0}));
+}
+
+void spoil_entry(Choices& choices, Input& input, std::int64_t bound) {
+  expand(input);
+  auto& entries = std::get<Entries>(input.data);
+  const std::uint64_t position =
+      choices.pick<std::uint64_t>({0, entries.size() - 1, choices.below(entries.size())});
+  // The last five are in range once they are cut to 32 bits or wrapped from the end.
+  entries[position] = choices.pick<std::int64_t>({bound, bound, bound + 1, INT32_MAX, Limits::max(),
+                                                  INT32_MIN, -1, -bound, std::int64_t{1} << 32U,
+                                                  -(std::int64_t{1} << 32U), Limits::min()});
+}
+
+void spoil_axis(Choices& choices, std::int64_t& axis, std::int64_t rank) {
+  axis = choices.pick<std::int64_t>({rank, -rank - 1, rank, -rank - 1, 0, 4, -5,
+                                     std::int64_t{1} << 32U, Limits::max(), Limits::min()});
+}
+
+}  // namespace
+
+void spoil(Choices& choices, Case& request, std::uint32_t entry_bound) {
+  std::vector<std::function<void()>> mistakes;
+  for (std::size_t at = 0; at < request.inputs.size(); ++at) {
+    Input& input = request.inputs[at];
+    const InputType type = request.op->signature().inputs[at].type;
+    mistakes.insert(mistakes.end(), 4, [&, type] { spoil_input_shape(choices, input, type); });
+    if (type != InputType::IndexList) mistakes.emplace_back([&] { spoil_count(choices, input); });
+    if (type != InputType::Values && data_size(input) > 0) {
+      mistakes.insert(mistakes.end(), 5, [&] { spoil_entry(choices, input, entry_bound); });
+    }
+  }
+  for (auto& [name, argument] : request.arguments) {
+    if (auto* shape = std::get_if<Dims>(&argument)) {
+      mistakes.insert(mistakes.end(), 3, [&choices, shape] { spoil_shape(choices, *shape); });
+    } else if (auto* axis = std::get_if<std::int64_t>(&argument)) {
+      mistakes.insert(mistakes.end(), 3, [&, axis] {
+        spoil_axis(choices, *axis, std::ssize(request.inputs[0].shape));
+      });
+    }
+  }
+  choices.pick(mistakes)();
+}
+
+}  // namespace tensorlaws

@@ -1,0 +1,25 @@
+// Everything about a call but its words.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "judge/finding.h"
+#include "judge/specified.h"
+#include "targets/observe.h"
+
+namespace tensorlaws {
+
+/// The target answered, with the right refusal or shape, wrote every slot and nothing else, and ran
+/// the pieces that were asked for.
+std::optional<Finding> check_conduct(const Job& job, const Specified& specified,
+                                     const Observation& observation);
+
+/// The run's variant, if the variants did not all do the same.
+std::string distinguish(const Run& run, const std::vector<Run>& runs);
+
+/// "the shape [2,3]" or "the refusal OutOfRange".
+std::string show(const Answer& answer);
+
+}  // namespace tensorlaws

@@ -1,0 +1,18 @@
+// Chooses the slots that the oracle is asked for.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "judge/specified.h"
+
+namespace tensorlaws {
+
+/// Every slot if the oracle can do that in `steps`. Otherwise all the padding, cells at both ends
+/// and all over, the cell of a recorded finding, and cells on which the `claims` (whole outputs)
+/// differ, since one of them is wrong there. In increasing order.
+std::vector<std::uint64_t> choose_slots(const Case& request, const Specified& specified,
+                                        std::span<const Values* const> claims, double steps);
+
+}  // namespace tensorlaws

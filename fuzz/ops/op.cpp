@@ -1,0 +1,53 @@
+#include "ops/op.h"
+
+#include <array>
+
+#include "ops/families.h"
+#include "support/error.h"
+
+namespace tensorlaws {
+
+std::string Op::describe(const Case& request) const {
+  std::vector<std::string> parts;
+  for (std::size_t at = 0; at < request.inputs.size(); ++at) {
+    const Input& input = request.inputs[at];
+    const bool counted = data_size(input) == element_count(input.shape);
+    parts.push_back(fmt::format("{} {}{}", signature_.inputs[at].name, show(input.shape),
+                                counted ? "" : fmt::format(" of {}", data_size(input))));
+  }
+  for (const Parameter& parameter : signature_.parameters) {
+    const auto text = [](const auto& value) {
+      if constexpr (std::is_same_v<decltype(value), const Dims&>) {
+        return show(value);
+      } else {
+        return fmt::to_string(value);
+      }
+    };
+    parts.push_back(fmt::format("{} {}", parameter.name,
+                                std::visit(text, request.arguments.find(parameter.name)->second)));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::span<const Op* const> all_ops() {
+  static const std::array kFamilies{elementwise_ops(), matmul_ops(), lookup_ops()};
+  static const std::vector<const Op*> kOps = [] {
+    std::vector<const Op*> ops;
+    for (const Family& family : kFamilies) {
+      for (const std::unique_ptr<Op>& op : family) ops.push_back(op.get());
+    }
+    return ops;
+  }();
+  return kOps;
+}
+
+const Op& op_named(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Op* op : all_ops()) {
+    if (op->name() == name) return *op;
+    names.push_back(op->name());
+  }
+  throw UserError("unknown op \"{}\"; it must be one of: {}", name, fmt::join(names, ", "));
+}
+
+}  // namespace tensorlaws

@@ -1,0 +1,129 @@
+// All that the engine knows of an operation. Each family implements it in one file.
+#pragma once
+
+#include <tensorlaws/kernels.h>
+
+#include <cstdint>
+#include <expected>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/array.h"
+#include "case/case.h"
+
+namespace tensorlaws {
+
+class KernelInputs;
+class Sizes;
+
+/// An `IndexList` has rank 1 and cannot be miscounted: the specification takes only its entries.
+enum class InputType : std::uint8_t { Values, Index, IndexList };
+
+struct InputSlot {
+  std::string_view name;
+  InputType type = InputType::Values;
+};
+
+/// In the order of Argument's alternatives.
+enum class ParameterType : std::uint8_t { Axis, Shape, Word, Flag };
+
+struct Parameter {
+  std::string_view name;
+  ParameterType type;
+
+  /// Whether a case file has it under "scalars".
+  bool is_scalar() const { return type == ParameterType::Word || type == ParameterType::Flag; }
+};
+
+struct Signature {
+  std::string_view name;
+  std::string_view family;
+  std::vector<InputSlot> inputs;
+  std::vector<Parameter> parameters;
+  /// The law of its cells.
+  std::string_view law;
+  /// Its own refusals in order. They come after those of constructing its inputs.
+  std::vector<Refusal> refusals;
+  /// Whether cells are copied words, so that a NaN must keep its bits.
+  bool copies = false;
+};
+
+/// One addend of a fold: a word, or the product of two.
+struct Term {
+  std::uint64_t k;
+  float left;
+  std::optional<float> right;
+};
+
+/// How the specification arrives at a cell.
+struct Derivation {
+  /// The formula, then the words that it reads, unless they are `terms`.
+  std::vector<std::string> lines;
+  /// For a fold.
+  std::optional<std::vector<Term>> terms;
+};
+
+/// The oracle's answer to an accepted request. It points into that request.
+struct Output {
+  Dims shape;
+  /// How many terms or entries the oracle looks at for each cell.
+  std::uint64_t steps_per_cell = 1;
+  /// The word that the law demands at a flat position.
+  std::function<float(std::uint64_t)> by_law;
+  /// The program's `build`, at these splits. Only for a request within the proved capacity.
+  std::function<oracle::Array<float>(const Window&, int)> by_program;
+  std::function<Derivation(std::uint64_t)> derive;
+};
+
+using Specification = std::expected<Output, Refusal>;
+
+/// A request without its words. It is valid unless it is too large or a bound is 0.
+struct Draft {
+  std::vector<Dims> shapes;
+  /// The axes and shapes. The generator adds the scalars.
+  Arguments arguments;
+  std::uint32_t entry_bound = 0;
+  Dims output;
+};
+
+class Op {
+ public:
+  explicit Op(Signature signature) : signature_(std::move(signature)) {}
+  virtual ~Op() = default;
+
+  const Signature& signature() const { return signature_; }
+  std::string_view name() const { return signature_.name; }
+
+  /// Asks the oracle. No input may be seeded.
+  virtual Specification specify(const Case& request) const = 0;
+
+  /// Asks the kernels.
+  virtual kernels::Plan plan(const Case& request, const KernelInputs& inputs) const = 0;
+
+  virtual Draft draft(Sizes& sizes) const = 0;
+
+  /// The same work as a request for a plainer op of the family, if there is one. A fault that the
+  /// family shares then shrinks to one finding.
+  virtual std::optional<Case> as_plainer_op(const Case& request) const = 0;
+
+  /// The shapes and arguments, as in "[2,3] @ [3]".
+  virtual std::string describe(const Case& request) const;
+
+  /// The upstream law that states this refusal, if one does.
+  virtual std::string_view law_of(Refusal /*refusal*/) const { return ""; }
+
+ private:
+  Signature signature_;
+};
+
+/// In the order of the specification's table.
+std::span<const Op* const> all_ops();
+
+/// Throws a UserError that lists the names.
+const Op& op_named(std::string_view name);
+
+}  // namespace tensorlaws

@@ -1,0 +1,51 @@
+#include "ops/oracle_inputs.h"
+
+#include <algorithm>
+
+#include "case/word.h"
+#include "extension/request.h"
+#include "ops/op.h"
+
+namespace tensorlaws {
+
+oracle::Nat capacity_of(const Case& request) {
+  return request.large ? oracle::request::kLargeCapacity : oracle::shape::kProvedCapacity;
+}
+
+oracle::Result<Shapes> construct_shapes(const Case& request) {
+  Shapes shapes;
+  for (const Input& input : request.inputs) {
+    if (!std::holds_alternative<Values>(input.data)) continue;
+    auto shape = oracle::request::operand(input.shape, data_size(input), capacity_of(request));
+    if (!shape) return oracle::Fail(shape.error());
+    shapes.push_back(*std::move(shape));
+  }
+  for (const Parameter& parameter : request.op->signature().parameters) {
+    if (parameter.type != ParameterType::Shape) continue;
+    auto shape = oracle::shape::construct(request.argument<Dims>(std::string(parameter.name)),
+                                          capacity_of(request));
+    if (!shape) return oracle::Fail(shape.error());
+    shapes.push_back(*std::move(shape));
+  }
+  return shapes;
+}
+
+oracle::core::Tensor tree_of(const Case& request, std::size_t input) {
+  return oracle::core::construct(request.inputs[input].shape, request.values(input)).value();
+}
+
+oracle::List<oracle::U32> entries_of(const Case& request, std::size_t input) {
+  oracle::List<oracle::U32> entries(request.entries(input).size());
+  std::ranges::transform(request.entries(input), entries.begin(), oracle::request::entry_of);
+  return entries;
+}
+
+std::string show_read(const Case& request, std::size_t input, std::uint64_t position) {
+  const Input& read = request.inputs[input];
+  return fmt::format(
+      "{}{} = {}", request.op->signature().inputs[input].name, show_cell(read.shape, position),
+      std::holds_alternative<Values>(read.data) ? show(request.values(input)[position])
+                                                : fmt::to_string(request.entries(input)[position]));
+}
+
+}  // namespace tensorlaws

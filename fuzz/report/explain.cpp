@@ -1,0 +1,107 @@
+#include "report/explain.h"
+
+#include "case/seeded.h"
+#include "case/word.h"
+#include "extension/environment.h"
+#include "judge/diagnose.h"
+#include "judge/judge.h"
+#include "judge/specified.h"
+#include "support/error.h"
+
+namespace tensorlaws {
+namespace {
+
+std::uint64_t position_of(const std::vector<std::uint64_t>& cell, const Dims& shape) {
+  const auto outside = [&] {
+    return UserError("--cell {} is not in the output, whose shape is {}", fmt::join(cell, ","),
+                     show(shape));
+  };
+  if (cell.size() == 1 && cell[0] < element_count(shape)) return cell[0];
+  if (cell.size() != shape.size()) throw outside();
+  std::uint64_t position = 0;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (cell[axis] >= shape[axis]) throw outside();
+    position = position * shape[axis] + cell[axis];
+  }
+  return position;
+}
+
+/// The values of an `expect` that is shaped like the output.
+const Values* expected_values(const Case& request, const Specified& specified) {
+  if (!request.expect || !*request.expect) return nullptr;
+  const Tensor& tensor = **request.expect;
+  return tensor.shape == specified.expected_shape() ? &tensor.values : nullptr;
+}
+
+std::uint64_t default_position(const Case& request, const Specified& specified) {
+  const std::uint64_t cells = element_count(specified.output().shape);
+  if (request.finding && request.finding->cell && *request.finding->cell < cells) {
+    return *request.finding->cell;
+  }
+  if (const Values* values = expected_values(request, specified);
+      values != nullptr && specified.steps() <= kReplaySteps) {
+    for (std::uint64_t slot = 0; slot < specified.cells(); ++slot) {
+      if (!specified.same(slot, (*values)[slot], specified.word(slot))) {
+        return specified.window().base + slot;
+      }
+    }
+  }
+  return specified.cells() > 0 ? specified.window().base : 0;
+}
+
+std::string format_terms(const std::vector<Term>& terms) {
+  if (terms.empty()) return "  there are no terms\n";
+  const bool products = terms.front().right.has_value();
+  const auto row = [&](const std::string& k, const std::string& left, const std::string& right,
+                       const std::string& term, const std::string& sum) {
+    return fmt::format("  {:>6}  {}{:<28}{}\n", k,
+                       products ? fmt::format("{:<28}{:<28}", left, right) : "", term, sum);
+  };
+  std::string text = row("k", "first factor", "second factor", "term", "partial sum");
+  float sum = 0;
+  for (const Term& term : terms) {
+    sum += value_of(term);
+    text += row(std::to_string(term.k), show(term.left), show(term.right.value_or(1)),
+                show(value_of(term)), show(sum));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string explain(const Case& request, const std::optional<std::vector<std::uint64_t>>& cell) {
+  const oracle::DefaultEnvironment environment;
+  const Case whole = expanded(request);
+  const Op& op = *whole.op;
+  const Specified specified(whole);
+  std::string text = fmt::format("{}  {}\n", op.name(), op.describe(whole));
+  if (const std::optional<Refusal> refusal = specified.refusal()) {
+    const std::string_view law = op.law_of(*refusal);
+    return text + fmt::format("  is refused with {} (code {}){}{}\n", name(*refusal),
+                              static_cast<int>(*refusal), law.empty() ? "" : ", by the law ", law);
+  }
+  const Output& output = specified.output();
+  if (!cell && element_count(output.shape) == 0) {
+    return text + fmt::format("  the output has the shape {}, and no cells\n", show(output.shape));
+  }
+  const std::uint64_t position =
+      cell ? position_of(*cell, output.shape) : default_position(whole, specified);
+  const Derivation derivation = output.derive(position);
+  text += fmt::format("  cell {} of {} is {}, by the law {}\n", show_cell(output.shape, position),
+                      show(output.shape), show(output.by_law(position)), op.signature().law);
+  for (const std::string& line : derivation.lines) text += "  " + line + "\n";
+  if (derivation.terms) text += format_terms(*derivation.terms);
+
+  const std::uint64_t slot = position - specified.window().base;
+  if (const Values* values = expected_values(whole, specified);
+      values != nullptr && slot < specified.cells() &&
+      !specified.same(slot, (*values)[slot], output.by_law(position))) {
+    text += fmt::format("  the file expects {}\n", show((*values)[slot]));
+  }
+  if (whole.finding && whole.finding->cell == position) {
+    text += fmt::format("  found with {}: {}\n", whole.finding->target, whole.finding->message);
+  }
+  return text;
+}
+
+}  // namespace tensorlaws

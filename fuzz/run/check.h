@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "run/pool.h"
+#include "run/summary.h"
+
+namespace tensorlaws {
+
+struct CheckSettings {
+  std::vector<const Op*> ops;
+  std::uint64_t seed = 1;
+  std::optional<std::uint64_t> cases;
+  std::optional<Seconds> time;
+  Path out = "findings";
+};
+
+/// Generates and judges cases, then shrinks and saves each distinct finding. Case n depends only on
+/// the seed, the ops and n, and a finding is the earliest case of its key, so the number of jobs
+/// changes nothing.
+Summary check(const CheckSettings& check, const RunSettings& settings);
+
+}  // namespace tensorlaws

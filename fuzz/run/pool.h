@@ -1,0 +1,38 @@
+// Threads that each have a worker process for the target.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+
+#include "judge/judge.h"
+#include "targets/worker.h"
+
+namespace tensorlaws {
+
+/// What every command that calls a target is given.
+struct RunSettings {
+  WorkerCommand worker{.target = "kernels"};
+  int jobs = 1;
+  Effort effort;
+  /// Called several times a second from the calling thread, with a line that says how far it is.
+  std::function<void(const std::string&)> progress = [](const std::string& /*line*/) {};
+};
+
+class Pool {
+ public:
+  explicit Pool(const RunSettings& settings);
+
+  /// Calls `work` for 0, 1, 2 and so on until `count`, an interrupt, or `stop` says so. Meanwhile
+  /// it shows `status`. The first exception of any thread stops the others, and comes out here.
+  void for_each(
+      std::uint64_t count, const std::function<void(std::uint64_t, Runner&)>& work,
+      const std::function<std::string()>& status,
+      const std::function<bool()>& stop = [] { return false; });
+
+ private:
+  const RunSettings& settings_;
+  std::deque<WorkerRunner> runners_;
+};
+
+}  // namespace tensorlaws

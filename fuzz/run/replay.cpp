@@ -1,0 +1,151 @@
+#include "run/replay.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cctype>
+#include <expected>
+#include <span>
+
+#include "case/file.h"
+#include "support/error.h"
+#include "support/interrupt.h"
+#include "support/text.h"
+
+namespace tensorlaws {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Files are read and judged this many at a time, which bounds the memory.
+constexpr std::size_t kFilesAtOnce = 256;
+
+template <class T>
+using OrError = std::expected<T, std::string>;
+
+/// Stays empty if an interrupt comes first.
+template <class T>
+using Pending = std::optional<OrError<T>>;
+
+template <class Work>
+auto catching(const Work& work) -> OrError<decltype(work())> {
+  try {
+    return work();
+  } catch (const UserError& error) {
+    return std::unexpected(error.what());
+  }
+}
+
+void add_error(Summary& summary, const Path& file, std::string name, const std::string& error) {
+  summary.errors.push_back(error);
+  summary.tests.push_back({.group = file, .name = std::move(name), .error = error});
+}
+
+/// Hidden files are editors' and other systems' leftovers.
+void add_case_files(const Path& folder, std::vector<Path>& files) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().filename().string().starts_with('.')) continue;
+    std::string extension = entry.path().extension();
+    std::ranges::transform(extension, extension.begin(),
+                           [](unsigned char c) { return std::tolower(c); });
+    if (entry.is_directory()) {
+      add_case_files(entry, files);
+    } else if (extension == ".json") {
+      files.push_back(entry);
+    }
+  }
+}
+
+std::vector<Path> list_files(const std::vector<Path>& paths, Summary& summary) {
+  std::vector<Path> files;
+  for (const Path& path : paths) {
+    std::vector<Path> found;
+    try {
+      if (fs::is_directory(path)) {
+        add_case_files(path, found);
+      } else {
+        found.push_back(path);
+      }
+      if (found.empty()) {
+        add_error(summary, path, "folder", path.string() + ": the folder has no .json file");
+      }
+    } catch (const fs::filesystem_error& error) {
+      add_error(summary, path, "folder",
+                fmt::format("{}: cannot read: {}", error.path1().string(), error.code().message()));
+    }
+    std::ranges::sort(found);
+    files.insert(files.end(), found.begin(), found.end());
+  }
+  return files;
+}
+
+struct Replayed {
+  const Path& file;
+  const CaseFile& contents;
+  std::size_t position;
+  Pending<Verdict> verdict;
+
+  const Case& request() const { return contents.cases[position]; }
+};
+
+void add_result(const Replayed& replayed, const OrError<Verdict>& verdict, Summary& summary) {
+  const Case& request = replayed.request();
+  const std::string place = fmt::format("cases[{}]", replayed.position);
+  const std::string name = request.name.empty() ? place : request.name;
+  if (!verdict) {
+    add_error(summary, replayed.file, name,
+              fmt::format("{}: {}: {}", replayed.file.string(), place, verdict.error()));
+    return;
+  }
+  summary.tally.add(*verdict);
+  TestResult& test = summary.tests.emplace_back(replayed.file, name);
+  if (!verdict->finding) return;
+  test.findings.push_back(summary.findings.size());
+  Reported& reported =
+      summary.findings.emplace_back(request, *verdict->finding, summary.target, replayed.file);
+  if (replayed.contents.cases.size() > 1) reported.position = replayed.position;
+}
+
+void replay_files(std::span<const Path> files, Pool& pool, const Effort& effort, Summary& summary) {
+  std::atomic<std::uint64_t> judged = summary.tally.cases;
+  const auto status = [&] { return counted(judged, "case"); };
+  std::vector<Pending<CaseFile>> contents(files.size());
+  const auto read = [&](std::uint64_t at, Runner& /*runner*/) {
+    contents[at] = catching([&] { return read_cases(files[at]); });
+  };
+  pool.for_each(files.size(), read, status);
+
+  std::vector<Replayed> cases;
+  for (std::size_t at = 0; at < files.size(); ++at) {
+    const Pending<CaseFile>& file = contents[at];
+    if (file && !*file) add_error(summary, files[at], "file", file->error());
+    for (std::size_t position = 0; file && *file && position < (*file)->cases.size(); ++position) {
+      cases.push_back({files[at], **file, position});
+    }
+  }
+  const auto judge_one = [&](std::uint64_t at, Runner& runner) {
+    cases[at].verdict = catching([&] { return judge(cases[at].request(), runner, effort); });
+    ++judged;
+  };
+  pool.for_each(cases.size(), judge_one, status);
+  for (const Replayed& replayed : cases) {
+    if (replayed.verdict) add_result(replayed, *replayed.verdict, summary);
+  }
+}
+
+}  // namespace
+
+Summary replay(const std::vector<Path>& paths, const RunSettings& settings) {
+  const auto start = std::chrono::steady_clock::now();
+  Summary summary{.command = "replay", .target = settings.worker.target};
+  const std::vector<Path> files = list_files(paths, summary);
+  Pool pool(settings);
+  for (std::size_t at = 0; at < files.size(); at += kFilesAtOnce) {
+    replay_files(std::span(files).subspan(at, std::min(kFilesAtOnce, files.size() - at)), pool,
+                 settings.effort, summary);
+  }
+  summary.time = std::chrono::steady_clock::now() - start;
+  summary.interrupted = interrupted();
+  return summary;
+}
+
+}  // namespace tensorlaws

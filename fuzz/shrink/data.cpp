@@ -1,0 +1,135 @@
+// Shrinks words, entries and arguments.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <span>
+
+#include "case/word.h"
+#include "shrink/search.h"
+
+namespace tensorlaws {
+namespace {
+
+/// Past this many elements that are not yet plain, they are not tried one by one.
+constexpr std::size_t kMostTriedAlone = 64;
+
+/// Lower is plainer: +0.0, 1, then by the bits that it takes to write the word.
+std::uint64_t complexity(float word) {
+  const std::uint32_t bits = bits_of(word);
+  if (bits == 0 || word == 1) return bits == 0 ? 0 : 1;
+  const std::uint64_t fraction = 23 - std::countr_zero(bits | 1U << 23U);
+  const std::uint64_t exponent = std::abs(static_cast<int>(bits >> 23U & 0xFFU) - 127);
+  return 2 + (fraction * 256 + exponent) * 2 + (bits >> 31U);
+}
+
+std::uint64_t complexity(std::int64_t entry) {
+  const auto magnitude = static_cast<std::uint64_t>(entry);
+  return entry < 0 ? 1 - magnitude : magnitude;
+}
+
+std::vector<float> plainer_than(float word) {
+  const std::uint32_t bits = bits_of(word);
+  std::vector<float> words{0, 1, -1, 2, word_of(bits & ~kSignBit)};
+  for (const std::uint32_t fraction : {0U, 0x400000U, 0x700000U, 0x7F0000U, 0x7FF000U, 0x7FFF00U}) {
+    words.push_back(word_of(bits & (0xFF800000 | fraction)));
+  }
+  words.push_back(word_of((bits & 0x807FFFFF) | bits_of(1)));
+  return words;
+}
+
+std::vector<std::int64_t> plainer_than(std::int64_t entry) {
+  return {0, 1, -1, 2, entry / 2, entry - (entry < 0 ? -1 : 1)};
+}
+
+/// Offers the plainer forms of one word or number, until none fails.
+template <class T>
+void simplify_one(Search& search, T value, const std::function<void(Case&, T)>& set) {
+  const auto fails_as = [&](T plainer) {
+    if (complexity(plainer) >= complexity(value) ||
+        !search.try_change([&](Case& candidate) { set(candidate, plainer); })) {
+      return false;
+    }
+    value = plainer;
+    return true;
+  };
+  constexpr int kMostRounds = 64;
+  for (int round = 0; round < kMostRounds; ++round) {
+    if (std::ranges::none_of(plainer_than(value), fails_as)) return;
+  }
+}
+
+template <class T>
+class DataShrinker {
+ public:
+  DataShrinker(Search& search, std::size_t input) : search_(search), input_(input) {}
+
+  void run() {
+    // Ones first: they make the cells alike, after which most of them can be cut.
+    for (const T plain : {T{1}, T{0}}) {
+      int failures_left = 48;
+      fill(0, data().size(), plain, failures_left);
+    }
+    const auto is_odd = [](T value) { return complexity(value) > 1; };
+    if (std::cmp_greater(std::ranges::count_if(data(), is_odd), kMostTriedAlone)) return;
+    for (std::size_t at = 0; at < data().size(); ++at) {
+      if (!is_odd(data()[at])) continue;
+      simplify_one<T>(search_, data()[at], [&](Case& c, T value) { data(c)[at] = value; });
+    }
+  }
+
+ private:
+  const std::vector<T>& data() const {
+    return std::get<std::vector<T>>(search_.best().inputs[input_].data);
+  }
+  std::vector<T>& data(Case& candidate) const {
+    return std::get<std::vector<T>>(candidate.inputs[input_].data);
+  }
+
+  /// Makes as much of a range `plain` as it can, by halving.
+  void fill(std::size_t from, std::size_t to, T plain, int& failures_left) {
+    const auto is_worse = [plain](T value) { return complexity(value) > complexity(plain); };
+    if (failures_left == 0 ||
+        std::ranges::none_of(std::span(data()).subspan(from, to - from), is_worse)) {
+      return;
+    }
+    const auto change = [&](Case& candidate) {
+      std::ranges::replace_if(std::span(data(candidate)).subspan(from, to - from), is_worse, plain);
+    };
+    if (search_.try_change(change)) return;
+    --failures_left;
+    if (to - from == 1) return;
+    fill(from, from + (to - from) / 2, plain, failures_left);
+    fill(from + (to - from) / 2, to, plain, failures_left);
+  }
+
+  Search& search_;
+  std::size_t input_;
+};
+
+}  // namespace
+
+void simplify_data(Search& search) {
+  for (std::size_t input = 0; input < search.best().inputs.size(); ++input) {
+    if (std::holds_alternative<Values>(search.best().inputs[input].data)) {
+      DataShrinker<float>(search, input).run();
+    } else {
+      DataShrinker<std::int64_t>(search, input).run();
+    }
+  }
+}
+
+void simplify_arguments(Search& search) {
+  const Arguments arguments = search.best().arguments;
+  for (const auto& [name, argument] : arguments) {
+    const auto set = [&name](Case& candidate, auto value) { candidate.arguments[name] = value; };
+    if (const auto* word = std::get_if<float>(&argument)) simplify_one<float>(search, *word, set);
+    if (const auto* axis = std::get_if<std::int64_t>(&argument)) {
+      simplify_one<std::int64_t>(search, *axis, set);
+    }
+    if (const auto* flag = std::get_if<bool>(&argument); flag != nullptr && *flag) {
+      search.try_change([&](Case& candidate) { set(candidate, false); });
+    }
+  }
+}
+
+}  // namespace tensorlaws

@@ -1,0 +1,108 @@
+#include "shrink/shrink.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "case/seeded.h"
+#include "ops/op.h"
+#include "shrink/search.h"
+#include "support/interrupt.h"
+
+namespace tensorlaws {
+namespace {
+
+/// In elements copied and steps of the oracle: some seconds in all.
+constexpr double kMaxWork = 0x1p29;
+constexpr double kWorkPerCall = 0x1p15;
+constexpr double kMaxStepsCounted = 0x1p22;
+
+}  // namespace
+
+Search::Search(Case failing, const StillFails& still_fails)
+    : best_(std::move(failing)), still_fails_(still_fails) {
+  if (const Specification specified = best_.op->specify(best_); !specified) {
+    refusal_ = specified.error();
+  }
+}
+
+bool Search::is_spent() const { return work_ > kMaxWork || interrupted(); }
+
+bool Search::offer(Case candidate) {
+  if (is_spent()) return false;
+  for (std::size_t at = 0; at < candidate.inputs.size(); ++at) {
+    const Input& input = candidate.inputs[at];
+    work_ += static_cast<double>(data_size(input)) / 4;
+    if (candidate.op->signature().inputs[at].type == InputType::IndexList &&
+        input.shape != Dims{static_cast<std::uint32_t>(data_size(input))}) {
+      return false;
+    }
+  }
+  const Specification specified = candidate.op->specify(candidate);
+  if ((specified ? std::nullopt : std::optional(specified.error())) != refusal_) return false;
+  if (specified) {
+    std::uint64_t slots = element_count(specified->shape);
+    if (candidate.window) {
+      candidate.window->count = std::min(candidate.window->count, slots);
+      slots = candidate.window->slots();
+    }
+    // Without its window a vast output would be the opposite of simpler.
+    if (slots > std::uint64_t{1} << 22U && best_.window && !candidate.window) return false;
+    if (slots > kMaxElements) return false;
+    const auto size = static_cast<double>(slots);
+    work_ += 2 * size +
+             std::min(size * static_cast<double>(specified->steps_per_cell) / 4, kMaxStepsCounted);
+  }
+  work_ += kWorkPerCall;
+  if (!still_fails_(candidate)) return false;
+  best_ = std::move(candidate);
+  ++successes_;
+  return true;
+}
+
+bool Search::try_change(const std::function<void(Case&)>& change) {
+  if (is_spent()) return false;
+  Case candidate = best_;
+  change(candidate);
+  return offer(std::move(candidate));
+}
+
+void lower(Search& search, std::uint64_t value,
+           const std::function<void(Case&, std::uint64_t)>& set) {
+  const auto try_value = [&](std::uint64_t lesser) {
+    if (!search.try_change([&](Case& candidate) { set(candidate, lesser); })) return false;
+    value = lesser;
+    return true;
+  };
+  for (std::uint64_t least = 0; least < std::min<std::uint64_t>(value, 3); ++least) {
+    if (try_value(least)) return;
+  }
+  for (std::uint64_t step = std::bit_floor(value); step > 0; step /= 2) {
+    if (step + 2 < value) try_value(value - step);
+  }
+}
+
+Case shrink(const Case& failing, const StillFails& still_fails) {
+  Case start = expanded(failing);
+  start.expect.reset();
+  Search search(std::move(start), still_fails);
+  try {
+    std::uint64_t before = 0;
+    do {
+      before = search.successes();
+      simplify_schedule(search);
+      simplify_window(search);
+      cut_axes(search);
+      drop_axes(search);
+      if (std::optional<Case> plainer = search.best().op->as_plainer_op(search.best())) {
+        search.offer(*std::move(plainer));
+      }
+      simplify_arguments(search);
+      simplify_data(search);
+    } while (search.successes() > before);
+  } catch (const Interrupted&) {
+    return search.best();
+  }
+  return search.best();
+}
+
+}  // namespace tensorlaws

@@ -1,0 +1,25 @@
+// Keeps users' text as text wherever it is written.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace tensorlaws {
+
+/// Valid UTF-8 without control characters but tab and newline. Others become U+FFFD.
+std::string printable(std::string_view text);
+
+/// For the text and the attributes of XML and HTML.
+std::string escape_markup(std::string_view text);
+
+/// One word for a POSIX shell.
+std::string quote_for_shell(std::string_view text);
+
+/// "1 case", "12,000 cases".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// A hash that is the same on every platform, for naming files.
+std::uint64_t fingerprint(std::string_view text);
+
+}  // namespace tensorlaws

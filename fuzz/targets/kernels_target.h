@@ -1,0 +1,19 @@
+#pragma once
+
+#include "targets/target.h"
+
+namespace tensorlaws {
+
+/// The kernel library, on every instruction set that this machine can run.
+class KernelsTarget : public Target {
+ public:
+  std::vector<Variant> variants(const Case& request) const override;
+  Answer run(const Call& call) const override;
+};
+
+Answer answer_of(const kernels::Plan& plan);
+
+/// Runs the plan as the call asks, or builds its window.
+void write_output(const kernels::Plan& plan, const Call& call);
+
+}  // namespace tensorlaws
