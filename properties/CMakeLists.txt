@@ -1,0 +1,25 @@
+find_package(Catch2 REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(TBB REQUIRED)
+include(Catch)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(properties ${sources})
+# The second folder has the kernels' tile sizes, from which some tests take theirs.
+target_include_directories(properties PRIVATE . ${PROJECT_SOURCE_DIR}/kernels)
+target_link_libraries(properties PRIVATE tensorlaws_engine Catch2::Catch2 rapidcheck TBB::tbb)
+target_compile_definitions(properties PRIVATE
+  TENSORLAWS_PROGRAM="$<TARGET_FILE:tensorlaws>"
+  TENSORLAWS_SOURCE="${PROJECT_SOURCE_DIR}"
+  TENSORLAWS_FAILURES="${PROJECT_BINARY_DIR}/failures")
+add_dependencies(properties tensorlaws)
+
+# Catch2 2 passes when no test matches its name; Catch2 3 has no such warning.
+if(Catch2_VERSION VERSION_LESS 3)
+  set(strict -w NoTests)
+endif()
+catch_discover_tests(properties EXTRA_ARGS ${strict} PROPERTIES TIMEOUT 1200)
+
+add_test(NAME "the example multiplies" COMMAND multiply_example)
+set_tests_properties("the example multiplies" PROPERTIES PASS_REGULAR_EXPRESSION "^321 654\n$")
+add_test(NAME "the corpus replays" COMMAND tensorlaws replay ${PROJECT_SOURCE_DIR}/corpus)

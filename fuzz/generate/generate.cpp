@@ -29,9 +29,9 @@ const Op* draw_op(Choices& choices, std::span<const Op* const> ops) {
   return choices.pick(choices.pick(families));
 }
 
-Scale draw_scale(Choices& choices, Scale largest) {
+Scale draw_scale(Choices& choices, const Focus& focus) {
   const auto scale = static_cast<Scale>(choices.weighted({270, 370, 250, 40, 4, 2, 60, 4}));
-  return scale == Scale::Empty ? scale : std::min(scale, largest);
+  return scale == Scale::Empty ? scale : std::clamp(scale, focus.smallest, focus.largest);
 }
 
 std::uint64_t largest_input(const Draft& draft) {
@@ -103,7 +103,7 @@ Schedule draw_schedule(Choices& choices, Often split, int depth) {
 
 Case generate(Choices& choices, const Focus& focus) {
   Case request{.op = draw_op(choices, focus.ops)};
-  const Scale scale = draw_scale(choices, focus.largest);
+  const Scale scale = draw_scale(choices, focus);
   Draft draft = draw_draft(choices, *request.op, scale);
   const std::uint64_t cells = element_count(draft.output);
   const bool vast = cells > kMaxDrawnElements;

@@ -17,7 +17,8 @@ enum class Often : std::uint8_t { Sometimes, Never, Always };
 /// Narrows what is generated. The default is all of it.
 struct Focus {
   std::span<const Op* const> ops = all_ops();
-  /// No scale after this one in the enumeration, but for `Empty`.
+  /// Scales outside these, in the order of the enumeration, become one of them. `Empty` stays.
+  Scale smallest = Scale::Tiny;
   Scale largest = Scale::Vast;
   /// Mistakes that a caller could make.
   Often spoiled = Often::Sometimes;

@@ -11,7 +11,7 @@ std::uint32_t Sizes::extent_near(std::uint64_t bits) {
   const std::uint64_t top = std::uint64_t{1} << bits;
   const std::uint64_t anywhere = choices_.between(top / 2 + 1, top);
   const auto round = choices_.pick<std::uint64_t>(
-      {top, top * 3 / 4, anywhere, anywhere / 16 * 16, anywhere / 6 * 6});
+      {top, top, top * 3 / 4, anywhere, anywhere / 16 * 16, anywhere / 6 * 6});
   const std::uint64_t extent = std::max(round, top / 2 + 1) + choices_.pick({1, 2, 0}) - 1;
   return std::clamp<std::uint64_t>(extent, 1, UINT32_MAX);
 }

@@ -7,7 +7,8 @@
 
 namespace tensorlaws::oracle {
 
-/// Bend's naturals stop at 2^48, so 64 bits hold them all.
+/// Bend's proofs treat naturals as unbounded, and its runtime stops at 2^48. No planned position
+/// comes near either.
 using Nat = std::uint64_t;
 using U32 = std::uint32_t;
 

@@ -5,8 +5,8 @@
 
 namespace tensorlaws::oracle {
 
-/// Every module's errors, each with the number that its `error_code` gives. Bend wraps one
-/// module's error in the next one's (`TensorError{ShapeError{...}}`); the number ignores that.
+/// Every module's errors, each with upstream's code. Bend wraps one module's error in the next
+/// one's (`TensorError{ShapeError{...}}`); the code ignores that.
 enum class Error : std::uint8_t {
   RankExceeded = 1,
   CapacityExceeded = 2,

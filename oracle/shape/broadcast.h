@@ -26,7 +26,7 @@ struct BroadcastPlan {
   Broadcast alignment;
 };
 
-/// Shape.Row: one axis's stride in the output and in each input.
+/// Shape.Row: `left` or `right` is 0 where that side is stretched.
 struct Row {
   Nat stride;
   Nat left;

@@ -1,6 +1,7 @@
 #include "shape/shape.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 namespace tensorlaws::oracle::shape {
@@ -13,7 +14,12 @@ List<U32> words(ListView<Nat> values) {
   return result;
 }
 
-Nat numel(ListView<Nat> dims) { return dims.empty() ? 1 : dims.front() * numel(dims.subspan(1)); }
+Nat numel(ListView<Nat> dims) {
+  if (dims.empty()) return 1;
+  constexpr Nat kLargest = std::numeric_limits<Nat>::max();
+  const Nat rest = numel(dims.subspan(1));
+  return rest != 0 && dims.front() > kLargest / rest ? kLargest : dims.front() * rest;
+}
 
 Nat logical_numel(ListView<U32> dims) { return numel(naturals(dims)); }
 

@@ -31,7 +31,7 @@ List<Nat> naturals(ListView<U32> dims);
 /// Shape.words
 List<U32> words(ListView<Nat> values);
 
-/// Shape.numel
+/// Shape.numel. A product past 64 bits gives the largest Nat, so comparisons come out as in Bend.
 Nat numel(ListView<Nat> dims);
 
 /// Shape.logical_numel

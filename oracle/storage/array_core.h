@@ -1,6 +1,7 @@
 // storage/array.bend: reading and writing by path instead of by index.
 #pragma once
 
+#include <optional>
 #include <utility>
 
 #include "base/array.h"
@@ -8,9 +9,10 @@
 
 namespace tensorlaws::oracle::array_core {
 
-/// ArrayCore.read_path: `array` must be Balanced at `d`.
+/// ArrayCore.read_path. Bend's types rule out an unbalanced tree; here it gives nothing.
 template <class T>
-T read_path(Nat d, const Array<T>& array, model::Path path) {
+std::optional<T> read_path(Nat d, const Array<T>& array, model::Path path) {
+  if (array.is_leaf() != (d == 0)) return std::nullopt;
   if (d == 0) return array.value();
   return read_path(d - 1, path.bit() ? array.high() : array.low(), path.tail());
 }

@@ -5,7 +5,7 @@
 
 namespace tensorlaws::oracle::batched {
 
-/// Batched.Batch: how many batch axes an operand has, and their extents, with 1 for a missing one.
+/// Batched.Batch: [5,2,3] has {1, 1, 5}.
 struct Batch {
   Nat rank;
   U32 first;

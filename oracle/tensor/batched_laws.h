@@ -22,7 +22,7 @@ struct Place {
   Nat column;
 };
 
-/// BatchedLaws.Strided: `values` are the `fuel` pairs at lp, lp + ls, ... and rp, rp + rs, ...
+/// BatchedLaws.Strided: `lp` and `rp` are starts, `ls` and `rs` are steps.
 bool Strided(Nat fuel, const Reader<F32>& A, const Reader<F32>& B, Nat ls, Nat rs, Nat lp, Nat rp,
              ListView<Factors> values);
 

@@ -14,7 +14,7 @@ Result<Tensor> attach(const shape::Shape& shape, storage::Storage storage) {
   return Tensor{shape, std::move(storage)};
 }
 
-/// Core.fill_values
+/// Core.fill_values, from cursor 0. Within the capacity its test for InvalidIndex cannot fail.
 Result<Tensor> fill_values(ListView<F32> values, Tensor tensor) {
   for (Nat cursor = 0; cursor < values.size(); ++cursor) {
     const Result<void> written = write_flat(tensor, u32::from_nat(cursor), values[cursor]);

@@ -12,7 +12,7 @@ namespace {
 
 using State = parallel::State<F32, U32>;
 
-/// Gather.ranged
+/// Gather.ranged, without the `entries` that it never reads.
 Result<Planned> ranged(Lookup kind, const List<U32>& dimensions, Nat axis, Nat length, bool inside,
                        Nat limit) {
   if (!inside) return Fail(Error::OutOfRange);

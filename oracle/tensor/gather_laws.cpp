@@ -69,7 +69,9 @@ F32 accumulated(ListView<Adds> steps, F32 acc) {
 bool Added(const Reader<F32>& G, const Reader<U32>& I, Lookup kind, Nat count, Nat inner, Nat o,
            Nat i, Nat r, Nat left, Nat k, F32 acc, F32 value) {
   const std::optional<List<Adds>> steps = adds(G, I, kind, count, inner, o, i, r, left, k);
-  return steps && f32::same_result(value, accumulated(*steps, acc));
+  if (!steps) return false;
+  return steps->empty() ? f32::same_copy(value, acc)
+                        : f32::same_result(value, accumulated(*steps, acc));
 }
 
 bool Summed(Nat depth, const Array<F32>& out, model::Path path, const Reader<F32>& G,

@@ -49,7 +49,7 @@ std::optional<List<Adds>> adds(const Reader<F32>& G, const Reader<U32>& I, Looku
 /// The `acc` that `Added` ends with after these steps.
 F32 accumulated(ListView<Adds> steps, F32 acc);
 
-/// GatherLaws.Added: `value` is `acc` plus the gradient words whose entry is `i`, in order of k.
+/// GatherLaws.Added: whether `adds` and `accumulated` lead from `acc` to `value`.
 bool Added(const Reader<F32>& G, const Reader<U32>& I, Lookup kind, Nat count, Nat inner, Nat o,
            Nat i, Nat r, Nat left, Nat k, F32 acc, F32 value);
 

@@ -23,15 +23,15 @@ enum class Order : std::uint8_t { Kept, Swapped };
 /// Matrix.plan
 Result<Plan> plan(const shape::Shape& left, const shape::Shape& right);
 
-/// Matrix.natural_dot: the sequential definition of a cell, by checked reads.
+/// Matrix.natural_dot: reads by coordinates, and fails outside either shape.
 Result<F32> natural_dot(Nat fuel, const core::Tensor& a, const core::Tensor& b, U32 row, U32 column,
                         Nat cursor, F32 accumulator);
 
-/// Matrix.natural_product_loop
+/// Matrix.natural_product_loop, without the `columns` that it never reads.
 Result<core::Tensor> natural_product_loop(Nat fuel, U32 inner, const core::Tensor& a,
                                           const core::Tensor& b, core::Tensor out, Nat cursor);
 
-/// Matrix.multiply: the sequential definition of the product.
+/// Matrix.multiply: one `natural_dot` after another, with no `build`.
 Result<core::Tensor> multiply(const Plan& plan, const core::Tensor& a, const core::Tensor& b);
 
 /// Matrix.row_of

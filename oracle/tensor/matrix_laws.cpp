@@ -30,6 +30,7 @@ bool LogicalDot(Nat fuel, const core::Tensor& a, const core::Tensor& b, U32 row,
 
 bool DotMeaning(Nat fuel, const core::Tensor& a, const core::Tensor& b, U32 row, U32 column,
                 Nat cursor, F32 accumulator, F32 value) {
+  if (fuel == 0) return f32::same_copy(value, accumulator);
   // The proposition asks for some list of factors. Only the one that is read can satisfy it.
   List<Factors> values;
   for (Nat term = 0; term < fuel; ++term) {

@@ -7,7 +7,7 @@
 
 namespace tensorlaws::oracle::signed_ {
 
-/// Signed.Position: `First{k}` is the integer k, and `Last{k}` is -1 - k.
+/// Signed.Position: Python's index 2 is {First, 2}, and its index -1 is {Last, 0}.
 struct Position {
   enum class From : std::uint8_t { First, Last };
 
@@ -15,7 +15,7 @@ struct Position {
   U32 k;
 };
 
-/// Signed.wrap: a position out of range comes out at `limit` or past it.
+/// Signed.wrap: callers test the result with `< limit`.
 constexpr U32 wrap(U32 limit, Position position) {
   if (position.from == Position::From::First) return position.k;
   return position.k < limit ? limit - 1 - position.k : limit;

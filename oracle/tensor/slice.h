@@ -7,7 +7,7 @@
 
 namespace tensorlaws::oracle::slice {
 
-/// Slice.View: the element count before an axis, its extent, and the count after it.
+/// Slice.View: any shape, merged into three axes around a chosen one.
 struct View {
   Nat outer;
   Nat extent;
@@ -35,7 +35,7 @@ inline bool holds_zero(ListView<U32> dimensions) {
   return std::ranges::find(dimensions, 0U) != dimensions.end();
 }
 
-/// Slice.sized: forms no product for an empty shape, whose other extents may be huge.
+/// Slice.sized
 inline View sized(ListView<U32> dimensions, Nat dim, bool empty) {
   return empty ? View{0, axis_extent(dimensions, dim), 0} : view(dimensions, dim);
 }

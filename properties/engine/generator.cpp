@@ -1,0 +1,182 @@
+// The generator reaches what the properties and the docs count on.
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "case/file.h"
+#include "case/word.h"
+#include "cpu/tuning.h"
+#include "generate/generate.h"
+#include "ops/matmul.h"
+#include "testing/catch.h"
+#include "testing/property.h"
+
+namespace tensorlaws::testing {
+namespace {
+
+using Features = std::set<std::string>;
+
+void add_word_features(const Values& values, Features& features) {
+  const auto add_if = [&](const char* feature, auto holds) {
+    if (std::ranges::any_of(values, holds)) features.insert(feature);
+  };
+  add_if("NaN", [](float x) { return std::isnan(x); });
+  add_if("signalling NaN", [](float x) { return std::isnan(x) && (bits_of(x) & 0x400000U) == 0; });
+  add_if("+inf", [](float x) { return x == INFINITY; });
+  add_if("-inf", [](float x) { return x == -INFINITY; });
+  add_if("subnormal", [](float x) { return std::fpclassify(x) == FP_SUBNORMAL; });
+  add_if("-0", [](float x) { return bits_of(x) == kSignBit; });
+  add_if("24 bits", [](float x) { return std::isnormal(x) && bits_of(x) % 2 == 1; });
+}
+
+void add_index_features(const Entries& entries, Features& features) {
+  if (entries.size() < 8) return;
+  const std::size_t distinct = std::set(entries.begin(), entries.end()).size();
+  if (distinct == 1 && entries[0] > 0) features.insert("constant index");
+  if (distinct > 4 && std::ranges::is_sorted(entries)) features.insert("sorted index");
+  if (distinct == entries.size()) features.insert("distinct index");
+  if (distinct == 3 && std::ranges::max(entries) > 10) features.insert("colliding index");
+}
+
+/// Whether a partial sum vanishes although its terms do not.
+bool cancels(const Output& output) {
+  const Derivation derivation = output.derive(0);
+  float sum = 0;
+  for (const Term& term : derivation.terms.value_or(std::vector<Term>())) {
+    const float before = sum;
+    sum += term.left * term.right.value_or(1);
+    if (std::abs(before) >= 0x1p24F && std::abs(sum) < 16) return true;
+  }
+  return false;
+}
+
+void add_features(const Case& drawn, Features& features) {
+  const Case request = expanded(drawn);
+  const std::string family(request.op->signature().family);
+  const Specification specified = request.op->specify(request);
+  features.insert(
+      fmt::format("{} {}", request.op->name(), specified ? "accepted" : name(specified.error())));
+  if (!specified) return;
+  const std::uint64_t cells = element_count(specified->shape);
+  for (const Input& input : request.inputs) {
+    if (data_size(input) > 1 << 10) continue;
+    if (const auto* values = std::get_if<Values>(&input.data)) add_word_features(*values, features);
+    if (const auto* index = std::get_if<Entries>(&input.data)) add_index_features(*index, features);
+    if (data_size(input) == 0) features.insert(family + " zero extent");
+    if (std::ranges::count(input.shape, UINT32_MAX) > 0) features.insert("largest extent");
+  }
+  if (cells > 0 && cancels(*specified)) features.insert(family + " cancellation");
+  if (cells == 1 << 20) features.insert("at the capacity");
+  if (cells > 1 << 20) features.insert("past the capacity");
+  if (const auto& window = request.window; window && window->base < window->count) {
+    if (window->base >> 32U != 0) features.insert("position past 2^32");
+    if (window->base % 2 == 1 && window->count < std::min(cells, window->base + window->slots())) {
+      features.insert("window cut at both ends");
+    }
+  }
+  if (family == "matmul") {
+    const oracle::batched::Layout layout = product_plan(request)->layout;
+    features.insert({fmt::format("rows {}", layout.rows), fmt::format("terms {}", layout.inner),
+                     fmt::format("columns {}", layout.columns)});
+  }
+}
+
+Features due_features() {
+  Features due{"NaN",
+               "signalling NaN",
+               "+inf",
+               "-inf",
+               "subnormal",
+               "-0",
+               "24 bits",
+               "constant index",
+               "sorted index",
+               "distinct index",
+               "colliding index",
+               "elementwise zero extent",
+               "matmul zero extent",
+               "lookup zero extent",
+               "matmul cancellation",
+               "lookup cancellation",
+               "largest extent",
+               "at the capacity",
+               "past the capacity",
+               "position past 2^32",
+               "window cut at both ends"};
+  for (const Op* op : all_ops()) {
+    due.insert(fmt::format("{} accepted", op->name()));
+    for (const Refusal refusal : op->signature().refusals) {
+      due.insert(fmt::format("{} {}", op->name(), name(refusal)));
+    }
+  }
+  using namespace kernels::tuning;
+  for (const int step : {-1, 0, 1}) {
+    due.insert(fmt::format("terms {}", kBlockTerms + step));
+    for (const auto rows : {kTileRows, kBlockRows}) due.insert(fmt::format("rows {}", rows + step));
+    for (const auto columns :
+         std::initializer_list<std::int64_t>{4, 8, 16, 32, 64, kBlockColumns}) {
+      due.insert(fmt::format("columns {}", columns + step));
+    }
+  }
+  return due;
+}
+
+TEST_CASE("the generator reaches every class of word and size and index") {
+  // Through RapidCheck, as the properties draw, and as many cases whatever the count is set to.
+  constexpr double kCases = 90000;
+  Features missing = due_features();
+  const auto property = [&](Choices& choices) {
+    if (missing.empty()) return;
+    Features features;
+    add_features(generate(choices), features);
+    for (const std::string& feature : features) missing.erase(feature);
+  };
+  for_all(property, kCases / static_cast<double>(test_count()));
+  CHECK(missing == Features{});
+}
+
+TEST_CASE(
+    "most generated requests are accepted and an unspoiled one is refused only for its size") {
+  int accepted = 0;
+  for (int number = 0; number < 2000; ++number) {
+    SeededChoices choices(test_seed(), number);
+    const Case any = expanded(generate(choices, {.largest = Scale::Medium}));
+    accepted += any.op->specify(any) ? 1 : 0;
+    const Case valid =
+        expanded(generate(choices, {.largest = Scale::Medium, .spoiled = Often::Never}));
+    const Specification specified = valid.op->specify(valid);
+    if (specified || specified.error() == Refusal::CapacityExceeded) continue;
+    FAIL(valid.op->name() << ' ' << valid.op->describe(valid));
+  }
+  CHECK(accepted > 1500);
+  CHECK(accepted < 1900);
+}
+
+TEST_CASE("RapidCheck shrinks the choices of a failure and its case is saved") {
+  std::uint64_t last_cells = 0;
+  const std::string report = falsify(
+      "a planted failure",
+      [&](Choices& choices) {
+        const Case request = generate(choices, {.ops = std::array{&op_named("add")}});
+        about(request);
+        if (data_size(request.inputs[0]) < 3) return;
+        last_cells = data_size(request.inputs[0]);
+        falsified("too many cells");
+      },
+      500.0 / static_cast<double>(test_count()));
+  CAPTURE(report);
+  CHECK(report.starts_with("too many cells\nreproduce: scripts/test --seed "));
+  CHECK(last_cells < 64);
+  const std::size_t start = report.find(TENSORLAWS_FAILURES);
+  REQUIRE(start != std::string::npos);
+  const Path file = report.substr(start, report.find(".json") + 5 - start);
+  CHECK(data_size(read_cases(file).cases[0].inputs[0]) == last_cells);
+  std::filesystem::remove(file);
+}
+
+TEST_CASE("a property whose hypothesis never holds fails") {
+  CHECK(falsify("vacuous", [](Choices& /*choices*/) { given(false); }).contains("too rarely"));
+}
+
+}  // namespace
+}  // namespace tensorlaws::testing

@@ -1,0 +1,220 @@
+// The judge sees each kind of fault, and accuses no correct target.
+#include "judge/judge.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "case/seeded.h"
+#include "case/word.h"
+#include "judge/specified.h"
+#include "support/error.h"
+#include "targets/kernels_target.h"
+#include "testing/catch.h"
+#include "testing/target.h"
+
+namespace tensorlaws::testing {
+namespace {
+
+using Tampering = std::function<void(const Call&, Answer&)>;
+
+/// The real kernels under two variants, and then whatever the test does to their work.
+class Tampered : public KernelsTarget {
+ public:
+  explicit Tampered(Tampering tamper) : tamper_(std::move(tamper)) {}
+
+  std::vector<Variant> variants(const Case& /*request*/) const override {
+    return {{}, {std::string(kernels::instruction_sets().back())}};
+  }
+
+  Answer run(const Call& call) const override {
+    Answer answer = KernelsTarget::run(call);
+    tamper_(call, answer);
+    return answer;
+  }
+
+ private:
+  Tampering tamper_;
+};
+
+Verdict verdict_on(const Case& request, const Tampering& tamper, const Effort& effort = {}) {
+  const Tampered target(tamper);
+  LocalRunner runner(target);
+  return judge(request, runner, effort);
+}
+
+void leave_alone(const Call& /*call*/, Answer& /*answer*/) {}
+
+/// The kind and the lines of the finding.
+std::string found(const Case& request, const Tampering& tamper = leave_alone,
+                  const Effort& effort = {}) {
+  const std::optional<Finding> finding = verdict_on(request, tamper, effort).finding;
+  if (!finding) return "nothing";
+  return fmt::format("{}: {}", name(finding->kind), fmt::join(finding->lines, "; "));
+}
+
+Tampering write(std::size_t slot, float word) {
+  return [=](const Call& call, Answer& /*answer*/) { call.output[slot] = word; };
+}
+
+/// As a faulty kernel would, where AddressSanitizer does not stop it first.
+__attribute__((no_sanitize("address"))) void stray_write(const float* buffer, std::ptrdiff_t at) {
+  *const_cast<volatile float*>(buffer + at) = 5;
+}
+
+Case binary(std::string_view op, std::string_view more = "") {
+  return parse_case(fmt::format(R"({{"op": "{}", {} "inputs": [
+      {{"shape": [3], "values": [1, 0, "0x7fc00001"]}}, {{"shape": [], "values": [0]}}]}})",
+                                op, more));
+}
+
+Case dot(std::string_view left) {
+  return parse_case(fmt::format(R"({{"op": "matmul", "inputs": [
+      {{"shape": [3], "values": [{}]}}, {{"shape": [3], "values": [1, 1, 4097]}}]}})",
+                                left));
+}
+
+TEST_CASE("the judge compares bits but for a computed NaN") {
+  CHECK(found(binary("add")) == "nothing");
+  CHECK(found(binary("add"), write(0, word_of(0x3F800001))) ==
+        "value: cell [0] is 1.0000001 (0x3f800001); the specification gives 1 (0x3f800000)");
+  CHECK(found(binary("add"), write(1, -0.0F)).ends_with("only the sign of zero differs"));
+  CHECK(found(binary("add"), write(2, 0)).starts_with("value: cell [2]"));
+  CHECK(found(binary("add"), write(2, word_of(0xFFC00002))) == "nothing");
+  CHECK(found(binary("negate_left"), write(2, word_of(0x7FC00002))) == "nothing");
+  for (const char* copy : {"keep_left", "relu_left"}) {
+    CHECK(found(binary(copy), write(2, word_of(0x7FC00002))).ends_with("must keep its bits"));
+  }
+}
+
+TEST_CASE("the judge sees an unwritten cell even where a NaN is due") {
+  const Tampering unwrite = [](const Call& call, Answer& /*answer*/) {
+    call.output[2] = word_of(0x7F85A5A5);
+  };
+  CHECK(found(binary("add"), unwrite).starts_with("unwritten: cell [2]"));
+}
+
+TEST_CASE("an input that holds the usual poison raises no alarm") {
+  for (const char* op : {"keep_left", "negate_left"}) {
+    Case request = binary(op);
+    request.inputs[0].data = Values{word_of(0x7F85A5A5), word_of(0xFF85A5A6), word_of(0x7F85A5A7)};
+    CHECK(found(request) == "nothing");
+  }
+}
+
+TEST_CASE("the judge sees a write beside the output or to an input") {
+  const auto beside_output = [](std::ptrdiff_t at) -> Tampering {
+    return [at](const Call& call, Answer& /*answer*/) { stray_write(call.output.data(), at); };
+  };
+  const auto near_input = [](std::ptrdiff_t at) -> Tampering {
+    return [at](const Call& call, Answer& /*answer*/) {
+      stray_write(call.inputs.tensor(0).values.data(), at);
+    };
+  };
+  CHECK(found(binary("add"), beside_output(3)) ==
+        "guard: position 3 of the output was written, outside its 3 words");
+  CHECK(found(binary("add"), beside_output(-1)).starts_with("guard: position -1 of the output"));
+  CHECK(found(binary("add"), beside_output(100)).starts_with("guard: position 100 of the output"));
+  CHECK(found(binary("add", R"("layout": {"fence": "end"},)"), beside_output(-2))
+            .starts_with("guard"));
+  CHECK(found(binary("add", R"("layout": {"fence": "start"},)"), beside_output(3))
+            .starts_with("guard"));
+  CHECK(found(binary("add"), near_input(1)) == "input: position 1 of left was changed");
+  CHECK(found(binary("add"), near_input(3)).starts_with("guard: position 3 of left"));
+}
+
+TEST_CASE("the judge sees a wrong shape or refusal") {
+  const auto answering = [](const Answer& given) -> Tampering {
+    return [given](const Call& /*call*/, Answer& answer) { answer = given; };
+  };
+  CHECK(found(binary("add"), answering(Dims{1, 3})) ==
+        "shape: the target gives the shape [1,3]; the specification gives the shape [3]");
+  CHECK(
+      found(binary("add"), answering(std::unexpected(Refusal::OutOfRange))).starts_with("refusal"));
+  const Case refused = binary("matmul");
+  CHECK(found(refused) == "nothing");
+  CHECK(found(refused, answering(Dims{3})).starts_with("refusal"));
+  CHECK(found(refused, answering(std::unexpected(Refusal::RankExceeded))).starts_with("refusal"));
+  CHECK(found(refused, write(0, 0)) ==
+        "guard: the request was refused, but the output was written");
+}
+
+TEST_CASE("the judge checks a window's padding and the number of pieces") {
+  const Case request =
+      binary("add", R"("window": {"depth": 2, "count": 2, "base": 1}, "splits": 5,)");
+  CHECK(found(request) == "nothing");
+  CHECK(found(request, write(0, 7)).starts_with("value: cell [1] (slot 0) is 7"));
+  CHECK(found(request, write(1, -0.0F)).starts_with("value: slot 1 (past the count) is -0"));
+  const Tampering one_more = [](const Call& call, Answer& /*answer*/) {
+    call.executor.run(1, [](std::int64_t /*piece*/) {});
+  };
+  CHECK(found(request, one_more) == "pieces: 5 pieces ran; the splits ask for 4");
+  CHECK_THROWS_AS(found(binary("add", R"("window": {"depth": 2, "count": 4, "base": 0},)")),
+                  UserError);
+}
+
+TEST_CASE("the judge names the one variant that is wrong") {
+  const Verdict verdict = verdict_on(binary("add"), [](const Call& call, Answer& /*answer*/) {
+    if (!call.variant.instruction_set.empty()) call.output[0] = 2;
+  });
+  CHECK(verdict.finding.value().variant == kernels::instruction_sets().back());
+  CHECK(verdict_on(binary("add"), write(0, 2)).finding.value().variant.empty());
+}
+
+TEST_CASE("an exception from the target is a finding") {
+  const Tampering throws = [](const Call& /*call*/, Answer& /*answer*/) {
+    throw std::range_error("no");
+  };
+  CHECK(found(binary("add"), throws) == "crash: the target ended with an exception: no");
+}
+
+TEST_CASE("the judge holds the oracle to what a file expects") {
+  const auto expecting = [](std::string_view expect) {
+    return found(binary("add", fmt::format(R"("expect": {},)", expect)));
+  };
+  CHECK(expecting(R"({"shape": [3], "values": [1, 0, "nan"]})") == "nothing");
+  CHECK(expecting(R"({"shape": [3], "values": ["0x3f800001", 0, "nan"]})").starts_with("expect"));
+  CHECK(expecting(R"({"shape": [3], "values": [1, -0.0, "nan"]})").starts_with("expect"));
+  CHECK(expecting(R"({"shape": [1, 3], "values": [1, 0, "nan"]})").starts_with("expect"));
+  CHECK(expecting(R"({"refusal": "OutOfRange"})").starts_with("expect"));
+  CHECK(found(binary("matmul", R"("expect": {"refusal": "RankMismatch"},)")) == "nothing");
+  CHECK(found(binary("matmul", R"("expect": {"refusal": "OutOfRange"},)")).starts_with("expect"));
+}
+
+TEST_CASE("a diagnosis is one that gives the wrong word") {
+  CHECK(found(dot("1, 2, 0"), write(0, 1)).ends_with("the term k = 1 is missing"));
+  CHECK(found(dot("1, 4, 0"), write(0, 6)).ends_with("the term k = 0 is added twice"));
+  CHECK(found(dot("-16785408, 0, 4097"), write(0, 1))
+            .ends_with("a fused multiply-add gives that word"));
+  CHECK(found(dot("1, 2, 0"), write(0, 9)).ends_with("the specification gives 3 (0x40400000)"));
+}
+
+TEST_CASE("a large case is judged on chosen cells and on every disputed one") {
+  Case request{.op = &op_named("matmul"),
+               .inputs = {dense_input({300, 9}, 1), dense_input({9, 300}, 2)}};
+  const Effort little{.steps = 1000};
+  const Verdict verdict = verdict_on(request, leave_alone, little);
+  CHECK(verdict.sampled);
+  CHECK(verdict.cells <= 1000 / 9);
+  CHECK(!verdict_on(request, leave_alone).sampled);
+  CHECK(found(request, write(0, 7), little).starts_with("value"));
+  CHECK(found(request, write(89999, 7), little).starts_with("value"));
+
+  constexpr std::size_t kUnchosen = 45001;
+  REQUIRE(found(request, write(kUnchosen, 7), little) == "nothing");
+  const Tampering one_variant = [](const Call& call, Answer& /*answer*/) {
+    if (!call.variant.instruction_set.empty()) call.output[kUnchosen] = 7;
+  };
+  CHECK(found(request, one_variant, little).starts_with("value: cell [150,1]"));
+  CHECK(found(request, write(kUnchosen, word_of(0x7F85A5A5)), little).starts_with("unwritten"));
+
+  request.finding = Record{.cell = kUnchosen};
+  CHECK(found(request, write(kUnchosen, 7), little).starts_with("value"));
+  request.finding.reset();
+  Tensor expected = Specified(request).expectation().value();
+  expected.values[kUnchosen] = std::nextafter(expected.values[kUnchosen], INFINITY);
+  request.expect = expected;
+  CHECK(found(request, leave_alone, little).starts_with("expect: the file expects cell [150,1]"));
+}
+
+}  // namespace
+}  // namespace tensorlaws::testing

@@ -1,0 +1,63 @@
+// The seeded functions are part of the case format. These sums were computed apart from the C++,
+// from the table in docs/case-files.md, and must never change.
+#include "case/seeded.h"
+
+#include <map>
+
+#include "case/word.h"
+#include "testing/catch.h"
+
+namespace tensorlaws {
+namespace {
+
+using Sums = std::map<std::string_view, std::uint64_t>;
+
+/// Each element's bits, weighted by its position.
+std::uint64_t weighted_sum(Input input) {
+  expand(input);
+  std::uint64_t sum = 0;
+  for (std::uint64_t at = 0; at < 1000; ++at) {
+    const auto* values = std::get_if<Values>(&input.data);
+    sum += (at + 1) * (values ? bits_of(values->at(at)) : std::get<Entries>(input.data).at(at));
+  }
+  return sum;
+}
+
+TEST_CASE("the random bits are SplitMix64's") {
+  CHECK(random_bits(0, 0) == 0xE220A8397B1DCDAF);
+  CHECK(random_bits(0, 1) == 0x6E789E6AA1B965F4);
+}
+
+TEST_CASE("seeded values are the same in every release") {
+  Sums sums;
+  for (const auto& [name, function] : value_functions()) {
+    sums[name] = weighted_sum({{10, 100}, Values{}, Seeded{std::string(name), 42}});
+  }
+  CHECK(sums == Sums{
+                    {"integers", 1015949192855552},
+                    {"dense", 1070497820182097},
+                    {"bits", 1091967967430225},
+                    {"tiny", 542974090806865},
+                    {"cancelling", 1079824883125066},
+                    {"edges", 1101431277070152},
+                    {"mixed", 1074295546581067},
+                    {"sparse", 598523088305757},
+                });
+}
+
+TEST_CASE("seeded entries are the same in every release") {
+  Sums sums;
+  for (const auto& [name, function] : entry_functions()) {
+    sums[name] = weighted_sum({{1000}, Entries{}, Seeded{std::string(name), 4242, 97}});
+  }
+  CHECK(sums == Sums{
+                    {"uniform", 23438866},
+                    {"colliding", 26597781},
+                    {"constant", 35535500},
+                    {"sorted", 46693104},
+                    {"cyclic", 24612687},
+                });
+}
+
+}  // namespace
+}  // namespace tensorlaws

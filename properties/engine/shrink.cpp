@@ -1,0 +1,94 @@
+#include "shrink/shrink.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "case/file.h"
+#include "generate/generate.h"
+#include "judge/specified.h"
+#include "testing/catch.h"
+#include "testing/property.h"
+#include "testing/target.h"
+
+namespace tensorlaws::testing {
+namespace {
+
+std::string described(const Case& request) {
+  return fmt::format("{} {}", request.op->name(), request.op->describe(request));
+}
+
+std::uint64_t steps_per_cell(const Case& request) {
+  const Specification specified = request.op->specify(request);
+  return element_count(specified->shape) == 0 ? 0 : specified->steps_per_cell;
+}
+
+TEST_CASE("any product that is long enough shrinks to one dot product") {
+  const std::vector<const Op*> ops = ops_of("matmul");
+  const auto property = [&](Choices& choices) {
+    const Case request = expanded(generate(
+        choices,
+        {.ops = ops, .smallest = Scale::Medium, .largest = Scale::Large, .spoiled = Often::Never}));
+    about(request);
+    const auto is_long = [](const Case& candidate) { return steps_per_cell(candidate) >= 37; };
+    given(request.op->specify(request) && is_long(request));
+    const Case small = shrink(request, is_long);
+    ENSURE(described(small) == "matmul [37] @ [37]");
+    ENSURE(small.values(0) == Values(37, 0) && !small.window && !small.schedule.splits);
+  };
+  for_all(property, 0.1);
+}
+
+TEST_CASE("any gather of a NaN shrinks to one word") {
+  const auto copies_nan = [](const Case& candidate) {
+    const Tensor output = Specified(candidate).expectation().value();
+    return std::ranges::any_of(output.values, [](float word) { return std::isnan(word); });
+  };
+  const auto property = [&](Choices& choices) {
+    const Case request = expanded(generate(choices, {.ops = std::array{&op_named("gather")},
+                                                     .largest = Scale::Medium,
+                                                     .spoiled = Often::Never,
+                                                     .split = Often::Never}));
+    about(request);
+    given(request.op->specify(request) && copies_nan(request));
+    ENSURE(described(shrink(request, copies_nan)) == "index_select input [1], index [1], dim 0");
+  };
+  for_all(property, 0.2);
+}
+
+TEST_CASE("shrinking offers only cases that a file can hold and the oracle answers alike") {
+  const auto property = [](Choices& choices) {
+    const Case request = expanded(generate(choices, {.largest = Scale::Small}));
+    about(request);
+    const std::optional<Refusal> refusal = Specified(request).refusal();
+    std::uint64_t offered = 0;
+    const Case small = shrink(request, [&](const Case& candidate) {
+      ENSURE(Specified(parse_cases(format_cases({"", {candidate}})).cases[0]).refusal() == refusal);
+      return ++offered % 3 == 0;
+    });
+    ENSURE(data_size(small.inputs[0]) + data_size(small.inputs[1]) <=
+           data_size(request.inputs[0]) + data_size(request.inputs[1]));
+  };
+  for_all(property);
+}
+
+TEST_CASE("a gradient of a product has the words of its plainer op") {
+  const std::vector ops{&op_named("matmul_backward_left"), &op_named("matmul_backward_right")};
+  for_all([&](Choices& choices) {
+    const Case request =
+        expanded(generate(choices, {.ops = ops, .largest = Scale::Small, .spoiled = Often::Never}));
+    about(request);
+    const Specified before(request);
+    given(!before.refusal() && before.cells() > 0);
+    const Case plainer = request.op->as_plainer_op(request).value();
+    const Specified after(plainer);
+    ENSURE(after.cells() == before.cells());
+    for (std::uint64_t slot = 0; slot < before.cells(); ++slot) {
+      ENSURE(before.same(slot, before.word(slot), after.word(slot)));
+    }
+  });
+}
+
+}  // namespace
+}  // namespace tensorlaws::testing

@@ -1,0 +1,156 @@
+// What docs/kernels.md promises beside the words.
+#include <tensorlaws/kernels.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <numeric>
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+#include "case/word.h"
+#include "extension/environment.h"
+#include "generate/generate.h"
+#include "judge/judge.h"
+#include "targets/kernels_target.h"
+#include "testing/catch.h"
+#include "testing/property.h"
+#include "testing/target.h"
+
+namespace tensorlaws::testing {
+namespace {
+
+using Extents = std::vector<std::int64_t>;
+
+/// Calls the kernels as a program would that has changed its floating-point mode.
+class InStrangeMode : public KernelsTarget {
+ public:
+  explicit InStrangeMode(int rounding) : rounding_(rounding) {}
+
+  Answer run(const Call& call) const override {
+    const oracle::DefaultEnvironment restored_afterwards;
+    std::fesetround(rounding_);
+#if defined(__x86_64__)
+    constexpr unsigned kFlushSubnormals = 0x8040;
+    _mm_setcsr(_mm_getcsr() | kFlushSubnormals);
+    const unsigned mode = _mm_getcsr() >> 6U;
+    Answer answer = KernelsTarget::run(call);
+    ENSURE(_mm_getcsr() >> 6U == mode);
+    return answer;
+#else
+    return KernelsTarget::run(call);
+#endif
+  }
+
+ private:
+  int rounding_;
+};
+
+TEST_CASE("the words do not depend on the caller's floating-point mode") {
+  const auto property = [](Choices& choices) {
+    const InStrangeMode target(choices.pick({FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}));
+    LocalRunner runner(target);
+    const Case request = generate(choices, {.largest = Scale::Large, .spoiled = Often::Never});
+    about(request);
+    ENSURE(!judge(request, runner).finding);
+  };
+  for_all(property, 6);
+}
+
+TEST_CASE("misuse of a plan throws and writes nothing") {
+  const Extents shape{3};
+  const Values values{1, 2, 3};
+  const kernels::Plan plan =
+      kernels::elementwise(kernels::Elementwise::Add, {shape, values}, {shape, values});
+  Values storage(4, 7);
+  const std::span<float> four(storage);
+  const std::span<float> three = four.first(3);
+  using Invalid = std::invalid_argument;
+  CHECK_THROWS_AS(plan.run(four), Invalid);
+  CHECK_THROWS_AS(plan.run(four.first(2)), Invalid);
+  CHECK_THROWS_AS(plan.run(three, {.splits = -1}), Invalid);
+  CHECK_THROWS_AS(plan.run(three, {.instruction_set = "MMX"}), Invalid);
+  CHECK_THROWS_AS(plan.build({.depth = 2, .count = 3}, three), Invalid);
+  CHECK_THROWS_AS(plan.build({.depth = 2, .count = 4}, four), Invalid);
+  CHECK_THROWS_AS(plan.build({.depth = 2, .count = -1}, four), Invalid);
+  CHECK_THROWS_AS(plan.build({.depth = 2, .count = 3, .base = -1}, four), Invalid);
+  CHECK_THROWS_AS(plan.build({.depth = -1, .count = 3}, four), Invalid);
+  CHECK_THROWS_AS(plan.build({.depth = 66, .count = 3}, four), Invalid);
+  CHECK_THROWS_AS(kernels::make_executor(0), Invalid);
+  CHECK(storage == Values(4, 7));
+
+  plan.build({.depth = 2, .count = 3, .base = 1}, four);
+  CHECK(storage == Values{4, 6, 0, 0});
+  plan.build({.depth = 2, .count = 3, .base = INT64_MAX}, four);
+  CHECK(storage == Values(4, 0));
+}
+
+TEST_CASE("a refused plan has no shape") {
+  const Extents negative{-1};
+  const Extents too_long{0, std::int64_t{1} << 32};
+  for (const Extents& shape : {negative, too_long}) {
+    const kernels::Plan plan = kernels::matmul({shape, {}}, {shape, {}}, kernels::Capacity::Large);
+    CHECK(plan.refusal() == kernels::Refusal::CapacityExceeded);
+    CHECK(plan.shape().empty());
+    CHECK(plan.cells() == 0);
+  }
+}
+
+TEST_CASE("a plan sees values that change between runs") {
+  const Extents shape{2};
+  Values values{1, 2};
+  const kernels::Plan plan = kernels::matmul({shape, values}, {shape, values});
+  float out = 0;
+  plan.run({&out, 1});
+  CHECK(out == 5);
+  values[1] = 3;
+  plan.run({&out, 1});
+  CHECK(out == 10);
+}
+
+TEST_CASE("sizes past the proved capacity work only when asked for") {
+  for (
+      const char* text : {
+          R"({"op": "sub", "inputs": [{"shape": [1025, 1], "seeded": {"function": "dense", "seed": 1}},
+               {"shape": [1024], "seeded": {"function": "dense", "seed": 2}}]})",
+          R"({"op": "matmul", "window": {"depth": 8, "base": 17179869000, "count": 17179869184},
+               "inputs": [{"shape": [131072, 2], "seeded": {"function": "dense", "seed": 1}},
+               {"shape": [2, 131072], "seeded": {"function": "dense", "seed": 2}}]})",
+          R"({"op": "index_select_backward", "dim": 0, "input_shape": [4294967295, 4],
+               "window": {"depth": 4, "base": 17179869170, "count": 17179869180},
+               "inputs": [{"shape": [2, 4], "seeded": {"function": "dense", "seed": 1}},
+               {"shape": [2], "entries": [4294967294, 4294967294]}]})",
+      }) {
+    Case request = parse_case(text);
+    CHECK(require_agreement(request).refusal == Refusal::CapacityExceeded);
+    request.large = true;
+    const Verdict verdict = require_agreement(request);
+    CHECK(!verdict.refusal);
+    CHECK(verdict.cells >= 16);
+  }
+}
+
+// Quadratic work would be 2^40 steps here, which no test run survives.
+TEST_CASE("a scatter of 2^20 entries into 2^20 cells ends at any split depth") {
+  constexpr std::int64_t kSize = 1 << 20;
+  const Extents shape{kSize};
+  Entries entries(kSize);
+  std::iota(entries.rbegin(), entries.rend(), 0);
+  Values gradient(kSize);
+  std::iota(gradient.begin(), gradient.end(), 1.0F);
+  const Values reversed(gradient.rbegin(), gradient.rend());
+  const kernels::Entries index = std::span<const std::int64_t>(entries);
+  for (const kernels::Plan& plan :
+       {kernels::index_select_backward({shape, gradient}, 0, index, shape),
+        kernels::gather_backward({shape, gradient}, 0, {shape, index}, shape)}) {
+    for (const int splits : {0, 4, 5, 20}) {
+      Values out(kSize);
+      plan.run(out, {.splits = splits});
+      CHECK(std::ranges::equal(out, reversed));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tensorlaws::testing

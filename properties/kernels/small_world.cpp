@@ -1,0 +1,79 @@
+// All pairs of shapes of rank 0 to 4 with extents 0 to 3.
+#include "ops/op.h"
+#include "testing/catch.h"
+#include "testing/target.h"
+
+namespace tensorlaws::testing {
+namespace {
+
+std::vector<Input> all_small_tensors(std::uint64_t seed) {
+  std::vector<Input> tensors{dense_input({}, seed)};
+  for (std::size_t next = 0; tensors[next].shape.size() < 4; ++next) {
+    for (std::uint32_t extent = 0; extent <= 3; ++extent) {
+      Dims shape = tensors[next].shape;
+      shape.push_back(extent);
+      tensors.push_back(dense_input(shape, seed));
+    }
+  }
+  return tensors;
+}
+
+/// Of the 16 pairs of extents 10 broadcast, and an axis that one side lacks may have any of 4.
+std::uint64_t broadcasting_pairs(int left_rank, int right_rank) {
+  std::uint64_t pairs = 1;
+  for (int axis = 0; axis < std::max(left_rank, right_rank); ++axis) {
+    pairs *= axis < std::min(left_rank, right_rank) ? 10 : 4;
+  }
+  return pairs;
+}
+
+/// Gives how many pairs were accepted.
+std::uint64_t judge_all_pairs(std::string_view op,
+                              const std::function<void(const Case&)>& accepted) {
+  const std::vector<Input> lefts = all_small_tensors(1);
+  const std::vector<Input> rights = all_small_tensors(2);
+  REQUIRE(lefts.size() == 341);
+  std::uint64_t count = 0;
+  for (const Input& left : lefts) {
+    for (const Input& right : rights) {
+      const Case request{.op = &op_named(op), .inputs = {left, right}};
+      if (require_agreement(request).refusal) continue;
+      accepted(request);
+      ++count;
+    }
+  }
+  return count;
+}
+
+TEST_CASE("all small pairs of shapes broadcast as specified") {
+  std::uint64_t valid = 0;
+  for (int left = 0; left <= 4; ++left) {
+    for (int right = 0; right <= 4; ++right) valid += broadcasting_pairs(left, right);
+  }
+  CHECK(judge_all_pairs("sub", [](const Case& /*request*/) {}) == valid);
+}
+
+TEST_CASE("all small pairs of shapes multiply as specified and so do their gradients") {
+  std::uint64_t valid = 0;
+  for (int left = 1; left <= 4; ++left) {
+    for (int right = 1; right <= 4; ++right) {
+      // The batches, then 4 for the shared extent and for each matrix's free one.
+      valid += broadcasting_pairs(std::max(left - 2, 0), std::max(right - 2, 0)) * 4 *
+               (left > 1 ? 4 : 1) * (right > 1 ? 4 : 1);
+    }
+  }
+  const auto judge_gradients = [](const Case& product) {
+    const Input gradient = dense_input(product.op->specify(product)->shape, 3);
+    for (const std::size_t wanted : {0, 1}) {
+      const Verdict verdict = require_agreement(
+          {.op = &op_named(wanted == 0 ? "matmul_backward_left" : "matmul_backward_right"),
+           .inputs = {gradient, product.inputs[1 - wanted]},
+           .arguments = {{"input_shape", product.inputs[wanted].shape}}});
+      if (verdict.refusal) FAIL("the gradient of a valid product was refused");
+    }
+  };
+  CHECK(judge_all_pairs("matmul", judge_gradients) == valid);
+}
+
+}  // namespace
+}  // namespace tensorlaws::testing

@@ -1,0 +1,96 @@
+// Our extensions equal the Bend definitions wherever both exist.
+#include "extension/request.h"
+#include "generate/generate.h"
+#include "laws/draws.h"
+#include "ops/elementwise.h"
+#include "ops/oracle_inputs.h"
+#include "tensor/batched.h"
+#include "tensor/gather.h"
+#include "testing/catch.h"
+
+namespace tensorlaws::oracle {
+namespace {
+
+using testing::for_all;
+
+Result<core::Tensor> lookup_as_in_bend(const Case& request, const core::Tensor& first) {
+  const std::string_view op = request.op->name();
+  const auto dim = request::position_of(request.argument<std::int64_t>("dim"));
+  const List<U32> entries = entries_of(request, 1);
+  if (op == "index_select") return gather::index_select(first, dim, entries);
+  const Result<gather::Index> index = gather::index(request.inputs[1].shape, entries);
+  if (op == "gather") return index ? gather::gather(first, dim, *index) : Fail(index.error());
+  const shape::Shape input = shape::construct(request.argument<Dims>("input_shape")).value();
+  const Result<gather::Planned> planned = op == "gather_backward"
+                                              ? gather::gather_plan(input, dim, index.value())
+                                              : gather::select_plan(input, dim, entries);
+  return gather::scatter(first, input, planned.value().plan, entries);
+}
+
+/// Through the functions that a Bend program calls, from `construct` on. Backward ops trust their
+/// caller, so theirs must be a valid request.
+Result<core::Tensor> as_in_bend(const Case& request) {
+  const std::string_view op = request.op->name();
+  Result<core::Tensor> first = core::construct(request.inputs[0].shape, request.values(0));
+  if (!first) return first;
+  if (request.op->signature().family == "lookup") return lookup_as_in_bend(request, *first);
+  Result<core::Tensor> second = core::construct(request.inputs[1].shape, request.values(1));
+  if (!second) return second;
+  if (op == "matmul") return batched::matmul(*first, *second);
+  if (request.op->signature().family == "elementwise") {
+    const Result<ElementwisePlan> plan = elementwise_plan(request);
+    return elementwise::binary(plan ? plan->operation : elementwise::Operation{}, *first, *second);
+  }
+  const shape::Shape wanted = shape::construct(request.argument<Dims>("input_shape")).value();
+  if (op == "matmul_backward_left") {
+    return batched::left_gradient(batched::plan(wanted, second->shape).value(), *first, *second);
+  }
+  return batched::right_gradient(batched::plan(second->shape, wanted).value(), *second, *first);
+}
+
+TEST_CASE("reading by position equals observe wherever both exist") {
+  for_all([](Choices& choices) {
+    const List<F32> words = draw_words(choices, choices.between(1, 300));
+    const core::Tensor tensor = core::construct({u32::from_nat(words.size())}, words).value();
+    const Reader<F32> tree(tensor.storage.value().depth, elementwise::take(tensor));
+    const Reader<F32> flat(words);
+    for (Nat at = 0; at < words.size(); ++at) ENSURE(same(flat.at(at).value(), tree.at(at)));
+    ENSURE(!flat.at(words.size()) && !flat.at(Nat{1} << 32U));
+  });
+}
+
+TEST_CASE("the judge's account of an op equals the op as Bend runs it") {
+  const auto property = [](Choices& choices) {
+    Case request = expanded(generate(choices, {.largest = Scale::Small, .split = Often::Never}));
+    testing::about(request);
+    const Specification specified = request.op->specify(request);
+    given(specified ? element_count(specified->shape) < 1 << 12
+                    : !request.arguments.contains("input_shape"));
+    const Result<core::Tensor> result = as_in_bend(request);
+    if (!specified) return ENSURE(fails_with(result, specified.error()));
+    ENSURE(result && result->shape.dimensions == specified->shape);
+    for (U32 at = 0; at < result->shape.elements; ++at) {
+      ENSURE(f32::same_result(core::observe(*result, at).value(), specified->by_law(at)));
+    }
+  };
+  for_all(property, 10);
+}
+
+TEST_CASE("a larger capacity changes only what was past the proved one") {
+  for_all([](Choices& choices) {
+    const List<U32> dims = draw_any_dims(choices);
+    const Result<shape::Shape> large = shape::construct(dims, request::kLargeCapacity);
+    const Result<shape::Shape> proved = shape::construct(dims);
+    if (!fails_with(proved, Error::CapacityExceeded)) return ENSURE(large == proved);
+    ENSURE(large.has_value() == (shape::logical_numel(dims) <= request::kLargeCapacity));
+  });
+}
+
+TEST_CASE("an element count past 64 bits does not wrap to a small one") {
+  CHECK(shape::logical_numel(List<U32>{65536, 65536, 65536, 65536}) > request::kLargeCapacity);
+  CHECK(shape::logical_numel(List<U32>{0, UINT32_MAX, UINT32_MAX, UINT32_MAX}) == 0);
+  CHECK(shape::logical_numel(List<U32>{UINT32_MAX, UINT32_MAX, UINT32_MAX, 0}) == 0);
+}
+
+}  // namespace
+}  // namespace tensorlaws::oracle

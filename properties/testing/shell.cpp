@@ -1,0 +1,53 @@
+#include "testing/shell.h"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+#include "case/file.h"
+#include "support/text.h"
+#include "testing/catch.h"
+
+namespace tensorlaws::testing {
+
+Shell::Shell() {
+  std::string name = std::filesystem::temp_directory_path() / "tensorlaws-XXXXXX";
+  REQUIRE(mkdtemp(name.data()) != nullptr);
+  root_ = name;
+  std::filesystem::create_directory(path(""));
+}
+
+Shell::~Shell() {
+  std::error_code ignored;
+  std::filesystem::remove_all(root_, ignored);
+}
+
+Outcome Shell::run(std::string_view script) const {
+  const std::string command = fmt::format(
+      "cd {} && PATH={}:$PATH bash -c {} </dev/null >../out 2>../err",
+      quote_for_shell(path("").string()),
+      quote_for_shell(Path(TENSORLAWS_PROGRAM).parent_path().string()), quote_for_shell(script));
+  const int status = std::system(command.c_str());
+  return {WEXITSTATUS(status), read("../out"), read("../err")};
+}
+
+Outcome Shell::expect(int status, std::string_view script) const {
+  Outcome outcome = run(script);
+  CAPTURE(script, outcome);
+  REQUIRE(outcome.status == status);
+  return outcome;
+}
+
+void Shell::write(const Path& name, std::string_view text) const {
+  write_atomically(path(name), text);
+}
+
+std::string Shell::read(const Path& name) const { return read_file(path(name), kMaxFileBytes); }
+
+nlohmann::json Shell::read_json(const Path& name) const {
+  return nlohmann::json::parse(read(name));
+}
+
+}  // namespace tensorlaws::testing
