@@ -56,11 +56,8 @@ std::span<std::byte> Guarded::allocate(std::size_t bytes, const Schedule& schedu
 void Guarded::seal(bool sealed) const {
   for (const std::span<std::byte> guard :
        {std::span(whole_.begin(), data_.begin()), std::span(data_.end(), whole_.end())}) {
-    if (sealed) {
-      ASAN_POISON_MEMORY_REGION(guard.data(), guard.size());
-    } else {
-      ASAN_UNPOISON_MEMORY_REGION(guard.data(), guard.size());
-    }
+    ASAN_UNPOISON_MEMORY_REGION(guard.data(), guard.size());
+    if (sealed) ASAN_POISON_MEMORY_REGION(guard.data(), guard.size());
   }
 }
 

@@ -73,6 +73,13 @@ class Inputs {
   KernelInputs views_;
 };
 
+/// Every core already has a job, so a thread for each core in each job would only be in the way.
+kernels::Executor& few_threads() {
+  static const std::unique_ptr<kernels::Executor> kExecutor =
+      kernels::make_executor(std::min(kernels::default_executor().threads(), 4));
+  return *kExecutor;
+}
+
 std::size_t slots_of(const Job& job) {
   if (!job.shape) return kDecoySlots;
   return job.request.window ? job.request.window->slots() : element_count(*job.shape);
@@ -92,7 +99,7 @@ Observation observe(const Target& target, const Job& job) {
       inputs.emplace(job, variant.int32_entries);
     }
     std::ranges::fill(output, word_of(job.poison));
-    CountingExecutor executor(schedule.threads ? plain_threads : kernels::default_executor());
+    CountingExecutor executor(schedule.threads ? plain_threads : few_threads());
     Run run{.variant = variant};
     try {
       run.answer = target.run({job.request, variant, inputs->views(), executor, job.shape, output});
