@@ -6,7 +6,7 @@ find_package(Threads REQUIRED)
 
 # Internal: only the command line is public.
 file(GLOB engine_sources CONFIGURE_DEPENDS
-  case/*.cpp faults/*.cpp generate/*.cpp judge/*.cpp ops/*.cpp report/*.cpp run/*.cpp
+  case/*.cpp faults/*.cpp faults/*/*.cpp generate/*.cpp judge/*.cpp ops/*.cpp report/*.cpp run/*.cpp
   shrink/*.cpp support/*.cpp targets/*.cpp)
 add_library(tensorlaws_engine STATIC ${engine_sources})
 target_include_directories(tensorlaws_engine PUBLIC .)

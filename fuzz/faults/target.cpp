@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "faults/fault.h"
 #include "ops/op.h"
 #include "targets/kernels_target.h"
@@ -7,23 +5,17 @@
 namespace tensorlaws {
 namespace {
 
-using std::int64_t;
+using faults::Launch;
 
-void run_in_pieces(const Call& call, const Dims& shape,
-                   const std::function<void(const faults::Piece&)>& write) {
-  const std::uint64_t cells = element_count(shape);
-  const Window window = call.request.window.value_or(Window{depth_for(cells), cells, 0});
-  const auto base = static_cast<int64_t>(window.base);
-  const int64_t slots = std::ssize(call.output);
-  const int splits = std::min(call.request.schedule.splits.value_or(0), window.depth);
-  const int64_t size = int64_t{1} << (window.depth - splits);
-  call.executor.run(int64_t{1} << splits, [&](int64_t piece) {
-    const int64_t begin = std::min(piece * size, slots);
-    const int64_t end = std::min(begin + size, slots);
-    const int64_t padding = std::clamp(static_cast<int64_t>(window.count) - base, begin, end);
-    if (begin < padding) write({base + begin, base + padding, call.output.data() + begin});
-    std::ranges::fill(call.output.subspan(padding, end - padding), 0.0F);
-  });
+void write(const WrongAnswer& /*part*/, const Launch& launch) { launch.run(); }
+
+void write(const WrongRun& run, const Launch& launch) { run(launch); }
+
+template <class Work>
+void write(const WrongKernel<Work>& kernel, const Launch& launch) {
+  const std::optional<Work> work = Work::of(launch.call);
+  if (!work) return launch.run();
+  launch.in_pieces([&](const faults::Piece& piece) { kernel(*work, piece); });
 }
 
 class FaultTarget : public Target {
@@ -36,31 +28,28 @@ class FaultTarget : public Target {
     const kernels::Plan plan = call.request.op->plan(call.request, call.inputs);
     Answer answer = answer_of(plan);
     if (const auto* wrong = std::get_if<WrongAnswer>(&fault_.part)) answer = (*wrong)(call, answer);
-    if (answer && call.shape == *answer &&
-        !std::visit([&](const auto& part) { return write(part, call, *answer); }, fault_.part)) {
-      write_output(plan, call);
+    if (answer && call.shape == *answer) {
+      std::visit([&](const auto& part) { write(part, Launch(call, plan)); }, fault_.part);
     }
     return answer;
   }
 
  private:
-  // Each says whether the fault has a kernel for this call, which has then run.
-
-  static bool write(const WrongAnswer& /*part*/, const Call& /*call*/, const Dims& /*shape*/) {
-    return false;
-  }
-
-  template <class Work>
-  static bool write(const WrongKernel<Work>& kernel, const Call& call, const Dims& shape) {
-    const std::optional<Work> work = Work::of(call);
-    if (work) run_in_pieces(call, shape, [&](const faults::Piece& piece) { kernel(*work, piece); });
-    return work.has_value();
-  }
-
   const Fault& fault_;
 };
 
 }  // namespace
+
+std::span<const Fault> all_faults() {
+  static const Faults kFaults = [] {
+    Faults all;
+    for (const auto list : {chosen_kernel_faults, chosen_call_faults, blind_faults, mishaps}) {
+      for (Fault& fault : list()) all.push_back(std::move(fault));
+    }
+    return all;
+  }();
+  return kFaults;
+}
 
 std::unique_ptr<Target> make_fault_target(const Fault& fault) {
   return std::make_unique<FaultTarget>(fault);
