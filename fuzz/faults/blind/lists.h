@@ -1,0 +1,14 @@
+// The blind faults, by subject.
+#pragma once
+
+#include "faults/fault.h"
+
+namespace tensorlaws::blind {
+
+Faults elementwise_faults();
+Faults product_faults();
+Faults lookup_faults();
+Faults refusal_faults();
+Faults piece_faults();
+
+}  // namespace tensorlaws::blind
