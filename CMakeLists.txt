@@ -4,7 +4,9 @@ project(tensorlaws VERSION 0.1.0 LANGUAGES CXX)
 option(TENSORLAWS_TOOLS "Build the oracle and the command line, not only the kernels"
        ${PROJECT_IS_TOP_LEVEL})
 option(TENSORLAWS_TESTS "Build the tests" ${TENSORLAWS_TOOLS})
+option(TENSORLAWS_CAMPAIGN_TESTS "Also test campaigns, which need the asan preset's harnesses" OFF)
 set(TENSORLAWS_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+option(TENSORLAWS_LIBFUZZER "Build the libFuzzer harnesses; needs clang and the sanitizers" OFF)
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)

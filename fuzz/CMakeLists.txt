@@ -6,7 +6,7 @@ find_package(Threads REQUIRED)
 
 # Internal: only the command line is public.
 file(GLOB engine_sources CONFIGURE_DEPENDS
-  case/*.cpp faults/*.cpp faults/*/*.cpp generate/*.cpp judge/*.cpp ops/*.cpp report/*.cpp run/*.cpp
+  campaign/*.cpp case/*.cpp faults/*.cpp faults/*/*.cpp generate/*.cpp judge/*.cpp ops/*.cpp report/*.cpp run/*.cpp
   shrink/*.cpp support/*.cpp targets/*.cpp)
 add_library(tensorlaws_engine STATIC ${engine_sources})
 target_include_directories(tensorlaws_engine PUBLIC .)
@@ -18,3 +18,15 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(tensorlaws ${cli_sources})
 target_link_libraries(tensorlaws PRIVATE tensorlaws_engine CLI11::CLI11)
 target_compile_definitions(tensorlaws PRIVATE TENSORLAWS_VERSION="${PROJECT_VERSION}")
+
+if(TENSORLAWS_LIBFUZZER)
+  # Only what is under test guides libFuzzer: not the oracle, the judge or the generator. In a
+  # kernel's loops, tracing comparisons would cost much and tell nothing.
+  set(guides -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth)
+  target_compile_options(tensorlaws_kernels PRIVATE ${guides})
+  file(GLOB_RECURSE fault_sources faults/*.cpp)
+  set_property(SOURCE ${fault_sources} APPEND PROPERTY COMPILE_OPTIONS ${guides})
+  set_property(SOURCE case/field.cpp case/json_text.cpp case/read.cpp case/write.cpp
+               APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+endif()
+add_subdirectory(harness)

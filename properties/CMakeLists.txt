@@ -4,6 +4,9 @@ find_package(TBB REQUIRED)
 include(Catch)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+if(NOT TENSORLAWS_CAMPAIGN_TESTS)
+  list(FILTER sources EXCLUDE REGEX "/properties/campaign/")
+endif()
 add_executable(properties ${sources})
 # The second folder has the kernels' tile sizes, from which some tests take theirs.
 target_include_directories(properties PRIVATE . ${PROJECT_SOURCE_DIR}/kernels)
@@ -18,7 +21,8 @@ add_dependencies(properties tensorlaws)
 if(Catch2_VERSION VERSION_LESS 3)
   set(strict -w NoTests)
 endif()
-catch_discover_tests(properties EXTRA_ARGS ${strict} PROPERTIES TIMEOUT 1200)
+catch_discover_tests(properties EXTRA_ARGS ${strict}
+                     PROPERTIES TIMEOUT 1200 SKIP_REGULAR_EXPRESSION "SKIPPED:")
 
 add_test(NAME "the example multiplies" COMMAND multiply_example)
 set_tests_properties("the example multiplies" PROPERTIES PASS_REGULAR_EXPRESSION "^321 654\n$")

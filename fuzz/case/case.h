@@ -80,6 +80,11 @@ struct Record {
   std::string message;
   std::optional<std::uint64_t> cell;
   std::string origin;
+  std::string shrunk_from;
+  /// Only the sanitized build shows it.
+  bool sanitized = false;
+  /// It failed again in a new process.
+  bool reproduced = true;
 };
 
 struct Case {
@@ -92,6 +97,9 @@ struct Case {
   bool large = false;
   std::optional<Window> window;
   Schedule schedule;
+  /// At most one request that the target is called with first, and that is not judged. It shows
+  /// what a target wrongly keeps from one call to the next. It has no `after` of its own.
+  std::vector<Case> after;
   std::optional<Expectation> expect;
   std::optional<Record> finding;
 

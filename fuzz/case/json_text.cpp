@@ -106,6 +106,15 @@ class TreeBuilder : public json::json_sax_t {
                            word);
       }
     }
+    if (rest.starts_with('/') || rest.starts_with('#')) {
+      return "JSON has no comments; put the text in a \"note\"";
+    }
+    if (rest.starts_with('`')) return "a Markdown code fence is not JSON; remove it";
+    const std::string_view before = text_.substr(0, at);
+    if ((rest.starts_with('}') || rest.starts_with(']')) &&
+        before.substr(0, before.find_last_not_of(" \t\r\n") + 1).ends_with(',')) {
+      return "JSON allows no comma after the last item";
+    }
     const std::size_t dash = message.find(" - ");
     message.remove_prefix(dash == std::string_view::npos ? message.find("] ") + 2 : dash + 3);
     // What it last read can be the whole file.

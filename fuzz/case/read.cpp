@@ -106,7 +106,7 @@ Argument read_argument(const Field& field, ParameterType type) {
 /// Also checks the case's keys, since the op decides which there are.
 Arguments read_arguments(const Field& field, const Signature& signature) {
   std::vector<std::string_view> keys{"name",   "note",    "op",     "inputs", "large",  "window",
-                                     "splits", "threads", "layout", "expect", "finding"};
+                                     "splits", "threads", "layout", "after",  "expect", "finding"};
   std::vector<std::string_view> scalars;
   for (const Parameter& parameter : signature.parameters) {
     (parameter.is_scalar() ? scalars : keys).push_back(parameter.name);
@@ -139,6 +139,7 @@ Schedule read_schedule(const Field& field) {
   if (const auto threads = field.find("threads")) {
     schedule.threads = small_natural(*threads, 1, kMaxThreads);
   }
+
   const std::optional<Field> layout = field.find("layout");
   if (!layout) return schedule;
   layout->allow_only({"offset", "fence"});
@@ -168,11 +169,15 @@ Expectation read_expectation(const Field& field) {
 }
 
 Record read_record(const Field& field) {
-  field.allow_only({"target", "kind", "message", "cell", "origin"});
+  field.allow_only(
+      {"target", "kind", "message", "cell", "origin", "shrunk_from", "sanitized", "reproduced"});
   Record record{.target = field.at("target").text(),
                 .kind = field.at("kind").text(),
                 .message = optional_text(field, "message"),
-                .origin = optional_text(field, "origin")};
+                .origin = optional_text(field, "origin"),
+                .shrunk_from = optional_text(field, "shrunk_from")};
+  if (const auto sanitized = field.find("sanitized")) record.sanitized = sanitized->flag();
+  if (const auto reproduced = field.find("reproduced")) record.reproduced = reproduced->flag();
   if (const auto cell = field.find("cell")) record.cell = cell->natural(0, kMaxNatural);
   return record;
 }
@@ -187,6 +192,12 @@ Case read_case(const Field& field) {
     read.schedule = read_schedule(field);
     if (const auto large = field.find("large")) read.large = large->flag();
     if (const auto window = field.find("window")) read.window = read_window(*window);
+    if (const auto after = field.find("after")) {
+      for (const char* key : {"after", "expect", "finding"}) {
+        if (after->find(key)) after->fail(fmt::format("an earlier call can have no \"{}\"", key));
+      }
+      read.after.push_back(read_case(*after));
+    }
     if (const auto expect = field.find("expect")) read.expect = read_expectation(*expect);
     if (const auto finding = field.find("finding")) read.finding = read_record(*finding);
   } catch (const UserError& error) {

@@ -26,6 +26,10 @@ inline constexpr auto kRefusalNames = std::to_array<std::pair<Refusal, std::stri
     {Refusal::GradientShapeMismatch, "GradientShapeMismatch"},
 });
 
+/// Those of constructing an input, which every op has before its own.
+inline constexpr std::array kConstructionRefusals{Refusal::RankExceeded, Refusal::CapacityExceeded,
+                                                  Refusal::ValueCountMismatch};
+
 inline std::string_view name(Refusal refusal) {
   for (const auto& [known, text] : kRefusalNames) {
     if (known == refusal) return text;

@@ -119,6 +119,7 @@ void expand(Input& input) {
 
 Case expanded(Case request) {
   for (Input& input : request.inputs) expand(input);
+  for (Case& earlier : request.after) earlier = expanded(std::move(earlier));
   return request;
 }
 

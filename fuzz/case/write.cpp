@@ -60,12 +60,16 @@ Json to_json(const Record& record) {
   if (!record.message.empty()) object["message"] = record.message;
   if (record.cell) object["cell"] = *record.cell;
   if (!record.origin.empty()) object["origin"] = record.origin;
+  if (!record.shrunk_from.empty()) object["shrunk_from"] = record.shrunk_from;
+  if (record.sanitized) object["sanitized"] = true;
+  if (!record.reproduced) object["reproduced"] = false;
   return object;
 }
 
 void add_schedule(const Schedule& schedule, Json& object) {
   if (schedule.splits) object["splits"] = *schedule.splits;
   if (schedule.threads) object["threads"] = *schedule.threads;
+
   if (schedule.fence != Fence::None) {
     object["layout"]["fence"] = schedule.fence == Fence::End ? "end" : "start";
   } else if (schedule.offset != 0) {
@@ -88,6 +92,7 @@ Json to_json(const Case& written) {
   }
   add_schedule(written.schedule, object);
   for (const Input& input : written.inputs) object["inputs"].push_back(to_json(input));
+  for (const Case& earlier : written.after) object["after"] = to_json(earlier);
   if (written.expect) object["expect"] = to_json(*written.expect);
   if (written.finding) object["finding"] = to_json(*written.finding);
   return object;

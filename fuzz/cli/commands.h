@@ -14,5 +14,8 @@ Action define_replay(CLI::App& command);
 Action define_eval(CLI::App& command);
 Action define_explain(CLI::App& command);
 Action define_shrink(CLI::App& command);
+Action define_fuzz(CLI::App& command);
+Action define_merge(CLI::App& command);
+Action define_report(CLI::App& command);
 
 }  // namespace tensorlaws::cli

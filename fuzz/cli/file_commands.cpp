@@ -152,6 +152,7 @@ Action define_shrink(CLI::App& command) {
   add_file(command, options->path);
   add_case(command, options->which, "all that fail");
   add_target(command, options->run);
+  add_sanitized(command, options->run);
   return [options] {
     catch_interrupts();
     return shrink_file(options->path, options->which, options->run);

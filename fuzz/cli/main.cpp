@@ -32,6 +32,9 @@ int run(int count, char** arguments) {
   add("eval", define_eval, "Print a case file with \"expect\" filled in by the oracle");
   add("explain", define_explain, "Show one cell's terms and partial sums");
   add("shrink", define_shrink, "Print the smallest case that still fails");
+  add("fuzz", define_fuzz, "Run or resume a coverage-guided campaign in a folder");
+  add("merge", define_merge, "Shrink a campaign's waiting findings and minimise its corpus");
+  add("report", define_report, "Write a campaign's report.html");
   app.footer(
       "Exit status: 0 all agree, 1 a finding, 2 bad usage, a bad file or nothing judged.\n"
       "Try: tensorlaws check --target fault:matmul-tail");

@@ -115,6 +115,11 @@ void add_target(CLI::App& command, RunSettings& settings) {
           "--target", read,
           "What to test: kernels (default), or a planted fault:NAME (a wrong NAME lists them)")
       ->type_name("TARGET");
+  add_timeout(command, settings);
+  settings.progress = show_progress;
+}
+
+void add_timeout(CLI::App& command, RunSettings& settings) {
   add_duration(
       command, "--timeout",
       [&settings](Seconds time) {
@@ -122,7 +127,11 @@ void add_target(CLI::App& command, RunSettings& settings) {
         settings.effort.time_per_step = Seconds::zero();
       },
       "A call that takes longer has hung (default: 10s, and 50 ns for each term)");
-  settings.progress = show_progress;
+}
+
+void add_sanitized(CLI::App& command, RunSettings& settings) {
+  command.add_flag("--sanitized", settings.worker.sanitized,
+                   "Run the target in the build with AddressSanitizer and UBSan");
 }
 
 void add_jobs(CLI::App& command, RunSettings& settings) {
@@ -145,19 +154,28 @@ int Reports::finish(const Summary& summary) const {
   if (!junit.empty()) write_atomically(junit, format_junit(summary));
   if (!json.empty()) write_atomically(json, format_json(summary));
   if (!summary.errors.empty()) return kError;
-  if (!summary.findings.empty()) return kFinding;
+  if (!summary.findings.empty() || !summary.reader_findings.empty()) return kFinding;
   if (summary.interrupted) return kInterrupted;
   if (summary.tally.cases == 0) throw UserError("no case was judged");
   return kAgree;
 }
 
+void log_progress(const std::string& line) {
+  static auto last = std::chrono::steady_clock::now();
+  if (isatty(STDERR_FILENO) != 0) return show_progress(line);
+  if (std::chrono::steady_clock::now() - last < std::chrono::minutes(1)) return;
+  last = std::chrono::steady_clock::now();
+  // The log may be on the disk that is full, which is no reason to stop here.
+  std::fputs((line + "\n").c_str(), stderr);
+}
+
 void show_progress(const std::string& line) {
-  if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "\r{}\x1b[K", line);
+  if (isatty(STDERR_FILENO) != 0) std::fputs(fmt::format("\r{}\x1b[K", line).c_str(), stderr);
 }
 
 void print_error(const std::string& message) {
   show_progress("");
-  fmt::print(stderr, "tensorlaws: {}\n", printable(message));
+  std::fputs(fmt::format("tensorlaws: {}\n", printable(message)).c_str(), stderr);
 }
 
 }  // namespace tensorlaws::cli

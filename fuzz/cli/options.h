@@ -34,6 +34,9 @@ void add_ops(CLI::App& command, std::vector<const Op*>& ops);
 
 /// --target and --timeout.
 void add_target(CLI::App& command, RunSettings& settings);
+void add_timeout(CLI::App& command, RunSettings& settings);
+
+void add_sanitized(CLI::App& command, RunSettings& settings);
 
 /// --jobs, which is the number of cores by default.
 void add_jobs(CLI::App& command, RunSettings& settings);
@@ -51,6 +54,9 @@ struct Reports {
 
 /// Rewrites one line of standard error, if that is a terminal. An empty line clears it.
 void show_progress(const std::string& line);
+
+/// The same, and to a file or a pipe a line each minute.
+void log_progress(const std::string& line);
 
 void print_error(const std::string& message);
 

@@ -21,6 +21,7 @@ Action define_check(CLI::App& command) {
   const auto options = std::make_shared<Options>();
   CheckSettings& settings = options->check;
   add_target(command, options->run);
+  add_sanitized(command, options->run);
   add_ops(command, settings.ops);
   add_natural(
       command, "--seed", 0, kAny, [&](std::uint64_t seed) { settings.seed = seed; },
@@ -31,6 +32,7 @@ Action define_check(CLI::App& command) {
   add_duration(
       command, "--time", [&](Seconds time) { settings.time = time; },
       "Stop generating after this long, such as 30s or 10m");
+  command.add_flag("--fail-fast", settings.fail_fast, "Stop at the first case that fails");
   command.add_option("--out", settings.out, "Where findings are written (default: ./findings)")
       ->type_name("DIR");
   add_jobs(command, options->run);
@@ -53,6 +55,7 @@ Action define_replay(CLI::App& command) {
       ->type_name("PATH")
       ->required();
   add_target(command, options->run);
+  add_sanitized(command, options->run);
   add_jobs(command, options->run);
   options->reports.add_to(command);
   return [options] {

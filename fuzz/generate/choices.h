@@ -10,6 +10,20 @@
 
 namespace tensorlaws {
 
+/// What the next choices are about.
+enum class Part : std::uint8_t {
+  Op,
+  Scale,
+  Shapes,
+  FirstInput,
+  OtherInputs,
+  Scalars,
+  Mistakes,
+  Window,
+  Schedule
+};
+inline constexpr std::size_t kParts = 9;
+
 /// A generator makes 0 the plainest answer to each question, so that smaller choices give a simpler
 /// case.
 class Choices {
@@ -18,6 +32,9 @@ class Choices {
 
   /// From 0 to `count` - 1. `count` is at least 1.
   virtual std::uint64_t below(std::uint64_t count) = 0;
+
+  /// A source may keep each part's choices apart, so that a change to one leaves the others alone.
+  virtual void begin(Part /*part*/) {}
 
   /// Both ends included.
   std::uint64_t between(std::uint64_t least, std::uint64_t most) {

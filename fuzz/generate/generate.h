@@ -11,6 +11,9 @@
 
 namespace tensorlaws {
 
+/// More pieces than 2^this only cost time.
+inline constexpr int kMaxDrawnSplits = 12;
+
 /// How often a case has a feature.
 enum class Often : std::uint8_t { Sometimes, Never, Always };
 
@@ -25,6 +28,9 @@ struct Focus {
   /// Windows and given splits.
   Often split = Often::Sometimes;
 };
+
+/// The scale that `generate` draws from the same choices.
+Scale draw_scale(Choices& choices, const Focus& focus);
 
 Case generate(Choices& choices, const Focus& focus = {});
 

@@ -17,12 +17,15 @@ std::optional<std::string> summary_in(std::string_view log) {
 }
 
 Finding failure_of(const Observation& observation) {
-  const bool hung = observation.failure == Observation::Failure::Hang;
-  Finding finding{
-      .kind = hung ? Kind::Hang : Kind::Crash,
-      .lines = {(hung ? "the target gave no answer within " : "the target ended with ") +
-                observation.cause},
-      .log = observation.log};
+  const auto [kind, opening] = [&]() -> std::pair<Kind, std::string> {
+    switch (observation.failure) {
+      case Observation::Failure::Hang: return {Kind::Hang, "the target gave no answer within "};
+      case Observation::Failure::Leak: return {Kind::Leak, "the target leaked memory"};
+      case Observation::Failure::Memory: return {Kind::Memory, "the target ran out of memory: "};
+      default: return {Kind::Crash, "the target ended with "};
+    }
+  }();
+  Finding finding{.kind = kind, .lines = {opening + observation.cause}, .log = observation.log};
   if (const auto summary = summary_in(observation.log)) finding.lines.push_back(*summary);
   return finding;
 }

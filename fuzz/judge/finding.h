@@ -19,11 +19,14 @@ enum class Kind : std::uint8_t {
   Pieces,
   Crash,
   Hang,
+  Leak,
+  Memory,
   Expect,
   Oracle,
 };
 
 std::string_view name(Kind kind);
+std::optional<Kind> kind_named(std::string_view text);
 
 struct Finding {
   Kind kind;

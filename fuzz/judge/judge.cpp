@@ -1,11 +1,11 @@
 #include "judge/judge.h"
 
 #include <algorithm>
-#include <set>
 
 #include "case/seeded.h"
 #include "case/word.h"
 #include "extension/environment.h"
+#include "judge/call.h"
 #include "judge/conduct.h"
 #include "judge/diagnose.h"
 #include "judge/slots.h"
@@ -19,22 +19,6 @@ namespace {
 /// The program builds real trees, which is too slow for more.
 constexpr std::uint64_t kMaxProgramElements = 1 << 10;
 constexpr double kMaxProgramSteps = 1 << 13;
-
-/// A signalling NaN that is in no input, with either sign. Arithmetic never gives one, so no right
-/// output holds it.
-std::uint32_t choose_poison(const Case& request) {
-  constexpr std::uint32_t kFirst = 0x7F85A5A5;
-  std::set<std::uint32_t> taken;
-  const auto note = [&](float word) {
-    if (const std::uint32_t bits = bits_of(word) & ~kSignBit; bits >= kFirst) taken.insert(bits);
-  };
-  for (const Input& input : request.inputs) {
-    if (const auto* values = std::get_if<Values>(&input.data)) std::ranges::for_each(*values, note);
-  }
-  std::uint32_t poison = kFirst;
-  while (taken.contains(poison)) ++poison;
-  return poison;
-}
 
 std::optional<Finding> check_expected_answer(const Expectation& expect,
                                              const Specified& specified) {
@@ -109,17 +93,8 @@ class WordCheck {
 Verdict judge_expanded(const Case& request, Runner& runner, const Effort& effort) {
   const Specified specified(request);
   Verdict verdict{.refusal = specified.refusal()};
-  Job job{.request = request, .poison = choose_poison(request)};
-  double steps = 0;
-  for (const Input& input : request.inputs) steps += static_cast<double>(data_size(input));
-  if (!verdict.refusal) {
-    job.shape = specified.output().shape;
-    steps += specified.steps() + static_cast<double>(specified.slots());
-  }
-  const Seconds timeout = effort.timeout + effort.time_per_step * steps;
-  Observation observation = runner.run(job, timeout);
-  // A busy machine can hold a call up, but hardly twice.
-  if (observation.failure == Observation::Failure::Hang) observation = runner.run(job, timeout);
+  const Job job = job_for(request, specified);
+  const Observation observation = call(job, specified, runner, effort);
 
   const oracle::DefaultEnvironment environment;
   verdict.finding = check_conduct(job, specified, observation);
@@ -148,7 +123,7 @@ Verdict judge_expanded(const Case& request, Runner& runner, const Effort& effort
 
 Verdict judge(const Case& request, Runner& runner, const Effort& effort) {
   const auto is_seeded = [](const Input& input) { return input.seeded.has_value(); };
-  if (std::ranges::none_of(request.inputs, is_seeded)) {
+  if (request.after.empty() && std::ranges::none_of(request.inputs, is_seeded)) {
     return judge_expanded(request, runner, effort);
   }
   return judge_expanded(expanded(request), runner, effort);

@@ -41,6 +41,12 @@ std::span<const Op* const> all_ops() {
   return kOps;
 }
 
+std::vector<const Op*> ops_of(std::string_view family) {
+  std::vector<const Op*> ops(all_ops().begin(), all_ops().end());
+  std::erase_if(ops, [&](const Op* op) { return op->signature().family != family; });
+  return ops;
+}
+
 const Op& op_named(std::string_view name) {
   std::vector<std::string_view> names;
   for (const Op* op : all_ops()) {

@@ -123,6 +123,8 @@ class Op {
 /// In the order of the specification's table.
 std::span<const Op* const> all_ops();
 
+std::vector<const Op*> ops_of(std::string_view family);
+
 /// Throws a UserError that lists the names.
 const Op& op_named(std::string_view name);
 

@@ -99,7 +99,7 @@ std::string explain(const Case& request, const std::optional<std::vector<std::ui
     text += fmt::format("  the file expects {}\n", show((*values)[slot]));
   }
   if (whole.finding && whole.finding->cell == position) {
-    text += fmt::format("  found with {}: {}\n", whole.finding->target, whole.finding->message);
+    text += fmt::format("Found with {}:\n{}\n", whole.finding->target, whole.finding->message);
   }
   return text;
 }

@@ -17,7 +17,11 @@ std::string format_json(const Summary& summary) {
                         {"case", reported.position.value_or(0)},
                         {"message", fmt::to_string(fmt::join(reported.finding.lines, "; "))},
                         {"count", reported.count},
-                        {"reproduced", reported.reproduced}});
+                        {"reproduced", reported.reproduced},
+                        {"replay", replay_command(reported)}});
+  }
+  for (const Path& file : summary.reader_findings) {
+    findings.push_back({{"op", ""}, {"kind", "reader"}, {"file", file.string()}});
   }
   Json report{{"target", summary.target},         {"cases", summary.tally.cases},
               {"skipped", summary.tally.skipped}, {"refused", summary.tally.refused},

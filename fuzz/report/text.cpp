@@ -22,6 +22,7 @@ std::string show_schedule(const Reported& reported) {
   if (offset != 0) parts.push_back("buffers offset by " + counted(offset, "element"));
   if (fence == Fence::End) parts.emplace_back("buffers end at an unreadable page");
   if (fence == Fence::Start) parts.emplace_back("buffers start at an unreadable page");
+
   if (!reported.finding.variant.empty()) parts.push_back("on " + reported.finding.variant);
   return fmt::to_string(fmt::join(parts, ", "));
 }
@@ -48,7 +49,8 @@ std::string listed(const Range& items, const Name& name_of) {
 
 std::string format_totals(const Summary& summary) {
   const Tally& tally = summary.tally;
-  const bool clean = summary.findings.empty();
+  const std::size_t findings = summary.findings.size() + summary.reader_findings.size();
+  const bool clean = findings == 0;
   const std::string_view verdict = !clean                                        ? "FAIL"
                                    : summary.interrupted                         ? "STOP"
                                    : !summary.errors.empty() || tally.cases == 0 ? "ERROR"
@@ -56,7 +58,7 @@ std::string format_totals(const Summary& summary) {
   std::string text = fmt::format(
       "{}  {}, {} skipped, {}  target {}{}\n  {} compared with the oracle, {} due, {:.1f} s\n",
       verdict, counted(tally.cases, "case"), fmt::group_digits(tally.skipped),
-      counted(summary.findings.size(), "finding"), summary.target,
+      counted(findings, "finding"), summary.target,
       summary.seed ? fmt::format("  seed {}", *summary.seed) : "", counted(tally.cells, "cell"),
       counted(tally.refused, "refusal"), summary.time.count());
   if (tally.sampled > 0) {
@@ -65,6 +67,7 @@ std::string format_totals(const Summary& summary) {
   }
   if (tally.skipped > 0) text += "  an op's cases are skipped once it has hung\n";
   if (!summary.errors.empty()) text += "  " + counted(summary.errors.size(), "error") + "\n";
+  if (!summary.page.empty()) text += "  report  " + summary.page.string() + "\n";
   if (summary.interrupted) text += "  interrupted before the end\n";
   return text;
 }
@@ -73,9 +76,9 @@ std::string format_totals(const Summary& summary) {
 
 std::string replay_command(const Reported& reported) {
   const std::string file = reported.file.string();
-  return fmt::format("tensorlaws replay {} --target {}",
+  return fmt::format("tensorlaws replay {} --target {}{}",
                      quote_for_shell(file.starts_with('-') ? "./" + file : file),
-                     quote_for_shell(reported.target));
+                     quote_for_shell(reported.target), reported.sanitized ? " --sanitized" : "");
 }
 
 std::string format_finding(const Reported& reported) {
@@ -93,6 +96,9 @@ std::string format_finding(const Reported& reported) {
                      listed(failing.op->signature().refusals, [](Refusal r) { return name(r); }));
   }
   add("run", show_schedule(reported));
+  for (const Case& earlier : failing.after) {
+    add("after", fmt::format("{}  {}", earlier.op->name(), earlier.op->describe(earlier)));
+  }
   if (!reported.shrunk_from.empty()) add("shrunk", "from " + reported.shrunk_from);
   if (reported.count > 1) {
     add("seen", fmt::format("in {} of {}", counted(reported.count, "case"),
@@ -104,9 +110,16 @@ std::string format_finding(const Reported& reported) {
   return printable(text);
 }
 
+std::string format_reader_finding(const Path& file) {
+  return printable(
+      fmt::format("FAIL  the case reader, on a file that is no case\n  replay  {} {}\n",
+                  "build/asan/bin/tensorlaws-fuzz-reader", quote_for_shell(file.string())));
+}
+
 std::string format_text(const Summary& summary) {
   std::string text;
   for (const Reported& reported : summary.findings) text += format_finding(reported) + "\n";
+  for (const Path& file : summary.reader_findings) text += format_reader_finding(file) + "\n";
   return text + printable(format_totals(summary));
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "generate/generate.h"
+#include "run/saved.h"
 #include "run/triage.h"
 #include "support/error.h"
 #include "support/interrupt.h"
@@ -53,7 +54,7 @@ class Checker {
   bool is_over() {
     const std::scoped_lock lock(mutex_);
     return (check_.time && Clock::now() - start_ >= *check_.time) ||
-           hanging_.size() == check_.ops.size();
+           hanging_.size() == check_.ops.size() || (check_.fail_fast && failed_ > 0);
   }
 
   std::string status() {
@@ -70,7 +71,7 @@ class Checker {
       return;
     }
     const Verdict verdict = judge(request, runner, settings_.effort);
-    const std::string key = verdict.finding ? key_of(request, *verdict.finding) : "";
+    const std::string key = verdict.finding ? key_of(request, verdict.finding->kind) : "";
 
     const std::scoped_lock lock(mutex_);
     summary_.tally.add(verdict);
@@ -89,6 +90,11 @@ class Checker {
     earliest.reserve(failures_.size());
     for (const auto& [key, failures] : failures_) earliest.push_back(failures);
     std::ranges::sort(earliest, {}, &Failures::first);
+    // Other jobs may have finished later cases meanwhile.
+    if (check_.fail_fast && !earliest.empty()) {
+      earliest.erase(earliest.begin() + 1, earliest.end());
+      earliest.front().count = 1;
+    }
     std::vector<Reported> reports(earliest.size());
     const auto triage_one = [&](std::uint64_t at) {
       const auto& [number, finding, count] = earliest[at];
@@ -108,9 +114,9 @@ class Checker {
 
   /// Shrinking may show that two keys were one fault.
   void merge(Reported reported) {
-    const std::string key = key_of(reported.failing, reported.finding);
+    const std::string key = key_of(reported.failing, reported.finding.kind);
     const auto same = std::ranges::find(summary_.findings, key, [](const Reported& other) {
-      return key_of(other.failing, other.finding);
+      return key_of(other.failing, other.finding.kind);
     });
     if (same == summary_.findings.end()) {
       summary_.findings.push_back(std::move(reported));
@@ -126,7 +132,7 @@ class Checker {
   void save_all() {
     for (Reported& reported : summary_.findings) {
       try {
-        save(reported, check_.out);
+        save(reported, check_.out / file_name_for(reported));
       } catch (const UserError& error) {
         summary_.errors.emplace_back(error.what());
       }

@@ -6,6 +6,7 @@
 #include <expected>
 #include <span>
 
+#include "campaign/folder.h"
 #include "case/file.h"
 #include "support/error.h"
 #include "support/interrupt.h"
@@ -42,6 +43,10 @@ void add_error(Summary& summary, const Path& file, std::string name, const std::
 
 /// Hidden files are editors' and other systems' leftovers.
 void add_case_files(const Path& folder, std::vector<Path>& files) {
+  if (CampaignFolder::is_one(folder)) {
+    for (const Path& cases : CampaignFolder::case_folders(folder)) add_case_files(cases, files);
+    return;
+  }
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (entry.path().filename().string().starts_with('.')) continue;
     std::string extension = entry.path().extension();
@@ -102,6 +107,7 @@ void add_result(const Replayed& replayed, const OrError<Verdict>& verdict, Summa
   test.findings.push_back(summary.findings.size());
   Reported& reported =
       summary.findings.emplace_back(request, *verdict->finding, summary.target, replayed.file);
+  reported.sanitized = summary.sanitized;
   if (replayed.contents.cases.size() > 1) reported.position = replayed.position;
 }
 
@@ -136,7 +142,9 @@ void replay_files(std::span<const Path> files, Pool& pool, const Effort& effort,
 
 Summary replay(const std::vector<Path>& paths, const RunSettings& settings) {
   const auto start = std::chrono::steady_clock::now();
-  Summary summary{.command = "replay", .target = settings.worker.target};
+  Summary summary{.command = "replay",
+                  .target = settings.worker.target,
+                  .sanitized = settings.worker.sanitized};
   const std::vector<Path> files = list_files(paths, summary);
   Pool pool(settings);
   for (std::size_t at = 0; at < files.size(); at += kFilesAtOnce) {

@@ -1,4 +1,4 @@
-// What a run of `check` or `replay` found. The report/ folder writes it out.
+// What a run found. The report/ folder writes it out.
 #pragma once
 
 #include <cstdint>
@@ -26,6 +26,14 @@ struct Tally {
     sampled += verdict.sampled ? 1 : 0;
     cells += verdict.cells;
   }
+
+  void add(const Tally& other) {
+    cases += other.cases;
+    refused += other.refused;
+    sampled += other.sampled;
+    skipped += other.skipped;
+    cells += other.cells;
+  }
 };
 
 /// A finding and its case, ready to show.
@@ -42,6 +50,7 @@ struct Reported {
   std::uint64_t count = 1;
   std::vector<const Op*> ops;
   bool reproduced = true;
+  bool sanitized = false;
 };
 
 /// A line of a JUnit report: an op of `check`, or a case of `replay`.
@@ -57,12 +66,17 @@ struct TestResult {
 struct Summary {
   std::string command;
   std::string target;
+  bool sanitized = false;
   std::optional<std::uint64_t> seed;
   Tally tally;
   std::vector<Reported> findings;
+  /// Files on which the case reader itself fails, and which so are no cases.
+  std::vector<Path> reader_findings;
   std::vector<TestResult> tests;
   /// Files and cases that could not be judged or saved.
   std::vector<std::string> errors;
+  /// A campaign's report.
+  Path page;
   Seconds time{};
   bool interrupted = false;
 };

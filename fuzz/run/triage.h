@@ -10,17 +10,14 @@
 namespace tensorlaws {
 
 /// Findings with one key are taken for one fault: the op, the kind and the refusal that was due.
-std::string key_of(const Case& failing, const Finding& finding);
+std::string key_of(const Case& failing, Kind kind);
 
 /// Judges the case in new processes, a few times if need be, until it fails.
-std::optional<Finding> reproduce(const Case& failing, Kind kind, const RunSettings& settings);
+std::optional<Finding> reproduce(const Case& failing, const RunSettings& settings);
 
-/// Shrinks the case and sees it fail again in a new process. If it does not, the result is the
-/// unshrunk case, marked so. The case records the finding, with `origin`, and what is expected.
+/// Sees the case fail again in a new process, and shrinks it. If it does not fail there, it stays
+/// as it is and is marked. An interrupt leaves it as far as it has got.
 Reported triage(const Case& failing, const Finding& finding, const std::string& origin,
                 const RunSettings& settings);
-
-/// Writes the case into `folder` under a name of its own, with any log beside it, and sets `file`.
-void save(Reported& reported, const Path& folder);
 
 }  // namespace tensorlaws

@@ -11,6 +11,7 @@ void simplify_schedule(Search& search) {
   if (schedule.fence != Fence::None) {
     search.try_change([](Case& c) { c.schedule.fence = Fence::None; });
   }
+  if (!search.best().after.empty()) search.try_change([](Case& c) { c.after.clear(); });
   if (schedule.splits) search.try_change([](Case& c) { c.schedule.splits.reset(); });
   // One thread makes a finding about the order of pieces repeat every time.
   if (schedule.threads && !schedule.splits) {

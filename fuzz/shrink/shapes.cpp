@@ -95,28 +95,66 @@ void cut_tied(Case& request, const Tied& tied, const Cut& cut) {
   }
 }
 
-/// Makes entries follow a cut in the axis that they index. Says whether any changed.
-bool follow_cut(Case& request, const Cut& cut) {
-  bool changed = false;
+/// Makes entries follow a cut in the axis that they index.
+void follow_cut(Case& request, const Cut& cut) {
   for (Input& input : request.inputs) {
     auto* entries = std::get_if<Entries>(&input.data);
     if (entries == nullptr) continue;
     for (std::int64_t& entry : *entries) {
-      if (entry < cut.from || entry == 0) continue;
+      if (entry < cut.from) continue;
       entry = entry >= cut.to ? entry - (cut.to - cut.from) : 0;
-      changed = true;
     }
   }
-  return changed;
+}
+
+/// Whether the earlier call has these axes too, with the same extents.
+bool is_mirrored(const Case& request, const Tied& tied) {
+  if (request.after.empty()) return false;
+  const auto shapes = shapes_of(request);
+  const auto earlier = shapes_of(request.after.front());
+  return std::ranges::all_of(tied, [&](const Axis& axis) {
+    return axis.shape < earlier.size() && axis.position < earlier[axis.shape]->size() &&
+           (*earlier[axis.shape])[axis.position] == (*shapes[axis.shape])[axis.position];
+  });
+}
+
+/// Changes these axes of the request, and failing that, of the earlier call too.
+bool try_on_axes(Search& search, const Tied& tied, const std::function<void(Case&)>& change) {
+  return search.try_change(change) ||
+         (is_mirrored(search.best(), tied) && search.try_change([&](Case& candidate) {
+           change(candidate);
+           change(candidate.after.front());
+         }));
 }
 
 bool try_cut(Search& search, const Tied& tied, const Cut& cut) {
-  if (search.is_spent()) return false;
-  Case candidate = search.best();
-  cut_tied(candidate, tied, cut);
-  Case followed = candidate;
-  return search.offer(std::move(candidate)) ||
-         (follow_cut(followed, cut) && search.offer(std::move(followed)));
+  const auto is_index = [](const Input& input) {
+    return std::holds_alternative<Entries>(input.data);
+  };
+  return try_on_axes(search, tied, [&](Case& request) { cut_tied(request, tied, cut); }) ||
+         (std::ranges::any_of(search.best().inputs, is_index) &&
+          try_on_axes(search, tied, [&](Case& request) {
+            cut_tied(request, tied, cut);
+            follow_cut(request, cut);
+          }));
+}
+
+/// Cuts every axis of one extent, in both calls, for faults that need extents to be equal.
+void cut_all(Search& search, std::uint32_t extent) {
+  const auto cut_to = [extent](Case& request, std::uint64_t less) {
+    const Cut cut{static_cast<std::uint32_t>(less), extent};
+    for (const Tied& tied : tied_sets(request, [&](std::uint32_t n) { return n == extent; })) {
+      if (tied.size() == 1) cut_tied(request, tied, cut);
+    }
+    follow_cut(request, cut);
+  };
+  for (std::uint64_t less = 1; less < std::min(extent, 3U); ++less) {
+    const auto change = [&](Case& candidate) {
+      cut_to(candidate, less);
+      for (Case& earlier : candidate.after) cut_to(earlier, less);
+    };
+    if (search.try_change(change)) return;
+  }
 }
 
 /// Whether cutting these axes together leaves a request of the same standing at all.
@@ -156,6 +194,7 @@ void cut_axes(Search& search) {
   for (const Dims* shape : shapes_of(search.best())) extents.insert(shape->begin(), shape->end());
   extents.erase(0);
   for (const std::uint32_t extent : extents) {
+    cut_all(search, extent);
     for (const Tied& tied :
          tied_sets(search.best(), [&](std::uint32_t n) { return n == extent; })) {
       const auto shapes = shapes_of(search.best());
@@ -169,7 +208,7 @@ void cut_axes(Search& search) {
 
 void drop_axes(Search& search) {
   const auto try_drop = [&](const Tied& tied, std::int64_t axis_shift) {
-    return search.try_change([&](Case& candidate) {
+    return try_on_axes(search, tied, [&](Case& candidate) {
       const auto shapes = shapes_of(candidate);
       for (const auto& [shape, position] : tied) {
         shapes[shape]->erase(shapes[shape]->begin() + static_cast<std::ptrdiff_t>(position));

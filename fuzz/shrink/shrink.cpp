@@ -16,6 +16,25 @@ constexpr double kMaxWork = 0x1p29;
 constexpr double kWorkPerCall = 0x1p15;
 constexpr double kMaxStepsCounted = 0x1p22;
 
+bool fits_a_file(const Case& request) {
+  for (std::size_t at = 0; at < request.inputs.size(); ++at) {
+    const Input& input = request.inputs[at];
+    if (request.op->signature().inputs[at].type == InputType::IndexList &&
+        input.shape != Dims{static_cast<std::uint32_t>(data_size(input))}) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void simplify_op(Search& search) {
+  std::optional<Case> plainer = search.best().op->as_plainer_op(search.best());
+  if (!plainer || search.offer(*plainer) || plainer->after.empty()) return;
+  Case& earlier = plainer->after.front();
+  earlier = earlier.op->as_plainer_op(earlier).value_or(earlier);
+  search.offer(*std::move(plainer));
+}
+
 }  // namespace
 
 Search::Search(Case failing, const StillFails& still_fails)
@@ -28,15 +47,14 @@ Search::Search(Case failing, const StillFails& still_fails)
 bool Search::is_spent() const { return work_ > kMaxWork || interrupted(); }
 
 bool Search::offer(Case candidate) {
-  if (is_spent()) return false;
-  for (std::size_t at = 0; at < candidate.inputs.size(); ++at) {
-    const Input& input = candidate.inputs[at];
-    work_ += static_cast<double>(data_size(input)) / 4;
-    if (candidate.op->signature().inputs[at].type == InputType::IndexList &&
-        input.shape != Dims{static_cast<std::uint32_t>(data_size(input))}) {
-      return false;
+  if (is_spent() || !std::ranges::all_of(candidate.after, fits_a_file) || !fits_a_file(candidate))
+    return false;
+  for (Case& earlier : candidate.after) {
+    if (const Specification before = earlier.op->specify(earlier); before && earlier.window) {
+      earlier.window->count = std::min(earlier.window->count, element_count(before->shape));
     }
   }
+  for (const Input& input : candidate.inputs) work_ += static_cast<double>(data_size(input)) / 4;
   const Specification specified = candidate.op->specify(candidate);
   if ((specified ? std::nullopt : std::optional(specified.error())) != refusal_) return false;
   if (specified) {
@@ -81,9 +99,9 @@ void lower(Search& search, std::uint64_t value,
   }
 }
 
-Case shrink(const Case& failing, const StillFails& still_fails) {
-  Case start = expanded(failing);
-  start.expect.reset();
+namespace {
+
+Case shrink_request(Case start, const StillFails& still_fails) {
   Search search(std::move(start), still_fails);
   try {
     std::uint64_t before = 0;
@@ -93,9 +111,7 @@ Case shrink(const Case& failing, const StillFails& still_fails) {
       simplify_window(search);
       cut_axes(search);
       drop_axes(search);
-      if (std::optional<Case> plainer = search.best().op->as_plainer_op(search.best())) {
-        search.offer(*std::move(plainer));
-      }
+      simplify_op(search);
       simplify_arguments(search);
       simplify_data(search);
     } while (search.successes() > before);
@@ -103,6 +119,21 @@ Case shrink(const Case& failing, const StillFails& still_fails) {
     return search.best();
   }
   return search.best();
+}
+
+}  // namespace
+
+Case shrink(const Case& failing, const StillFails& still_fails) {
+  Case start = expanded(failing);
+  start.expect.reset();
+  Case small = shrink_request(std::move(start), still_fails);
+  if (small.after.empty()) return small;
+  small.after = {shrink_request(small.after.front(), [&](const Case& earlier) {
+    Case candidate = small;
+    candidate.after = {earlier};
+    return still_fails(candidate);
+  })};
+  return small;
 }
 
 }  // namespace tensorlaws

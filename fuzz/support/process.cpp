@@ -1,15 +1,21 @@
 #include "support/process.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <system_error>
+#include <thread>
 
 #include "support/error.h"
 
@@ -48,39 +54,71 @@ Process::Process(const std::vector<std::string>& command, const Descriptor& chan
   }
 }
 
-Process::~Process() { end(); }
+Process::~Process() { reap(); }
 
-bool Process::has_ended() {
-  int status = 0;
-  if (!status_ && waitpid(id_, &status, WNOHANG) == id_) status_ = status;
-  return status_.has_value();
+void Process::reap() noexcept {
+  if (status_) return;
+  kill(id_, SIGKILL);
+  waitpid(id_, &status_.emplace(), 0);
+}
+
+std::uint64_t Process::resident_bytes() const {
+  std::uint64_t mapped_pages = 0;
+  std::uint64_t resident_pages = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", id_)) >> mapped_pages >> resident_pages;
+  return resident_pages * sysconf(_SC_PAGESIZE);
 }
 
 std::string Process::end() {
-  int status = status_.value_or(0);
-  if (!status_) {
-    kill(id_, SIGKILL);
-    waitpid(id_, &status, 0);
-    status_ = status;
-  }
-  if (WIFEXITED(status)) return fmt::format("exit status {}", WEXITSTATUS(status));
-  const char* description = sigdescr_np(WTERMSIG(status));
-  return fmt::format("signal {} ({})", WTERMSIG(status), description ? description : "unknown");
+  reap();
+  return describe_end(*status_);
 }
 
-std::string Process::output() const {
-  constexpr off_t kKept = 1 << 16;
-  const off_t size = std::max<off_t>(lseek(output_.get(), 0, SEEK_END), 0);
-  std::string text(std::min(size, kKept), '\0');
-  const ssize_t read = pread(output_.get(), text.data(), text.size(), size - std::ssize(text));
-  text.resize(std::max<ssize_t>(read, 0));
-  return text;
+std::optional<int> Process::exit_status() const {
+  if (!status_ || !WIFEXITED(*status_)) return std::nullopt;
+  return WEXITSTATUS(*status_);
 }
+
+std::string Process::output() const { return read_tail(output_.get()); }
 
 void Process::forget_output() {
   if (ftruncate(output_.get(), 0) != 0) {
     throw std::system_error(errno, std::generic_category(), "ftruncate");
   }
+}
+
+std::pair<Descriptor, Descriptor> make_channel() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "socketpair");
+  }
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+void exit_with_channel() {
+  std::thread([] {
+    pollfd closed{.fd = Process::kChannel, .events = POLLRDHUP};
+    while (poll(&closed, 1, -1) <= 0) {
+    }
+    std::_Exit(0);
+  }).detach();
+}
+
+std::string read_tail(int file) {
+  constexpr off_t kKept = 1 << 16;
+  struct stat status{};
+  if (fstat(file, &status) != 0) return "";
+  std::string text(std::min(status.st_size, kKept), '\0');
+  const ssize_t read = pread(file, text.data(), text.size(), status.st_size - std::ssize(text));
+  text.resize(std::max<ssize_t>(read, 0));
+  return text;
+}
+
+std::string describe_end(int wait_status) {
+  if (WIFEXITED(wait_status)) return fmt::format("exit status {}", WEXITSTATUS(wait_status));
+  const char* description = sigdescr_np(WTERMSIG(wait_status));
+  return fmt::format("signal {} ({})", WTERMSIG(wait_status),
+                     description ? description : "unknown");
 }
 
 }  // namespace tensorlaws

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,20 +23,37 @@ class Process {
 
   static constexpr int kChannel = 3;
 
-  /// Whether it has ended. Does not block.
-  bool has_ended();
+  std::uint64_t resident_bytes() const;
 
-  /// Kills it if it still runs, and says how it ended, as in "signal 11 (Segmentation fault)".
+  /// Kills it if it still runs, and says how it ended.
   std::string end();
+
+  /// After `end`. Nothing if a signal ended it.
+  std::optional<int> exit_status() const;
 
   /// The last 64 KiB that it has printed since `forget_output`.
   std::string output() const;
   void forget_output();
 
  private:
+  void reap() noexcept;
+
   Descriptor output_;
   pid_t id_ = 0;
   std::optional<int> status_;
 };
+
+/// Two connected sockets, for a parent and for its child's `channel`.
+std::pair<Descriptor, Descriptor> make_channel();
+
+/// For a child: from now on it exits as soon as the parent's end of its channel closes, whatever it
+/// is doing then.
+void exit_with_channel();
+
+/// The last 64 KiB of an open file. Empty for a terminal or a pipe.
+std::string read_tail(int file);
+
+/// "exit status 1" or "signal 11 (Segmentation fault)", from what `waitpid` gave.
+std::string describe_end(int wait_status);
 
 }  // namespace tensorlaws

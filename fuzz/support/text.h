@@ -19,6 +19,9 @@ std::string quote_for_shell(std::string_view text);
 /// "1 case", "12,000 cases".
 std::string counted(std::uint64_t count, std::string_view noun);
 
+/// "1:02:03"
+std::string show_time(double seconds);
+
 /// A hash that is the same on every platform, for naming files.
 std::uint64_t fingerprint(std::string_view text);
 

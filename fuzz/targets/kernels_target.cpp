@@ -15,12 +15,18 @@ bool is_index_of_int32(const Input& input) {
          });
 }
 
+/// Narrowing must change no entry, of an earlier call either.
+bool has_int32_entries(const Case& request) {
+  return std::ranges::any_of(request.inputs, is_index_of_int32) &&
+         std::ranges::all_of(request.after, has_int32_entries);
+}
+
 }  // namespace
 
 std::vector<Variant> KernelsTarget::variants(const Case& request) const {
   std::vector<Variant> variants;
   for (const bool int32_entries : {false, true}) {
-    if (int32_entries && std::ranges::none_of(request.inputs, is_index_of_int32)) break;
+    if (int32_entries && !has_int32_entries(request)) break;
     for (const std::string_view name : kernels::instruction_sets()) {
       variants.push_back({std::string(name), int32_entries});
     }

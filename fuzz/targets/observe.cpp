@@ -35,10 +35,19 @@ class Inputs {
   Inputs(const Job& job, bool int32_entries) : job_(job), int32_entries_(int32_entries) {
     for (const Input& input : job.request.inputs) {
       visit(input, [&]<class T>(const auto& data, T /*element*/) {
-        const Guarded& buffer =
-            buffers_.emplace_back(data.size(), sizeof(T), job.request.schedule, job.poison);
-        std::ranges::copy(data, buffer.as<T>().begin());
-        views_.add(input.shape, buffer.as<const T>());
+        buffers_.emplace_back(data.size(), sizeof(T), job.request.schedule, job.poison);
+      });
+    }
+    load(job.request);
+  }
+
+  /// The inputs of `request` have the sizes of the job's.
+  void load(const Case& request) {
+    views_ = {};
+    for (std::size_t at = 0; at < buffers_.size(); ++at) {
+      visit(request.inputs[at], [&]<class T>(const auto& data, T /*element*/) {
+        std::ranges::copy(data, buffers_[at].as<T>().begin());
+        views_.add(request.inputs[at].shape, buffers_[at].as<const T>());
       });
     }
   }
@@ -80,32 +89,67 @@ kernels::Executor& few_threads() {
   return *kExecutor;
 }
 
-std::size_t slots_of(const Job& job) {
-  if (!job.shape) return kDecoySlots;
-  return job.request.window ? job.request.window->slots() : element_count(*job.shape);
+bool same_sizes(const Input& one, const Input& other) {
+  return one.data.index() == other.data.index() && data_size(one) == data_size(other);
+}
+
+/// Makes the call that comes before the job's. It gets the same buffers where they fit, since a
+/// cache may go by their addresses.
+void call_earlier(const Target& target, const Job& job, const Variant& variant, Inputs& inputs,
+                  std::span<float> output) {
+  const Job earlier{job.request.after.front(), job.earlier_shape, job.poison};
+  const Case& request = earlier.request;
+  std::optional<Inputs> own_inputs;
+  if (!std::ranges::equal(request.inputs, job.request.inputs, same_sizes)) {
+    own_inputs.emplace(earlier, variant.int32_entries);
+  }
+  std::optional<Guarded> own_output;
+  if (earlier.slots() != output.size()) {
+    output = own_output.emplace(earlier.slots(), sizeof(float), request.schedule, job.poison)
+                 .as<float>();
+  }
+  Inputs& used = own_inputs ? *own_inputs : inputs;
+  used.load(request);
+  PlainThreads plain_threads(request.schedule.threads.value_or(1));
+  std::ignore =
+      target.run({request, variant, used.views(),
+                  request.schedule.threads ? plain_threads : few_threads(), earlier.shape, output});
+  inputs.load(job.request);
+}
+
+Observation failed(Observation::Failure failure, std::string cause) {
+  return {.failure = failure, .cause = std::move(cause)};
 }
 
 }  // namespace
 
+std::size_t Job::slots() const {
+  if (!shape) return kDecoySlots;
+  return request.window ? request.window->slots() : element_count(*shape);
+}
+
 Observation observe(const Target& target, const Job& job) {
   const Schedule& schedule = job.request.schedule;
-  const Guarded buffer(slots_of(job), sizeof(float), schedule, job.poison);
+  const Guarded buffer(job.slots(), sizeof(float), schedule, job.poison);
   const std::span<float> output = buffer.as<float>();
   PlainThreads plain_threads(schedule.threads.value_or(1));
+
   std::optional<Inputs> inputs;
   Observation observation;
   for (const Variant& variant : target.variants(job.request)) {
     if (!inputs || inputs->int32_entries() != variant.int32_entries) {
       inputs.emplace(job, variant.int32_entries);
     }
-    std::ranges::fill(output, word_of(job.poison));
     CountingExecutor executor(schedule.threads ? plain_threads : few_threads());
     Run run{.variant = variant};
     try {
+      if (!job.request.after.empty()) call_earlier(target, job, variant, *inputs, output);
+      std::ranges::fill(output, word_of(job.poison));
       run.answer = target.run({job.request, variant, inputs->views(), executor, job.shape, output});
+    } catch (const std::bad_alloc&) {
+      return failed(Observation::Failure::Memory, "an allocation failed");
     } catch (const std::exception& error) {
-      return {.failure = Observation::Failure::Crash,
-              .cause = fmt::format("an exception: {}", error.what())};
+      return failed(Observation::Failure::Crash, fmt::format("an exception: {}", error.what()));
     }
     run.pieces = executor.count();
     run.trespass = inputs->trespass();

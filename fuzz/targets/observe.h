@@ -21,6 +21,11 @@ struct Job {
   std::optional<Dims> shape;
   /// The word in every guard and unwritten cell.
   std::uint32_t poison = 0;
+  /// The same as `shape`, for the request's `after`.
+  std::optional<Dims> earlier_shape;
+
+  /// The size of the output buffer.
+  std::size_t slots() const;
 };
 
 /// A change to memory that was not the target's to write.
@@ -43,8 +48,8 @@ struct Run {
 struct Observation {
   /// A run that repeats the first one in everything is left out.
   std::vector<Run> runs;
-  /// The target did not answer: it crashed, threw or hung.
-  enum class Failure : std::uint8_t { None, Crash, Hang } failure = Failure::None;
+  /// If there is one, there are no runs.
+  enum class Failure : std::uint8_t { None, Crash, Hang, Leak, Memory } failure = Failure::None;
   std::string cause;
   /// What it printed before it failed.
   std::string log;

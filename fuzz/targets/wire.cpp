@@ -34,9 +34,10 @@ void serialize(Archive& archive, Schedule& schedule) {
 
 template <class Archive>
 void serialize(Archive& archive, Case& request) {
-  auto& [name, note, op, inputs, arguments, large, window, schedule, expect, finding] = request;
+  auto& [name, note, op, inputs, arguments, large, window, schedule, after, expect, finding] =
+      request;
   std::string op_name(op == nullptr ? "" : op->name());
-  archive(op_name, inputs, arguments, large, window, schedule);
+  archive(op_name, inputs, arguments, large, window, schedule, after);
   if constexpr (Archive::is_loading::value) op = &op_named(op_name);
 }
 
@@ -82,15 +83,15 @@ void decode_parts(const std::string& message, Parts&... parts) {
 }  // namespace
 
 std::string encode(const Job& job) {
-  const auto& [request, shape, poison] = job;
-  return encode_parts(request, shape, poison);
+  const auto& [request, shape, poison, earlier_shape] = job;
+  return encode_parts(request, shape, poison, earlier_shape);
 }
 
 std::string encode(const Observation& observation) { return encode_parts(observation); }
 
 Job decode_job(const std::string& message, Case& request) {
   Job job{request};
-  decode_parts(message, request, job.shape, job.poison);
+  decode_parts(message, request, job.shape, job.poison, job.earlier_shape);
   return job;
 }
 

@@ -11,10 +11,16 @@
 
 namespace tensorlaws {
 
+/// A worker or a harness that holds this many bytes beyond its case has run out of memory.
+inline constexpr std::uint64_t kMemoryLimit = std::uint64_t{2} << 30U;
+
 /// A target, and the tensorlaws program whose build of it is to run.
 struct WorkerCommand {
   std::string target;
-  Path program = "/proc/self/exe";
+  /// Under AddressSanitizer and UndefinedBehaviorSanitizer.
+  bool sanitized = false;
+  /// If empty, this program, or its sanitized build.
+  Path program;
 };
 
 /// Starts its worker when it needs one, and again after each failure. For one thread at a time.

@@ -67,6 +67,19 @@ TEST_CASE("a seed gives the same run whatever the number of jobs") {
   CHECK(run(6, 1) != alone);
 }
 
+TEST_CASE("fail-fast gives the earliest failing case whatever the number of jobs") {
+  const Shell shell;
+  const auto run = [&](int jobs) {
+    shell.expect(1, fmt::format("tensorlaws check --target fault:flushed-subnormals --time 1h "
+                                "--fail-fast --jobs {} --json r.json",
+                                jobs));
+    return shell.read_json("r.json")["findings"];
+  };
+  const json alone = run(1);
+  CHECK(alone.size() == 1);
+  CHECK(run(7) == alone);
+}
+
 TEST_CASE("check keeps to the ops and the limits that it is given") {
   const Shell shell;
   shell.expect(0, "tensorlaws check --target fault:matmul-tail --op add --op gather --cases 500");
@@ -91,6 +104,9 @@ TEST_CASE("bad usage gives status 2 and says what is wrong") {
       {"check --target fault:none", "fault:matmul-tail"},
       {"check --color", "--color"},
       {"check --cases 1 --json /dev/full", "/dev/full: cannot write"},
+      {"fuzz --time 1s", "--dir is required"},
+      {"report .", "not a campaign"},
+      {"merge none", "not a campaign"},
       {"replay", "required"},
       {"eval", "required"},
   };
@@ -98,7 +114,8 @@ TEST_CASE("bad usage gives status 2 and says what is wrong") {
     CAPTURE(arguments);
     CHECK(shell.expect(2, "tensorlaws " + arguments).err.contains(message));
   }
-  for (const std::string command : {"", "check", "replay", "eval", "explain", "shrink"}) {
+  for (const std::string command :
+       {"", "check", "replay", "eval", "explain", "shrink", "fuzz", "merge", "report"}) {
     CHECK(shell.expect(0, "tensorlaws " + command + " --help").out.contains("Usage: tensorlaws"));
   }
 }
@@ -115,7 +132,7 @@ TEST_CASE("a terminal gets a progress line and Ctrl-C ends the run without a pas
   const Shell shell;
   // Types Ctrl-C at the terminal once the progress line has appeared.
   const Outcome outcome = shell.expect(130, R"(
-      { until grep -qs 'a second' screen; do sleep 0.1; done; printf '\003'; } |
+      { await grep -q 'a second' screen; printf '\003'; } |
         script -qfec 'exec tensorlaws check --time 1h' screen)");
   CHECK(outcome.out.contains("STOP  "));
   CHECK(outcome.out.contains("0 findings"));

@@ -1,6 +1,7 @@
 // replay, eval, explain and shrink.
 #include <fmt/format.h>
 
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "testing/catch.h"
@@ -51,6 +52,26 @@ TEST_CASE("replay searches folders and goes on past a bad file") {
   CHECK(outcome.out.starts_with("ERROR  1 case,"));
   CHECK(shell.read_json("r.json")["errors"].size() == 2);
   CHECK(shell.read("r.xml").contains(R"(tests="3" failures="0" errors="2")"));
+}
+
+TEST_CASE("replay gets through ten thousand files with a crash and a broken one among them") {
+  const Shell shell;
+  std::filesystem::create_directory(shell.path("cases"));
+  for (int number = 0; number < 10000; ++number) {
+    std::ofstream(shell.path(fmt::format("cases/{}.json", number))) << fmt::format(
+        R"({{"format": 1, "cases": [{{"op": "matmul", "inputs": [{0}, {0}]}}]}})",
+        fmt::format(R"({{"shape": [{}], "seeded": {{"function": "dense", "seed": {}}}}})",
+                    number == 3000 ? 5 : 4, number));
+  }
+  shell.write("cases/5000-broken.json", R"({"format": 1, "cas)");
+  const Outcome outcome =
+      shell.expect(2, "tensorlaws replay cases --target fault:abort --jobs 4 --json r.json");
+  CHECK(outcome.err.contains("cases/5000-broken.json"));
+  const json report = shell.read_json("r.json");
+  CHECK(report["cases"] == 10000);
+  REQUIRE(report["findings"].size() == 1);
+  CHECK(report["findings"][0]["kind"] == "crash");
+  CHECK(report["findings"][0]["file"] == "cases/3000.json");
 }
 
 TEST_CASE("nothing to judge is no pass") {

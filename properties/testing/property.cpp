@@ -84,6 +84,7 @@ std::string falsify(const std::string& name, const Property& property, double sh
   parameters.seed = test_seed() ^ fingerprint(name);
   parameters.maxSuccess = std::max(1, static_cast<int>(static_cast<double>(test_count()) * share));
   parameters.maxDiscardRatio = 40 + 2000 / parameters.maxSuccess;
+  parameters.disableShrinking = setting("TENSORLAWS_SHRINK", 1) == 0;
   rc::detail::TestListenerAdapter silent;
   const rc::detail::TestResult result =
       rc::detail::checkTestable(run_once, rc::detail::TestMetadata{name, name}, parameters, silent);

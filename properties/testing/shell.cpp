@@ -12,6 +12,18 @@
 
 namespace tensorlaws::testing {
 
+namespace {
+
+/// `await COMMAND` waits until it succeeds. It gives up after minutes, with the status 99.
+constexpr std::string_view kFunctions = R"(
+await() {
+  for _ in {1..3000}; do "$@" >/dev/null 2>&1 && return; sleep 0.1; done
+  echo "gave up waiting for: $*"; kill -9 $(jobs -p); exit 99
+}
+export -f await)";
+
+}  // namespace
+
 Shell::Shell() {
   std::string name = std::filesystem::temp_directory_path() / "tensorlaws-XXXXXX";
   REQUIRE(mkdtemp(name.data()) != nullptr);
@@ -26,9 +38,10 @@ Shell::~Shell() {
 
 Outcome Shell::run(std::string_view script) const {
   const std::string command = fmt::format(
-      "cd {} && PATH={}:$PATH bash -c {} </dev/null >../out 2>../err",
+      "cd {0} && PATH={1}:{1}/../../asan/bin:$PATH bash -c {2} </dev/null >../out 2>../err",
       quote_for_shell(path("").string()),
-      quote_for_shell(Path(TENSORLAWS_PROGRAM).parent_path().string()), quote_for_shell(script));
+      quote_for_shell(Path(TENSORLAWS_PROGRAM).parent_path().string()),
+      quote_for_shell(fmt::format("{}\n{}", kFunctions, script)));
   const int status = std::system(command.c_str());
   return {WEXITSTATUS(status), read("../out"), read("../err")};
 }

@@ -20,7 +20,7 @@ struct Outcome {
   }
 };
 
-/// A new folder, in which commands run with `tensorlaws` on their path.
+/// A new folder, in which commands run with `tensorlaws` and the harnesses on their path.
 class Shell {
  public:
   Shell();

@@ -19,7 +19,7 @@ std::string target_name() {
 }
 
 Runner& target_runner() {
-  static WorkerRunner runner({target_name(), TENSORLAWS_PROGRAM});
+  static WorkerRunner runner({.target = target_name(), .program = TENSORLAWS_PROGRAM});
   return runner;
 }
 
@@ -38,12 +38,6 @@ Verdict require_agreement(const Case& request) {
   } catch (const std::runtime_error& error) {
     falsified(fmt::format("{}\nits case: {}", error.what(), save_failure(request)));
   }
-}
-
-std::vector<const Op*> ops_of(std::string_view family) {
-  std::vector<const Op*> ops(all_ops().begin(), all_ops().end());
-  std::erase_if(ops, [&](const Op* op) { return op->signature().family != family; });
-  return ops;
 }
 
 Input dense_input(Dims shape, std::uint64_t seed) {

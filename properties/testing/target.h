@@ -22,8 +22,6 @@ Verdict ensure_agreement(const Case& request);
 /// The same for a test that is no property.
 Verdict require_agreement(const Case& request);
 
-std::vector<const Op*> ops_of(std::string_view family);
-
 /// A tensor of full-width words.
 Input dense_input(Dims shape, std::uint64_t seed);
 

@@ -1,0 +1,67 @@
+// What harnesses have done, and what one start of a campaign remembers of it.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "run/summary.h"
+
+namespace tensorlaws {
+
+using Counts = std::map<std::string, std::uint64_t, std::less<>>;
+
+// The columns of the table of what was exercised. A refusal's is its name.
+inline constexpr std::string_view kAcceptedColumn = "accepted";
+inline constexpr std::string_view kSplitsPrefix = "splits ";
+inline constexpr std::string_view kOwnCutColumn = "own cut";
+inline constexpr std::string_view kInstructionSetPrefix = "on ";
+
+struct Activity {
+  Tally tally;
+  /// Inputs that the case reader was given.
+  std::uint64_t texts = 0;
+  /// Cases by op and column.
+  std::map<std::string, Counts, std::less<>> exercised;
+  /// Failing cases, by their key before shrinking.
+  Counts hits;
+
+  void add(const Activity& other);
+
+  /// Keeps the keys, since libFuzzer takes an allocation that outlives an input for a likely leak.
+  void reset();
+};
+
+/// libFuzzer's `cov` and `ft`.
+struct Coverage {
+  std::uint64_t edges = 0;
+  std::uint64_t features = 0;
+};
+
+struct Sample {
+  double seconds = 0;
+  /// By harness.
+  std::map<std::string, Coverage> coverage;
+};
+
+/// One start of `fuzz` or `merge`. Only that process writes it, so campaigns need no lock.
+struct RunRecord {
+  /// Seconds since 1970.
+  double started = 0;
+  double seconds = 0;
+  std::uint64_t seed = 0;
+  Activity activity;
+  /// The finding, by its file's stem, that each key of `activity.hits` shrank to.
+  std::map<std::string, std::string> findings;
+  std::vector<Sample> timeline;
+};
+
+// As JSON. Parsing throws a UserError.
+std::string format_activity(const Activity& activity);
+Activity parse_activity(std::string_view text);
+std::string format_run(const RunRecord& run);
+RunRecord parse_run(std::string_view text);
+
+}  // namespace tensorlaws

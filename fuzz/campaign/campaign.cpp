@@ -1,0 +1,207 @@
+#include "campaign/campaign.h"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <mutex>
+#include <thread>
+
+#include "campaign/harnesses.h"
+#include "campaign/inbox.h"
+#include "campaign/journal.h"
+#include "case/seeded.h"
+#include "ops/op.h"
+#include "support/error.h"
+#include "support/interrupt.h"
+#include "support/text.h"
+
+namespace tensorlaws {
+namespace {
+
+constexpr auto kTick = std::chrono::milliseconds(200);
+
+/// A harness starts anew after this, which bounds its memory and its log.
+constexpr Seconds kLongestTurn{300};
+
+/// On a busy machine a short `--time` may be over before a harness has started.
+constexpr Seconds kTimeForFirstCase{60};
+
+/// That many turns in a row that end for no known reason stop the campaign.
+constexpr int kMostMishaps = 5;
+
+void list_tests(Summary& summary) {
+  for (const Reported& reported : summary.findings) {
+    summary.tests.push_back(
+        {.group = "findings", .name = reported.file.stem(), .findings = {summary.tests.size()}});
+  }
+  for (const Path& file : summary.reader_findings) {
+    summary.tests.push_back({.group = "findings", .name = file.stem(), .error = file});
+  }
+  summary.tests.push_back({.group = "campaign",
+                           .name = summary.command,
+                           .error = fmt::to_string(fmt::join(summary.errors, "\n"))});
+}
+
+class Campaign {
+ public:
+  Campaign(const CampaignFolder& folder, const CampaignSettings& campaign,
+           const RunSettings& settings)
+      : folder_(folder),
+        campaign_(campaign),
+        settings_(settings),
+        harnesses_(harnesses_for(folder.target())),
+        // So that the same command goes on to other cases when it resumes.
+        stream_(random_bits(campaign.seed, files_in(folder.runs(), ".json").size())),
+        journal_(folder, campaign.seed),
+        inbox_(folder, settings, std::bind_front(&Journal::note_finding, &journal_)) {
+    folder.sweep();
+  }
+
+  Summary fuzz() {
+    std::vector<std::future<void>> jobs;
+    jobs.reserve(settings_.jobs);
+    for (int job = 0; job < settings_.jobs; ++job) jobs.push_back(start([this] { take_turns(); }));
+    std::atomic<bool> fuzzing = true;
+    std::future<void> filing = start([&] {
+      for (; fuzzing; std::this_thread::sleep_for(kTick)) inbox_.process();
+      inbox_.process();
+    });
+    for (std::future<void>& job : jobs) wait_for(job, "");
+    fuzzing = false;
+    wait_for(filing, ", shrinking");
+    return summarise("fuzz", false);
+  }
+
+  Summary merge() {
+    std::future<void> work = start([this] {
+      for (const std::string& name : harnesses_) {
+        Harness(folder_, settings_, name).minimise([this] { return should_stop(); });
+      }
+      inbox_.process();
+    });
+    wait_for(work, ", merging");
+    return summarise("merge", true);
+  }
+
+ private:
+  /// Any error stops the whole campaign, and goes into its summary.
+  void guarded(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const Interrupted&) {
+      return;
+    } catch (const std::exception& error) {
+      note_error(error.what());
+      failed_ = true;
+    }
+  }
+
+  std::future<void> start(std::function<void()> work) {
+    return std::async(std::launch::async, [this, work = std::move(work)] { guarded(work); });
+  }
+
+  void note_error(const std::string& error) {
+    const std::scoped_lock lock(mutex_);
+    constexpr std::size_t kMostErrors = 20;
+    if (errors_.size() < kMostErrors && std::ranges::count(errors_, error) == 0)
+      errors_.push_back(error);
+  }
+
+  void wait_for(std::future<void>& work, std::string_view doing) {
+    while (work.wait_for(kTick) != std::future_status::ready) {
+      guarded([this] { journal_.save_now_and_then(); });
+      const std::size_t findings = files_in(folder_.findings(), ".json").size() +
+                                   files_in(folder_.findings(), ".input").size();
+      settings_.progress(
+          fmt::format("{}, {}{}", journal_.status(), counted(findings, "finding"), doing));
+    }
+  }
+
+  bool should_stop() {
+    if (failed_ || interrupted()) return true;
+    const Seconds grace = journal_.tally().cases == 0 ? kTimeForFirstCase : Seconds::zero();
+    return campaign_.time && journal_.elapsed() >= *campaign_.time + grace;
+  }
+
+  /// Short enough that each harness gets a few turns.
+  Seconds turn_time() const {
+    if (!campaign_.time) return std::clamp(journal_.elapsed() / 4, Seconds(5), kLongestTurn);
+    const Seconds share = *campaign_.time * settings_.jobs / (3 * harnesses_.size());
+    return std::clamp(std::min(share, *campaign_.time / 4), Seconds(1), kLongestTurn);
+  }
+
+  /// Whether the corpus has grown by half since this campaign last minimised it.
+  bool claim_minimising(const std::string& name, std::size_t size) {
+    const std::scoped_lock lock(mutex_);
+    constexpr std::size_t kLeastGrowth = 500;
+    if (size < minimised_[name] * 3 / 2 + kLeastGrowth) return false;
+    minimised_[name] = size;
+    return true;
+  }
+
+  void take_turns() {
+    const auto stop = [this] { return should_stop(); };
+    for (int mishaps = 0; !should_stop();) {
+      const std::uint64_t turn = turns_++;
+      // Campaigns with other seeds start at other harnesses.
+      const std::string& name =
+          harnesses_[(stream_ % harnesses_.size() + turn) % harnesses_.size()];
+      const Harness harness(folder_, settings_, name);
+      const std::optional<std::string> mishap =
+          harness.fuzz(turn_time(), 1 + random_bits(stream_, turn) % INT32_MAX,
+                       {stop, std::bind_front(&Journal::note_activity, &journal_),
+                        std::bind_front(&Journal::note_coverage, &journal_, name)});
+      mishaps = mishap ? mishaps + 1 : 0;
+      if (mishap) note_error(*mishap);
+      if (mishaps == kMostMishaps) throw UserError("the harnesses keep failing");
+
+      if (should_stop() || !claim_minimising(name, harness.corpus_size())) continue;
+      harness.minimise(stop);
+      const std::scoped_lock lock(mutex_);
+      minimised_[name] = harness.corpus_size();
+    }
+  }
+
+  Summary summarise(std::string command, bool all_starts) {
+    guarded([this] { journal_.save(); });
+    CampaignState state = load_state(folder_);
+    errors_.insert(errors_.end(), state.errors.begin(), state.errors.end());
+    Summary summary{.command = std::move(command),
+                    .target = folder_.target(),
+                    .seed = all_starts ? std::nullopt : std::optional(campaign_.seed),
+                    .tally = all_starts ? state.total.tally : journal_.tally(),
+                    .findings = std::move(state.findings),
+                    .reader_findings = std::move(state.reader_findings),
+                    .errors = errors_,
+                    .time = journal_.elapsed()};
+    list_tests(summary);
+    return summary;
+  }
+
+  const CampaignFolder& folder_;
+  const CampaignSettings campaign_;
+  const RunSettings& settings_;
+  const std::vector<std::string> harnesses_;
+  const std::uint64_t stream_;
+  Journal journal_;
+  Inbox inbox_;
+  std::atomic<std::uint64_t> turns_ = 0;
+  std::atomic<bool> failed_ = false;
+
+  std::mutex mutex_;
+  std::vector<std::string> errors_;
+  std::map<std::string, std::size_t> minimised_;
+};
+
+}  // namespace
+
+Summary fuzz(const CampaignFolder& folder, const CampaignSettings& campaign,
+             const RunSettings& settings) {
+  return Campaign(folder, campaign, settings).fuzz();
+}
+
+Summary merge(const CampaignFolder& folder, const RunSettings& settings) {
+  return Campaign(folder, {}, settings).merge();
+}
+
+}  // namespace tensorlaws

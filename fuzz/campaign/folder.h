@@ -1,0 +1,70 @@
+// A campaign's folder, as docs/campaigns.md lays it out. Any number of processes may use one at
+// once: every file is renamed into place, and no step waits for a lock.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "campaign/activity.h"
+#include "run/summary.h"
+#include "support/files.h"
+
+namespace tensorlaws {
+
+class CampaignFolder {
+ public:
+  /// Makes the folder if need be. An existing campaign keeps its target, and refuses another.
+  static CampaignFolder open_or_create(const Path& root, const std::optional<std::string>& target);
+
+  /// Throws a UserError if it is no campaign, or one of a later format.
+  static CampaignFolder open(const Path& root);
+
+  static bool is_one(const Path& root);
+
+  /// Those of its folders that hold findings' cases.
+  static std::vector<Path> case_folders(const Path& root);
+
+  const std::string& target() const { return target_; }
+  const Path& root() const { return root_; }
+
+  Path findings() const { return root_ / "findings"; }
+  /// Cases that failed in a harness, and wait to be shrunk.
+  Path pending() const { return root_ / "pending"; }
+  /// Cases that timed out once, and not when they ran again.
+  Path slow() const { return root_ / "slow"; }
+  Path corpus(std::string_view harness) const { return root_ / "corpus" / harness; }
+  Path runs() const { return root_ / "runs"; }
+  Path scratch() const { return root_ / "scratch"; }
+  Path page() const { return root_ / "report.html"; }
+
+  /// Removes what killed processes left behind, once no living one can be using it.
+  void sweep() const;
+
+ private:
+  CampaignFolder(Path root, std::string target)
+      : root_(std::move(root)), target_(std::move(target)) {}
+
+  Path root_;
+  std::string target_;
+};
+
+/// The files with this extension, sorted. None if the folder is missing.
+std::vector<Path> files_in(const Path& folder, std::string_view extension);
+
+/// All that a folder holds.
+struct CampaignState {
+  std::vector<RunRecord> runs;
+  Activity total;
+  /// The waiting ones too, with their counts over all runs.
+  std::vector<Reported> findings;
+  std::vector<Path> reader_findings;
+  std::vector<Path> slow_cases;
+  /// Files that could not be read.
+  std::vector<std::string> errors;
+};
+
+CampaignState load_state(const CampaignFolder& folder);
+
+}  // namespace tensorlaws

@@ -1,0 +1,170 @@
+#include "campaign/harnesses.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <random>
+
+#include "harness/protocol.h"
+#include "ops/op.h"
+#include "support/builds.h"
+#include "support/error.h"
+#include "support/process.h"
+#include "targets/channel.h"
+
+namespace tensorlaws {
+namespace {
+
+namespace fs = std::filesystem;
+
+Path program_of(std::string_view harness) {
+  return sanitized_program(fmt::format("tensorlaws-fuzz-{}", harness));
+}
+
+/// A folder for one process, removed with this object.
+class Scratch {
+ public:
+  explicit Scratch(const CampaignFolder& folder)
+      : path_(folder.scratch() / fmt::format("{:08x}", std::random_device()())) {
+    fs::create_directories(path_);
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  const Path& path() const { return path_; }
+
+ private:
+  Path path_;
+};
+
+/// From libFuzzer's last status line, such as "#512 NEW cov: 900 ft: 2100 corp: ...".
+std::optional<Coverage> coverage_in(std::string_view log) {
+  log = log.substr(0, log.rfind(" corp: "));
+  const auto number_after = [&](std::string_view label) -> std::uint64_t {
+    const std::size_t at = log.rfind(label);
+    std::uint64_t number = 0;
+    if (at != std::string_view::npos) {
+      std::from_chars(log.data() + at + label.size(), log.data() + log.size(), number);
+    }
+    return number;
+  };
+  const Coverage coverage{number_after(" cov: "), number_after(" ft: ")};
+  return coverage.features > 0 ? std::optional(coverage) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> harnesses_for(const std::string& target) {
+  std::vector<std::string> names;
+  for (const Op* op : all_ops()) {
+    if (names.empty() || names.back() != op->signature().family) {
+      names.emplace_back(op->signature().family);
+    }
+  }
+  names.insert(names.end(), {"windows", "plans"});
+  if (target == "kernels") names.emplace_back("reader");
+  for (const std::string& name : names) program_of(name);
+  return names;
+}
+
+Harness::Harness(const CampaignFolder& folder, const RunSettings& settings, std::string name)
+    : folder_(folder), settings_(settings), name_(std::move(name)) {
+  fs::create_directories(folder_.corpus(name_));
+}
+
+std::size_t Harness::corpus_size() const { return files_in(folder_.corpus(name_), "").size(); }
+
+Harness::End Harness::run(const std::vector<std::string>& arguments, const Path& scratch,
+                          const Listener& listener) const {
+  // A case that the reader fails on has nothing to shrink.
+  const Path out = name_ == "reader" ? folder_.findings() : folder_.pending();
+  std::vector<std::string> command{
+      program_of(name_), std::string(harness::kCampaignFlag),
+      fmt::format("{}{}", harness::kTargetFlag, folder_.target()),
+      fmt::format("{}{}", harness::kOutFlag, fs::absolute(out).string()),
+      fmt::format("-artifact_prefix={}/", fs::absolute(scratch).string()),
+      fmt::format("-timeout={:.0f}", std::ceil(std::min(settings_.effort.timeout.count(), 1e6))),
+      // The sanitizer's own memory comes on top. Like a worker, it minds only pages that are used.
+      fmt::format("-rss_limit_mb={}", (kMemoryLimit >> 20U) + 512), "-malloc_limit_mb=1000000"};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+
+  auto [socket, childs_end] = make_channel();
+  Process process(command, std::exchange(childs_end, {}));
+  const auto note_coverage = [&] {
+    if (const auto coverage = coverage_in(process.output())) listener.on_coverage(*coverage);
+  };
+  End end;
+  while (!listener.should_stop()) {
+    const auto message = receive_message(socket.get(), [&] { return !listener.should_stop(); });
+    if (!message) break;
+    const Activity activity = parse_activity(*message);
+    end.found_something = !activity.hits.empty();
+    listener.on_activity(activity);
+    note_coverage();
+  }
+  const std::string how = process.end();
+  note_coverage();
+  end.status = process.exit_status();
+  const std::string log = process.output();
+  end.account = fmt::format("the {} harness ended with {}:\n{}", name_, how,
+                            log.substr(log.size() - std::min<std::size_t>(log.size(), 4000)));
+
+  // An input that kills the harness would do so at every start if it stayed in the corpus.
+  // libFuzzer names both files by their hash.
+  for (const Path& artifact : files_in(scratch, "")) {
+    const std::string file = artifact.filename();
+    std::error_code ignored;
+    if (file.contains('-'))
+      fs::remove(folder_.corpus(name_) / file.substr(file.rfind('-') + 1), ignored);
+  }
+  if (end.status == harness::kCannotSave) throw UserError("{}", end.account);
+  return end;
+}
+
+std::optional<std::string> Harness::fuzz(Seconds time, std::uint32_t seed,
+                                         const Listener& listener) const {
+  const Scratch scratch(folder_);
+  const End end = run({fmt::format("-seed={}", seed),
+                       fmt::format("-max_total_time={:.0f}", std::ceil(time.count())), "-reload=30",
+                       fs::absolute(folder_.corpus(name_))},
+                      scratch.path(), listener);
+  if (end.status == 0 || end.found_something || listener.should_stop()) return std::nullopt;
+  return end.account;
+}
+
+void Harness::minimise(const std::function<bool()>& should_stop) const {
+  // Two at once could each remove the input that the other kept. The lock ends with its process.
+  const Path corpus = folder_.corpus(name_);
+  const Descriptor lock(
+      ::open((corpus.string() + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return;
+
+  const std::vector<Path> before = files_in(corpus, "");
+  if (before.empty()) return;
+  const Scratch scratch(folder_);
+  const Path kept = scratch.path() / "kept";
+  fs::create_directory(kept);
+  // libFuzzer's merge succeeds even if an input crashes. The harness saves that case all the same.
+  const End end =
+      run({"-merge=1", "-merge_control_file=" + fs::absolute(scratch.path() / "control").string(),
+           fs::absolute(kept), fs::absolute(corpus)},
+          scratch.path(), {should_stop, [](const Activity&) {}, [](const Coverage&) {}});
+  // On a full disk libFuzzer writes empty files, or none, and says nothing.
+  const std::vector<Path> survivors = files_in(kept, "");
+  if (end.status != 0 || survivors.empty() || fs::space(kept).available < 1 << 20) return;
+  // An input from elsewhere is not named by its hash, and survives under that name.
+  for (const Path& file : survivors) fs::rename(file, corpus / file.filename());
+  for (const Path& file : before) {
+    std::error_code ignored;
+    if (!std::ranges::binary_search(survivors, kept / file.filename())) fs::remove(file, ignored);
+  }
+}
+
+}  // namespace tensorlaws

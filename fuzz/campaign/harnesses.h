@@ -1,0 +1,55 @@
+// Runs the libFuzzer harnesses on a campaign's corpus.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "campaign/folder.h"
+#include "run/pool.h"
+
+namespace tensorlaws {
+
+/// Those that exercise the target, by name. Throws a UserError if one is not built.
+std::vector<std::string> harnesses_for(const std::string& target);
+
+/// What a campaign wants to know while a harness runs.
+struct Listener {
+  std::function<bool()> should_stop;
+  std::function<void(const Activity&)> on_activity;
+  std::function<void(const Coverage&)> on_coverage;
+};
+
+class Harness {
+ public:
+  Harness(const CampaignFolder& folder, const RunSettings& settings, std::string name);
+
+  /// Fuzzes for about `time`, or until a case kills the harness. Gives an account of any other end.
+  /// Throws a UserError if the harness could not save a case.
+  std::optional<std::string> fuzz(Seconds time, std::uint32_t seed, const Listener& listener) const;
+
+  /// Removes the inputs that add no coverage, unless another process is doing that.
+  void minimise(const std::function<bool()>& should_stop) const;
+
+  std::size_t corpus_size() const;
+
+ private:
+  struct End {
+    /// Nothing if it was stopped or killed.
+    std::optional<int> status;
+    /// Its last word was of a failing case.
+    bool found_something = false;
+    std::string account;
+  };
+
+  End run(const std::vector<std::string>& arguments, const Path& scratch,
+          const Listener& listener) const;
+
+  const CampaignFolder& folder_;
+  const RunSettings& settings_;
+  std::string name_;
+};
+
+}  // namespace tensorlaws

@@ -1,0 +1,114 @@
+#include "campaign/inbox.h"
+
+#include "judge/picture.h"
+#include "report/report.h"
+#include "run/saved.h"
+#include "run/triage.h"
+#include "support/error.h"
+#include "support/interrupt.h"
+
+namespace tensorlaws {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The stem that the keys of slow cases are filed under. No finding has it.
+constexpr std::string_view kSlowStem = "slow";
+
+std::string draw_pictures(const Case& found, const Reported& reported,
+                          const RunSettings& settings) {
+  const Kind kind = reported.finding.kind;
+  if (kind != Kind::Value && kind != Kind::Unwritten) return "";
+  std::string text;
+  for (const auto& [label, request] :
+       {std::pair("As found", &found), {"Shrunk", &reported.failing}}) {
+    WorkerRunner runner(settings.worker);
+    const std::string picture = draw_wrong_cells(*request, runner, settings.effort);
+    if (!picture.empty()) text += fmt::format("{}: {}\n", label, picture);
+  }
+  return text;
+}
+
+}  // namespace
+
+Inbox::Inbox(const CampaignFolder& folder, RunSettings settings, Filed filed)
+    : folder_(folder), settings_(std::move(settings)), filed_(std::move(filed)) {}
+
+RunSettings Inbox::settings_for(bool sanitized) const {
+  RunSettings settings = settings_;
+  settings.worker.sanitized = sanitized;
+  return settings;
+}
+
+/// In the plain build if that shows it, since that is quicker and what users run.
+Reported Inbox::confirm(const Reported& waiting) const {
+  const std::string origin = waiting.failing.finding.value().origin;
+  Reported reported = triage(waiting.failing, waiting.finding, origin, settings_for(false));
+  if (!reported.reproduced) {
+    reported = triage(waiting.failing, waiting.finding, origin, settings_for(true));
+  }
+  if (interrupted()) throw Interrupted{};
+  return reported;
+}
+
+/// A saved finding that has been mended since must not hide a new fault with its key.
+bool Inbox::is_same_fault(const Path& file, const Reported& reported) const {
+  try {
+    const Reported saved = load_finding(file);
+    if (!saved.reproduced) return !reported.reproduced;
+    return reproduce(saved.failing, settings_for(saved.sanitized)).has_value();
+  } catch (const UserError&) {
+    return false;
+  }
+}
+
+std::string Inbox::file(const Reported& waiting) const {
+  Reported reported = confirm(waiting);
+  const std::string key = key_of(reported.failing, reported.finding.kind);
+  // A loaded or suspended machine does that to a correct kernel.
+  if (reported.finding.kind == Kind::Hang && !reported.reproduced) {
+    save(reported, folder_.slow() / (key + ".json"));
+    return std::string(kSlowStem);
+  }
+  std::string stem = key;
+  const auto path = [&](std::string_view extension) {
+    return folder_.findings() / fmt::format("{}{}", stem, extension);
+  };
+  for (int number = 2; fs::exists(path(".json")); ++number) {
+    if (is_same_fault(path(".json"), reported)) return stem;
+    stem = fmt::format("{}-{}", key, number);
+  }
+  const std::string pictures =
+      draw_pictures(waiting.failing, reported, settings_for(reported.sanitized));
+  if (!pictures.empty()) write_atomically(path(".cells"), pictures);
+  reported.file = path(".json");
+  std::string& log = reported.finding.log;
+  if (log == waiting.finding.log) log.clear();
+  log = fmt::format("{}\n{}\nThe harness's log:\n{}", format_finding(reported), log,
+                    waiting.finding.log);
+  save(reported, path(".json"));
+  return stem;
+}
+
+void Inbox::process() {
+  for (const Path& path : files_in(folder_.pending(), ".json")) {
+    const std::string key = path.stem();
+    const auto known = stems_.find(key);
+    // A later timeout with the same key may be a real hang, and the user may have removed a
+    // finding.
+    if (known == stems_.end() || !fs::exists(folder_.findings() / (known->second + ".json"))) {
+      std::optional<Reported> waiting;
+      try {
+        waiting = load_finding(path);
+      } catch (const UserError&) {
+        continue;  // Another campaign has filed it. If it is broken, the summary says so.
+      }
+      filed_(key, stems_[key] = file(*waiting));
+    }
+    std::error_code ignored;
+    fs::remove(path, ignored);
+    fs::remove(Path(path).replace_extension(".log"), ignored);
+  }
+}
+
+}  // namespace tensorlaws

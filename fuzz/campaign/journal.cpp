@@ -1,0 +1,90 @@
+#include "campaign/journal.h"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <random>
+
+#include "support/text.h"
+
+namespace tensorlaws {
+namespace {
+
+constexpr Seconds kSaveInterval{2};
+constexpr std::size_t kMostSamples = 200;
+
+Path new_file_in(const Path& folder) {
+  return folder / fmt::format("{:%Y%m%d-%H%M%S}-{:08x}.json", fmt::gmtime(std::time(nullptr)),
+                              std::random_device()());
+}
+
+}  // namespace
+
+Journal::Journal(const CampaignFolder& folder, std::uint64_t seed)
+    : file_(new_file_in(folder.runs())) {
+  run_.started = Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  run_.seed = seed;
+}
+
+void Journal::note_activity(const Activity& activity) {
+  const std::scoped_lock lock(mutex_);
+  run_.activity.add(activity);
+}
+
+void Journal::note_coverage(const std::string& harness, const Coverage& coverage) {
+  const std::scoped_lock lock(mutex_);
+  // A harness that has just started has not yet read its whole corpus.
+  Coverage& best = latest_.coverage[harness];
+  best = {std::max(best.edges, coverage.edges), std::max(best.features, coverage.features)};
+  const double last = run_.timeline.empty() ? 0 : run_.timeline.back().seconds;
+  if (elapsed() >= Seconds(last) + sample_interval_) add_sample();
+}
+
+void Journal::add_sample() {
+  latest_.seconds = elapsed().count();
+  run_.timeline.push_back(latest_);
+  if (run_.timeline.size() < kMostSamples) return;
+  // Halving keeps the file small however long the night is.
+  bool odd = true;
+  std::erase_if(run_.timeline, [&](const Sample& /*sample*/) { return odd = !odd; });
+  sample_interval_ *= 2;
+}
+
+void Journal::note_finding(const std::string& key, const std::string& stem) {
+  {
+    const std::scoped_lock lock(mutex_);
+    run_.findings[key] = stem;
+  }
+  save();
+}
+
+void Journal::save() {
+  const std::scoped_lock lock(mutex_);
+  run_.seconds = latest_.seconds = elapsed().count();
+  RunRecord saved = run_;
+  saved.timeline.push_back(latest_);
+  write_atomically(file_, format_run(saved));
+}
+
+void Journal::save_now_and_then() {
+  if (const std::scoped_lock lock(mutex_); elapsed() < Seconds(run_.seconds) + kSaveInterval)
+    return;
+  save();
+}
+
+Tally Journal::tally() {
+  const std::scoped_lock lock(mutex_);
+  return run_.activity.tally;
+}
+
+std::string Journal::status() {
+  const std::scoped_lock lock(mutex_);
+  std::uint64_t edges = 0;
+  for (const auto& [harness, coverage] : latest_.coverage) edges += coverage.edges;
+  const std::uint64_t cases = run_.activity.tally.cases;
+  return fmt::format("{}  {}, {:.0f} a second, coverage {}", show_time(elapsed().count()),
+                     counted(cases, "case"), static_cast<double>(cases) / elapsed().count(),
+                     fmt::group_digits(edges));
+}
+
+}  // namespace tensorlaws

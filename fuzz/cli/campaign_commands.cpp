@@ -1,0 +1,101 @@
+// The commands on a campaign's folder.
+#include <limits>
+#include <memory>
+#include <random>
+
+#include "campaign/campaign.h"
+#include "campaign/harnesses.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "report/page.h"
+#include "support/builds.h"
+#include "support/error.h"
+#include "support/interrupt.h"
+#include "support/text.h"
+
+namespace tensorlaws::cli {
+namespace {
+
+struct Options {
+  std::string dir;
+  CampaignSettings campaign{.seed = std::random_device()()};
+  RunSettings run;
+  Reports reports;
+};
+
+void add_dir(CLI::App& command, const std::string& name, std::string& dir) {
+  command.add_option(name, dir, "The campaign's folder")->type_name("DIR")->required();
+}
+
+void prepare(const CampaignFolder& folder, RunSettings& settings) {
+  make_target(folder.target());
+  settings.worker.target = folder.target();
+  settings.progress = log_progress;
+  if (sanitized_build_is_stale()) {
+    print_error("warning: the harnesses are older than this program; scripts/run rebuilds them");
+  }
+  catch_interrupts();
+}
+
+int finish(Summary summary, const CampaignFolder& folder, const Reports& reports) {
+  try {
+    write_atomically(folder.page(), format_page(folder, load_state(folder)));
+    summary.page = folder.page();
+  } catch (const UserError& error) {
+    summary.errors.emplace_back(error.what());
+  }
+  return reports.finish(summary);
+}
+
+}  // namespace
+
+Action define_fuzz(CLI::App& command) {
+  const auto options = std::make_shared<Options>();
+  CampaignSettings& campaign = options->campaign;
+  add_dir(command, "--dir", options->dir);
+  add_duration(
+      command, "--time", [&](Seconds time) { campaign.time = time; },
+      "Stop after this long, such as 8h (default: at Ctrl-C)");
+  add_target(command, options->run);
+  add_jobs(command, options->run);
+  add_natural(
+      command, "--seed", 0, std::numeric_limits<std::uint64_t>::max(),
+      [&](std::uint64_t seed) { campaign.seed = seed; }, "Seeds libFuzzer (default: at random)");
+  options->reports.add_to(command);
+  command.footer("The same command resumes the campaign. Several may share one folder.");
+  return [options, &command] {
+    const std::string& target = options->run.worker.target;
+    harnesses_for(target);  // Fails before a folder is made.
+    const CampaignFolder folder = CampaignFolder::open_or_create(
+        options->dir, command.count("--target") > 0 ? std::optional(target) : std::nullopt);
+    prepare(folder, options->run);
+    return finish(fuzz(folder, options->campaign, options->run), folder, options->reports);
+  };
+}
+
+Action define_merge(CLI::App& command) {
+  const auto options = std::make_shared<Options>();
+  add_dir(command, "dir", options->dir);
+  add_timeout(command, options->run);
+  options->reports.add_to(command);
+  return [options] {
+    const CampaignFolder folder = CampaignFolder::open(options->dir);
+    prepare(folder, options->run);
+    return finish(merge(folder, options->run), folder, options->reports);
+  };
+}
+
+Action define_report(CLI::App& command) {
+  const auto dir = std::make_shared<std::string>();
+  add_dir(command, "dir", *dir);
+  return [dir] {
+    const CampaignFolder folder = CampaignFolder::open(*dir);
+    const CampaignState state = load_state(folder);
+    write_atomically(folder.page(), format_page(folder, state));
+    for (const std::string& error : state.errors) print_error(error);
+    print(printable(folder.page().string()) + "\n");
+    return state.errors.empty() ? kAgree : kError;
+  };
+}
+
+}  // namespace tensorlaws::cli

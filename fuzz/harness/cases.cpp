@@ -1,0 +1,123 @@
+// libFuzzer's entry points for the harnesses that run cases: bytes to the generator to the judge.
+#include "harness/cases.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <set>
+
+#include "generate/bytes.h"
+#include "generate/features.h"
+#include "harness/runtime.h"
+#include "report/report.h"
+#include "run/saved.h"
+#include "run/triage.h"
+
+namespace tensorlaws::harness {
+namespace {
+
+/// The oracle is ten times slower under the sanitizers.
+constexpr Effort kEffort{.steps = 0x1p20};
+
+/// libFuzzer counts these as coverage.
+__attribute__((section("__libfuzzer_extra_counters"))) std::array<std::uint8_t, 1 << 15>
+    feature_seen;
+
+const Focus& the_focus() {
+  static const Focus kFocus = focus();
+  return kFocus;
+}
+
+const Target& target() {
+  static const std::unique_ptr<Target> kTarget = make_target(options().target);
+  return *kTarget;
+}
+
+void mark(std::uint64_t feature) { feature_seen[feature % feature_seen.size()] = 1; }
+
+void count(const Case& request, const Verdict& verdict) {
+  activity().tally.add(verdict);
+  Counts& counts = activity().exercised[std::string(request.op->name())];
+  ++counts[std::string(verdict.refusal ? name(*verdict.refusal) : kAcceptedColumn)];
+  if (verdict.cells == 0) return;
+  const int depth = request.window ? request.window->depth
+                                   : depth_for(element_count(request.op->specify(request)->shape));
+  const std::optional<int> splits = request.schedule.splits;
+  ++counts[splits ? fmt::format("{}{}", kSplitsPrefix, std::min(*splits, depth))
+                  : std::string(kOwnCutColumn)];
+  for (const Variant& variant : target().variants(request)) {
+    if (variant.instruction_set.empty() || variant.int32_entries) continue;
+    ++counts[fmt::format("{}{}", kInstructionSetPrefix, variant.instruction_set)];
+  }
+}
+
+/// In a campaign only the first case of each key is saved, and the others are counted.
+void report(InputBytes input, const Finding& finding) {
+  static std::set<std::string> saved;
+  Reported reported{
+      .failing = case_from(input, the_focus()), .finding = finding, .target = options().target};
+  const std::string key = key_of(reported.failing, finding.kind);
+  ++activity().hits[key];
+  if (!saved.insert(key).second) return;
+  reported.sanitized = finding.kind == Kind::Crash || finding.kind == Kind::Leak;
+  record(reported, "libFuzzer");
+  reported.file =
+      options().out / (options().in_campaign ? Path(key + ".json") : file_name_for(reported));
+  const std::string text = format_finding(reported);
+  std::fputs(text.c_str(), stderr);
+  if (reported.finding.log.empty()) reported.finding.log = text;
+  save(reported, Path(reported.file));
+}
+
+std::size_t hand_over(const Bytes& bytes, std::uint8_t* out, std::size_t room) {
+  const std::size_t size = std::min(bytes.size(), room);
+  std::copy_n(bytes.begin(), size, out);
+  return size;
+}
+
+int run_one(InputBytes input) {
+  const Running running(input);
+  const Case request = expanded(case_from(input, the_focus()));
+  LocalRunner runner(target());
+  const Verdict verdict = judge(request, runner, kEffort);
+  count(request, verdict);
+  if (!verdict.finding) {
+    for (const std::uint64_t feature : features_of(request)) mark(feature);
+    return 0;
+  }
+  save_or_exit([&] { report(input, *verdict.finding); });
+  if (!options().in_campaign) abort_saved();
+  return -1;  // Keeps the input out of the corpus.
+}
+
+}  // namespace
+}  // namespace tensorlaws::harness
+
+using namespace tensorlaws;
+using namespace tensorlaws::harness;
+
+extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
+  start(*count, *arguments, [](InputBytes input, const Finding& finding) {
+    ++activity().tally.cases;
+    report(input, finding);
+  });
+  return 0;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  return run_one({data, size});
+}
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t room, unsigned seed) {
+  return hand_over(mutate({data, size}, the_focus(), seed), data, room);
+}
+
+extern "C" std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* one, std::size_t one_size,
+                                                 const std::uint8_t* other, std::size_t other_size,
+                                                 std::uint8_t* out, std::size_t room,
+                                                 unsigned seed) {
+  return hand_over(cross({one, one_size}, {other, other_size}, the_focus(), seed), out, room);
+}

@@ -1,0 +1,18 @@
+// What a campaign and a harness agree on. libFuzzer ignores flags that start with two dashes.
+#pragma once
+
+#include <string_view>
+
+namespace tensorlaws::harness {
+
+inline constexpr std::string_view kTargetFlag = "--target=";
+inline constexpr std::string_view kOutFlag = "--out=";
+
+/// Internal. The harness goes on after a mismatch, sends its activity over its channel, and ends
+/// when that closes.
+inline constexpr std::string_view kCampaignFlag = "--campaign";
+
+/// The exit status for bad usage, or a finding that could not be written.
+inline constexpr int kCannotSave = 2;
+
+}  // namespace tensorlaws::harness

@@ -1,0 +1,55 @@
+// What every harness has: its options, its reports to a campaign, and a supervisor.
+//
+// libFuzzer ends its process at a crash, a timeout or a leak, with no hook that could still write
+// a case. So the harness forks, and the parent, which sees each input, writes it afterwards.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+
+#include "campaign/activity.h"
+#include "judge/finding.h"
+#include "support/files.h"
+
+namespace tensorlaws::harness {
+
+using InputBytes = std::span<const std::uint8_t>;
+
+struct Options {
+  std::string target = "kernels";
+  Path out = "findings";
+  bool in_campaign = false;
+};
+
+/// Saves the input that the process died of.
+using Autopsy = std::function<void(InputBytes, const Finding&)>;
+
+/// Returns only in the child.
+void start(int count, char** arguments, const Autopsy& autopsy);
+
+const Options& options();
+
+/// What has not yet been sent to the campaign.
+Activity& activity();
+
+/// Sends it, if there is a campaign.
+void send_activity();
+
+/// Marks an input as running, for as long as it lives.
+class Running {
+ public:
+  explicit Running(InputBytes input);
+  Running(const Running&) = delete;
+  Running& operator=(const Running&) = delete;
+  ~Running();
+};
+
+/// Ends the process as libFuzzer expects of a failure whose case has been saved.
+[[noreturn]] void abort_saved();
+
+/// Runs `save`, and exits with kCannotSave if it throws.
+void save_or_exit(const std::function<void()>& save);
+
+}  // namespace tensorlaws::harness

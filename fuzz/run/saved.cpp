@@ -1,0 +1,83 @@
+#include "run/saved.h"
+
+#include <sstream>
+
+#include "case/file.h"
+#include "case/seeded.h"
+#include "extension/environment.h"
+#include "judge/specified.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace tensorlaws {
+namespace {
+
+constexpr std::uint64_t kMaxExpectedSlots = 1 << 12;
+
+}  // namespace
+
+void record(Reported& reported, const std::string& origin) {
+  const Finding& finding = reported.finding;
+  Case& failing = reported.failing;
+  failing.finding =
+      Record{.target = reported.target,
+             .kind = std::string(name(finding.kind)),
+             .message = fmt::format("{}{}", fmt::join(finding.lines, "\n"),
+                                    finding.variant.empty() ? "" : "\non " + finding.variant),
+             .cell = finding.cell,
+             .origin = origin,
+             .shrunk_from = reported.shrunk_from,
+             .sanitized = reported.sanitized,
+             .reproduced = reported.reproduced};
+  if (failing.expect) return;
+  const oracle::DefaultEnvironment environment;
+  const Case whole = expanded(failing);
+  const Specified specified(whole);
+  if (specified.refusal() ||
+      (specified.slots() <= kMaxExpectedSlots && specified.steps() <= Effort().steps)) {
+    failing.expect = specified.expectation();
+  }
+}
+
+Path file_name_for(const Reported& reported) {
+  Case request = reported.failing;
+  request.finding.reset();
+  const std::uint64_t hash = fingerprint(reported.target + format_cases({.cases = {request}}));
+  return fmt::format("{}-{:08x}.json", request.op->name(), hash >> 32U);
+}
+
+void save(Reported& reported, const Path& file) {
+  if (!reported.finding.log.empty()) {
+    write_atomically(Path(file).replace_extension(".log"), reported.finding.log);
+  }
+  write_atomically(file, format_cases({.cases = {reported.failing}}));
+  reported.file = file;
+}
+
+Reported load_finding(const Path& file) {
+  Case failing = read_cases(file).cases.front();
+  const std::optional<Kind> kind =
+      failing.finding ? kind_named(failing.finding->kind) : std::nullopt;
+  if (!kind) throw UserError("{}: the case records no finding of a known kind", file.string());
+  const Record record = *failing.finding;
+  Finding finding{.kind = *kind, .cell = record.cell, .log = read_beside(file, ".log")};
+  std::istringstream message(record.message);
+  for (std::string line; std::getline(message, line);) finding.lines.push_back(line);
+  if (finding.lines.empty()) finding.lines.push_back(record.kind);
+  const Op* op = failing.op;
+  return {.failing = std::move(failing),
+          .finding = std::move(finding),
+          .target = record.target,
+          .file = file,
+          .shrunk_from = record.shrunk_from,
+          .ops = {op},
+          .reproduced = record.reproduced,
+          .sanitized = record.sanitized};
+}
+
+std::string read_beside(const Path& file, std::string_view extension) {
+  const Path beside = Path(file).replace_extension(extension);
+  return std::filesystem::exists(beside) ? read_file(beside, kMaxFileBytes) : "";
+}
+
+}  // namespace tensorlaws

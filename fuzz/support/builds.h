@@ -1,0 +1,17 @@
+// Where the programs are that this one starts.
+#pragma once
+
+#include <string_view>
+
+#include "support/files.h"
+
+namespace tensorlaws {
+
+/// A program of the sanitized build, which lies beside this one's: build/asan/bin for
+/// build/release/bin. Throws a UserError that says how to build it if it is missing.
+Path sanitized_program(std::string_view name);
+
+/// Whether the sanitized build is older than this program, and so may have other kernels.
+bool sanitized_build_is_stale();
+
+}  // namespace tensorlaws
