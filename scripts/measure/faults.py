@@ -1,0 +1,150 @@
+#!/usr/bin/env python3
+"""Measures how soon each planted fault is caught, on one core, and prints a Markdown table.
+
+The faults are those with a smallest trigger in corpus/faults. The status is 1 if one is missed.
+"""
+
+import argparse
+import json
+import math
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+RELEASE = ROOT / "build/release/bin"
+TRIGGERS = ROOT / "corpus/faults"
+
+Case = dict[str, Any]
+
+
+@dataclass
+class Result:
+    cells: list[str]
+    missed: bool
+
+
+def case_in(file: Path) -> Case:
+    case: Case = json.loads(file.read_text())["cases"][0]
+    return case
+
+
+def elements(case: Case) -> int:
+    """In its inputs, and those of a call before it."""
+    own = sum(
+        math.prod(tensor["shape"])
+        if "seeded" in tensor
+        else len(tensor.get("values", tensor.get("entries")))
+        for tensor in case["inputs"]
+    )
+    return own + (elements(case["after"]) if "after" in case else 0)
+
+
+def run(command: list[str | Path], folder: str, **env: str) -> tuple[int, str, float]:
+    start = time.monotonic()
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | env, capture_output=True, text=True, errors="replace"
+    )
+    return done.returncode, done.stdout + done.stderr, time.monotonic() - start
+
+
+def spread(values: list[float], places: int) -> str:
+    """The median, and the worst."""
+    if not values:
+        return "-"
+    return f"{statistics.median(values):,.{places}f} ({max(values):,.{places}f})"
+
+
+def by_check(fault: str, seeds: int, folder: str) -> Result:
+    cases: list[float] = []
+    seconds: list[float] = []
+    sizes: list[float] = []
+    for seed in range(1, seeds + 1):
+        options = [f"--target=fault:{fault}", f"--seed={seed}", "--time=10s", "--json=r.json"]
+        status, _, taken = run([RELEASE / "tensorlaws", "check", "--fail-fast", *options], folder)
+        if status != 1:
+            continue
+        report = json.loads(Path(folder, "r.json").read_text())
+        cases.append(report["cases"])
+        seconds.append(taken)
+        sizes.append(elements(case_in(Path(folder, report["findings"][0]["file"]))))
+    smallest = elements(case_in(TRIGGERS / f"{fault}.json"))
+    found = f"{len(cases)} of {seeds}"
+    cells = [found, spread(cases, 0), spread(seconds, 1), spread(sizes, 0), f"{smallest:,}"]
+    return Result(cells, missed=len(cases) < seeds)
+
+
+def harness_for(trigger: Case) -> str:
+    if trigger["finding"]["kind"] == "refusal":
+        return "plans"
+    if "window" in trigger or "splits" in trigger:
+        return "windows"
+    if "matmul" in trigger["op"]:
+        return "matmul"
+    return "lookup" if "dim" in trigger else "elementwise"
+
+
+def by_libfuzzer(fault: str, seeds: int, folder: str) -> Result:
+    harness = harness_for(case_in(TRIGGERS / f"{fault}.json"))
+    program = ROOT / f"build/asan/bin/tensorlaws-fuzz-{harness}"
+    cases: list[float] = []
+    seconds: list[float] = []
+    for seed in range(1, seeds + 1):
+        options = [f"--target=fault:{fault}", f"-seed={seed}", "-max_total_time=60"]
+        _, log, taken = run([program, *options, "-print_final_stats=1"], folder)
+        executed = re.search(r"number_of_executed_units: (\d+)", log)
+        if "FAIL  " in log and executed:
+            cases.append(int(executed[1]))
+            seconds.append(taken)
+    cells = [harness, f"{len(cases)} of {seeds}", spread(cases, 0), spread(seconds, 1)]
+    return Result(cells, missed=len(cases) < seeds)
+
+
+def by_properties(fault: str, _seeds: int, folder: str) -> Result:
+    """Only the tests of the kernels can see the target, so the others are left out."""
+    tests = "[#cells],[#refusals],[#small_world],[#splits]"
+    command: list[str | Path] = [RELEASE / "properties", "--abort", "-#", tests, "-r", "xml"]
+    _, log, _ = run(command, folder, TENSORLAWS_TARGET=f"fault:{fault}", TENSORLAWS_SHRINK="0")
+    caught = f"target fault:{fault}" in log
+    return Result([re.findall(r'<TestCase name="(.*?)"', log)[-1] if caught else "-"], not caught)
+
+
+MEASURES: dict[str, tuple[Callable[[str, int, str], Result], list[str]]] = {
+    "check": (by_check, ["Found", "Cases", "Seconds", "Shrunk to", "Smallest"]),
+    "libfuzzer": (by_libfuzzer, ["Harness", "Found", "Cases", "Seconds"]),
+    "properties": (by_properties, ["First test to fail"]),
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=MEASURES)
+    parser.add_argument("faults", nargs="*", help="(default: all)")
+    parser.add_argument("--seeds", type=int, default=10)
+    options = parser.parse_args()
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+    measure, headings = MEASURES[options.measure]
+    print(f"| Fault | {' | '.join(headings)} |\n|{'---|' * (1 + len(headings))}")
+    missed = []
+    for fault in options.faults or sorted(file.stem for file in TRIGGERS.glob("*.json")):
+        with tempfile.TemporaryDirectory() as folder:
+            result = measure(fault, options.seeds, folder)
+        print(f"| `{fault}` | {' | '.join(result.cells)} |", flush=True)
+        if result.missed:
+            missed.append(fault)
+    if missed:
+        print(f"missed: {', '.join(missed)}", file=sys.stderr)
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
