@@ -44,7 +44,7 @@ void overflow(const Launch& launch) {
 
 void fail_when_warm(const Launch& launch) {
   static int calls = 0;
-  if (++calls % 300 == 0) launch.call.output[0] = 12345;
+  if (++calls % 40 == 0) launch.call.output[0] = 12345;
 }
 
 }  // namespace
@@ -57,7 +57,7 @@ Faults mishaps() {
       {"overflow", "overflows an int, which only the sanitized build shows",
        on_long_products(overflow)},
       {"memory", "takes gigabytes of memory", on_long_products(eat_memory)},
-      {"flaky", "is wrong in every 300th call, so never when run alone",
+      {"flaky", "is wrong in every 40th call, so never when run alone",
        on_long_products(fail_when_warm)},
   };
 }

@@ -30,9 +30,12 @@ Case shrink_with(const Reported& reported, const RunSettings& settings, bool new
   effort.steps = std::min(effort.steps, Effort().steps);
   // Each candidate that still hangs takes the whole timeout. The result is held to the real one.
   if (kind == Kind::Hang) effort.timeout = std::min(effort.timeout, Seconds(0.03));
+  // Filling gigabytes takes seconds too, so the first, quick search stops sooner.
+  WorkerCommand worker = settings.worker;
+  if (kind == Kind::Memory && !new_processes) worker.memory_limit /= 16;
   std::optional<WorkerRunner> runner;
   return shrink(reported.failing, [&](const Case& candidate) {
-    if (!runner || new_processes) runner.emplace(settings.worker);
+    if (!runner || new_processes) runner.emplace(worker);
     const std::optional<Finding> finding = judge(candidate, *runner, effort).finding;
     return finding && finding->kind == kind;
   });

@@ -85,7 +85,7 @@ Observation WorkerRunner::run(const Job& job, Seconds timeout) {
   std::unique_ptr<Process> process = std::move(process_);
   process->forget_output();
   Patience patience(timeout);
-  const std::uint64_t memory_limit = kMemoryLimit + buffer_bytes(job);
+  const std::uint64_t memory_limit = command_.memory_limit + buffer_bytes(job);
   bool too_large = false;
   const KeepWaiting keep_waiting = [&] {
     too_large = process->resident_bytes() > memory_limit;

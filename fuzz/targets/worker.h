@@ -21,6 +21,7 @@ struct WorkerCommand {
   bool sanitized = false;
   /// If empty, this program, or its sanitized build.
   Path program;
+  std::uint64_t memory_limit = kMemoryLimit;
 };
 
 /// Starts its worker when it needs one, and again after each failure. For one thread at a time.

@@ -15,7 +15,8 @@ using nlohmann::json;
 
 void require_whole_json(const Shell& shell, const Path& folder) {
   int files = 0;
-  for (const Path file : std::filesystem::recursive_directory_iterator(shell.path(folder))) {
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(shell.path(folder))) {
+    const Path& file = entry.path();
     if (file.extension() != ".json") continue;
     CAPTURE(file);
     REQUIRE(json::accept(shell.read(file)));
