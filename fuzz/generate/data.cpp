@@ -65,18 +65,20 @@ Input draw_entries(Choices& choices, Dims shape, std::uint32_t bound) {
   if (count <= kMaxChosenElements && pattern.name == "uniform") {
     Entries& entries = input.data.emplace<Entries>(count);
     for (std::int64_t& entry : entries) entry = static_cast<std::int64_t>(choices.below(bound));
-    return input;
+  } else {
+    input.seeded = Seeded{std::string(pattern.name), choices.below(kSeeds), bound};
   }
-  input.seeded = Seeded{std::string(pattern.name), choices.below(kSeeds), bound};
   if (count > kMaxEditedElements) return input;
 
   expand(input);
   auto& entries = std::get<Entries>(input.data);
-  if (choices.one_in(4)) std::ranges::reverse(entries);
+  if (choices.one_in(4)) std::ranges::sort(entries);
+  if (choices.one_in(5)) std::ranges::reverse(entries);
   if (choices.one_in(3)) {  // A pattern with one exception, which a fast path may not notice.
     const std::uint64_t position = draw_position(choices, count);
-    entries[position] = static_cast<std::int64_t>(
-        choices.pick<std::uint64_t>({0, bound - 1, choices.below(bound)}));
+    const std::int64_t neighbour = entries[position > 0 ? position - 1 : count > 1 ? 1 : 0];
+    entries[position] = choices.pick<std::int64_t>(
+        {0, bound - 1, static_cast<std::int64_t>(choices.below(bound)), neighbour, neighbour});
   }
   return input;
 }

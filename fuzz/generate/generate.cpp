@@ -47,10 +47,18 @@ Draft draw_draft(Choices& choices, const Op& op, Scale scale) {
   return op.draft(tiny);
 }
 
-void draw_data(Choices& choices, Draft& draft, Case& request) {
+/// Kernels have short cuts for the plainest factors.
+float draw_scalar(Choices& choices) {
+  return choices.one_in(3) ? choices.pick({0.0F, 0.0F, 1.0F, 1.0F, -1.0F, 2.0F})
+                           : draw_word(choices);
+}
+
+void draw_data(Choices& choices, Scale scale, Draft& draft, Case& request) {
   const Signature& signature = request.op->signature();
   choices.begin(Part::FirstInput);
-  const ValueFunction& shared = draw_palette(choices);
+  // A short fold has few terms for a NaN to hide.
+  const bool odd_words = scale == Scale::Tiny && choices.one_in(3);
+  const ValueFunction& shared = odd_words ? value_function("edges") : draw_palette(choices);
   for (std::size_t at = 0; at < draft.shapes.size(); ++at) {
     if (at == 1) choices.begin(Part::OtherInputs);
     if (signature.inputs[at].type != InputType::Values) {
@@ -63,17 +71,29 @@ void draw_data(Choices& choices, Draft& draft, Case& request) {
   choices.begin(Part::Scalars);
   request.arguments = std::move(draft.arguments);
   for (const auto& [name, type] : signature.parameters) {
-    if (type == ParameterType::Word) request.arguments.emplace(name, draw_word(choices));
+    if (type == ParameterType::Word) request.arguments.emplace(name, draw_scalar(choices));
     if (type == ParameterType::Flag) request.arguments.emplace(name, choices.one_in(2));
   }
 }
 
-Window draw_window(Choices& choices, std::uint64_t cells) {
+/// The first cell of a row, a matrix or a batch, where a position carries into an outer axis.
+std::uint64_t draw_seam(Choices& choices, const Dims& shape) {
+  const std::uint64_t cells = element_count(shape);
+  if (cells == 0 || shape.size() < 2) return 0;
+  const auto axis = static_cast<std::ptrdiff_t>(choices.between(1, shape.size() - 1));
+  const std::uint64_t stride = element_count(Dims(shape.begin() + axis, shape.end()));
+  return choices.below(cells) / stride * stride;
+}
+
+Window draw_window(Choices& choices, const Dims& shape) {
+  const std::uint64_t cells = element_count(shape);
   const int deepest = cells > kMaxDrawnElements ? 10 : depth_for(cells) + 1;
   Window window{.depth = static_cast<int>(choices.between(0, deepest))};
   const std::uint64_t reach = std::min(window.slots(), cells);
-  window.base = choices.pick<std::uint64_t>({0, choices.between(0, cells - reach),
-                                             choices.between(0, cells - reach),
+  const std::uint64_t anywhere = choices.between(0, cells - reach);
+  const std::uint64_t seam = draw_seam(choices, shape);
+  const std::uint64_t across = seam - std::min(seam, choices.between(1, window.slots()));
+  window.base = choices.pick<std::uint64_t>({0, anywhere, anywhere, across, across, across,
                                              cells - choices.between(0, reach), cells + 1});
   const std::uint64_t inside = std::min(cells, window.base + choices.between(0, reach));
   window.count = choices.pick({cells, cells, inside, inside, choices.between(0, cells)});
@@ -85,15 +105,19 @@ Schedule draw_schedule(Choices& choices, Often split, int depth) {
   Schedule schedule;
   if (has(choices, split, 3)) {
     const int most = depth > kMaxDrawnSplits ? kMaxDrawnSplits : depth + 2;
-    schedule.splits = static_cast<int>(choices.between(0, most));
+    // At the depth itself each piece is one slot, and some have no cell.
+    schedule.splits =
+        choices.one_in(4) ? std::min(depth, most) : static_cast<int>(choices.between(0, most));
   }
   // Without splits, the library cuts large work by the number of threads.
   if (choices.one_in(schedule.splits ? 2 : 6)) schedule.threads = choices.pick({1, 2, 3, 8});
+  // One thread in shuffled order costs nothing, and shows any piece that leans on another.
+  if (schedule.splits && !schedule.threads && choices.one_in(2)) schedule.threads = 1;
 
-  switch (choices.weighted({3, 3, 1, 1})) {
+  switch (choices.weighted({5, 5, 3, 3})) {
     case 1: schedule.offset = static_cast<int>(choices.between(1, kMaxOffset)); break;
     case 2: schedule.fence = Fence::End; break;
-    case 3: schedule.fence = choices.pick({Fence::End, Fence::Start}); break;
+    case 3: schedule.fence = Fence::Start; break;
     default: break;
   }
   return schedule;
@@ -103,7 +127,7 @@ Schedule draw_schedule(Choices& choices, Often split, int depth) {
 
 Scale draw_scale(Choices& choices, const Focus& focus) {
   choices.begin(Part::Scale);
-  const auto scale = static_cast<Scale>(choices.weighted({270, 370, 250, 40, 4, 2, 60, 4}));
+  const auto scale = static_cast<Scale>(choices.weighted({400, 500, 260, 36, 3, 2, 130, 40}));
   return scale == Scale::Empty ? scale : std::clamp(scale, focus.smallest, focus.largest);
 }
 
@@ -111,7 +135,7 @@ Case generate(Choices& choices, const Focus& focus) {
   Case request{.op = draw_op(choices, focus.ops)};
   const Scale scale = draw_scale(choices, focus);
   Draft draft = draw_draft(choices, *request.op, scale);
-  draw_data(choices, draft, request);
+  draw_data(choices, scale, draft, request);
 
   choices.begin(Part::Mistakes);
   const std::uint64_t cells = element_count(draft.output);
@@ -120,18 +144,20 @@ Case generate(Choices& choices, const Focus& focus) {
   }
   // A spoiled request may be valid with another size. So it gets no window, which would not fit,
   // and it must be held to the capacity.
-  const bool spoiled = !request.large && has(choices, focus.spoiled, 5);
+  // A return for an empty tensor is often placed before the checks.
+  const bool spoiled = !request.large && has(choices, focus.spoiled, scale == Scale::Empty ? 2 : 5);
   for (std::size_t left = spoiled ? 1 + choices.weighted({4, 4, 2}) : 0; left > 0; --left) {
     spoil(choices, request, draft.entry_bound);
   }
   choices.begin(Part::Window);
   if (!spoiled &&
       (cells > kMaxDrawnElements || (has(choices, focus.split, 3) && !choices.one_in(4)))) {
-    request.window = draw_window(choices, cells);
+    request.window = draw_window(choices, draft.output);
   }
   request.schedule = draw_schedule(choices, focus.split,
                                    request.window ? request.window->depth : depth_for(cells));
-  if (choices.one_in(6) && scale <= Scale::Medium) request.after = {draw_earlier(choices, request)};
+  if (scale <= Scale::Medium && choices.one_in(scale == Scale::Tiny ? 3 : 6))
+    request.after = {draw_earlier(choices, request)};
   return request;
 }
 

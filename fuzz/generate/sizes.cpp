@@ -50,12 +50,19 @@ Dims Sizes::extents(std::size_t count) {
     lengthen(extents, bits, axes, choices_.one_in(2));
   };
   switch (scale_) {
-    case Scale::Tiny: break;
+    case Scale::Tiny:
+      // Equal extents let a mix-up of two axes pass a check of sizes.
+      if (choices_.one_in(4)) std::ranges::fill(extents, extents[0]);
+      break;
     case Scale::Small: some_axes_get(3, 9); break;
     case Scale::Medium: some_axes_get(9, 14); break;
     case Scale::Large: some_axes_get(14, 18); break;
     case Scale::Huge: some_axes_get(18, 26); break;
-    case Scale::Vast: lengthen(extents, choices_.between(33, 35), 2, true); break;
+    case Scale::Vast:
+      // Arithmetic on positions overflows before the positions do.
+      lengthen(extents, choices_.one_in(3) ? choices_.between(33, 35) : choices_.between(26, 32), 2,
+               true);
+      break;
     case Scale::Edge: {
       std::ranges::fill(extents, 1);
       const std::vector<std::size_t> axes = distinct_axes(2, count);

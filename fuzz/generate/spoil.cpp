@@ -16,7 +16,7 @@ using Limits = std::numeric_limits<std::int64_t>;
 constexpr std::uint64_t kMaxRefilled = 1 << 12;
 
 void spoil_shape(Choices& choices, Dims& shape) {
-  const std::size_t mistake = shape.empty() ? 1 : choices.weighted({6, 2, 2, 1, 1, 1, 1});
+  const std::size_t mistake = shape.empty() ? 1 : choices.weighted({6, 2, 2, 1, 1, 1, 4, 1});
   const std::size_t axis = choices.below(std::max<std::size_t>(shape.size(), 1));
   const auto place = shape.begin() + static_cast<std::ptrdiff_t>(axis);
   switch (mistake) {
@@ -28,6 +28,10 @@ void spoil_shape(Choices& choices, Dims& shape) {
       break;
     case 4: shape.clear(); break;
     case 5: std::swap(*place, shape.back()); break;
+    case 6:
+      // Another tensor altogether, so that several checks fail at once.
+      for (std::uint32_t& extent : shape) extent = extent > 8 ? 2 : extent + choices.between(1, 2);
+      break;
     default:
       // Products that are just too large, or that wrap to little in 32 or 64 bits.
       for (std::uint32_t& extent : shape) {

@@ -1,9 +1,30 @@
 // Shrinks how a request is run.
 #include <algorithm>
 
+#include "ops/op.h"
 #include "shrink/search.h"
 
 namespace tensorlaws {
+namespace {
+
+/// Keeps half of the pieces at the size that they have, for a fault that depends on that size.
+bool drop_half_of_the_pieces(Search& search) {
+  const Case& best = search.best();
+  const Specification specified = best.op->specify(best);
+  if (!specified) return false;
+  const std::uint64_t cells = element_count(specified->shape);
+  const Window whole = best.window.value_or(Window{depth_for(cells), cells, 0});
+  const int splits = std::min(best.schedule.splits.value_or(0), whole.depth);
+  const auto try_half = [&](std::uint64_t base) {
+    return search.try_change([&](Case& c) {
+      c.window = Window{whole.depth - 1, whole.count, base};
+      c.schedule.splits = splits - 1;
+    });
+  };
+  return splits > 0 && (try_half(whole.base) || try_half(whole.base + whole.slots() / 2));
+}
+
+}  // namespace
 
 void simplify_schedule(Search& search) {
   const Schedule& schedule = search.best().schedule;
@@ -30,6 +51,8 @@ void simplify_window(Search& search) {
   const auto try_window = [&](const Window& window) {
     return search.try_change([&](Case& c) { c.window = window; });
   };
+  while (drop_half_of_the_pieces(search)) {
+  }
   if (!search.best().window || search.try_change([](Case& c) { c.window.reset(); })) return;
   while (current().depth > 0) {
     const Window low{current().depth - 1, current().count, current().base};

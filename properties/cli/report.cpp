@@ -22,9 +22,9 @@ TEST_CASE("a campaign folder of format 1 opens whole") {
   copy_stored_campaign(shell, "night");
   shell.expect(0, "tensorlaws report night");
   const std::string page = shell.read("night/report.html");
-  for (const char* part :
-       {"<b>4,477</b>cases", "<b>408,046</b>cells", "matmul: value, 10 cases", "[17] @ [17]",
-        "shrunk  from [3,17] @ [17,64]", "<figcaption>As found", "<summary>Log", "<title>windows: 881"}) {
+  for (const char* part : {"<b>4,477</b>cases", "<b>408,046</b>cells", "matmul: value, 10 cases",
+                           "[17] @ [17]", "shrunk  from [3,17] @ [17,64]", "<figcaption>As found",
+                           "<summary>Log", "<title>windows: 881"}) {
     CAPTURE(part);
     CHECK(page.contains(part));
   }

@@ -109,8 +109,10 @@ def outcome() -> str:
         return "killed"
     if not succeeds("ninja", "-C", BUILD):
         return "not compiled"
-    cores = str(os.cpu_count())
+    cores = str(len(os.sched_getaffinity(0)))
     tests = ["ctest", "--test-dir", str(BUILD), "--stop-on-failure", "--parallel", cores]
+    # These are slow, and test the engine.
+    tests += ["--exclude-regex", "ten thousand|the generator reaches"]
     return "survived" if succeeds(*tests) else "killed"
 
 
@@ -139,6 +141,8 @@ def prepare() -> None:
     subprocess.run(["cmake", "--preset", "release", *options], cwd=COPY, check=True)
     subprocess.run(["ninja", "-C", BUILD, f"-j{os.cpu_count()}"], check=True)
     os.environ["TENSORLAWS_SHRINK"] = "0"
+    # A fifth of the usual count: what that kills, the usual run kills too.
+    os.environ.setdefault("TENSORLAWS_COUNT", "100")
     resource.setrlimit(resource.RLIMIT_DATA, (8 << 30, 8 << 30))
     if outcome() != "survived":
         sys.exit("the tests fail without a mutant")
