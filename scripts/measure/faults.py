@@ -82,14 +82,16 @@ def by_check(fault: str, seeds: int, folder: str) -> Result:
     return Result(cells, missed=len(cases) < seeds)
 
 
+def family_of(case: Case) -> str:
+    if "matmul" in case["op"]:
+        return "matmul"
+    return "lookup" if "dim" in case else "elementwise"
+
+
 def harness_for(trigger: Case) -> str:
     if trigger["finding"]["kind"] == "refusal":
         return "plans"
-    if "window" in trigger or "splits" in trigger:
-        return "windows"
-    if "matmul" in trigger["op"]:
-        return "matmul"
-    return "lookup" if "dim" in trigger else "elementwise"
+    return "windows" if "window" in trigger or "splits" in trigger else family_of(trigger)
 
 
 def by_libfuzzer(fault: str, seeds: int, folder: str) -> Result:
@@ -109,12 +111,14 @@ def by_libfuzzer(fault: str, seeds: int, folder: str) -> Result:
 
 
 def by_properties(fault: str, _seeds: int, folder: str) -> Result:
-    """Only the tests of the kernels can see the target, so the others are left out."""
-    tests = "[#cells],[#refusals],[#small_world],[#splits]"
-    command: list[str | Path] = [RELEASE / "properties", "--abort", "-#", tests, "-r", "xml"]
-    _, log, _ = run(command, folder, TENSORLAWS_TARGET=f"fault:{fault}", TENSORLAWS_SHRINK="0")
-    caught = f"target fault:{fault}" in log
-    return Result([re.findall(r'<TestCase name="(.*?)"', log)[-1] if caught else "-"], not caught)
+    """Only the tests of the kernels can see the target. The likeliest of them runs first."""
+    likeliest = f"{family_of(case_in(TRIGGERS / f'{fault}.json'))} kernels give every cell"
+    for tests in [likeliest, "[#refusals],[#small_world],[#splits]", "[#cells]"]:
+        command: list[str | Path] = [RELEASE / "properties", "--abort", "-#", tests, "-r", "xml"]
+        _, log, _ = run(command, folder, TENSORLAWS_TARGET=f"fault:{fault}", TENSORLAWS_SHRINK="0")
+        if f"target fault:{fault}" in log:
+            return Result([re.findall(r'<TestCase name="(.*?)"', log)[-1]], missed=False)
+    return Result(["-"], missed=True)
 
 
 MEASURES: dict[str, tuple[Callable[[str, int, str], Result], list[str]]] = {
