@@ -116,7 +116,7 @@ def by_properties(fault: str, _seeds: int, folder: str) -> Result:
     for tests in [likeliest, "[#refusals],[#small_world],[#splits]", "[#cells]"]:
         command: list[str | Path] = [RELEASE / "properties", "--abort", "-#", tests, "-r", "xml"]
         _, log, _ = run(command, folder, TENSORLAWS_TARGET=f"fault:{fault}", TENSORLAWS_SHRINK="0")
-        if f"target fault:{fault}" in log:
+        if f"  target fault:{fault}" in log:
             return Result([re.findall(r'<TestCase name="(.*?)"', log)[-1]], missed=False)
     return Result(["-"], missed=True)
 

@@ -105,7 +105,9 @@ def outcome() -> str:
     if not succeeds("ninja", "-C", BUILD, "tensorlaws"):
         return "not compiled"
     # One of the tests, run first since it catches most.
-    if not succeeds("timeout", "60", BUILD / "bin/tensorlaws", "check", "--cases=1500", "--fail-fast"):
+    if not succeeds(
+        "timeout", "60", BUILD / "bin/tensorlaws", "check", "--cases=1500", "--fail-fast"
+    ):
         return "killed"
     if not succeeds("ninja", "-C", BUILD):
         return "not compiled"
