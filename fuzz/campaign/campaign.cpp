@@ -143,9 +143,10 @@ class Campaign {
     const auto stop = [this] { return should_stop(); };
     for (int mishaps = 0; !should_stop();) {
       const std::uint64_t turn = turns_++;
-      // Campaigns with other seeds start at other harnesses.
+      // Campaigns with other seeds start at other harnesses, but not at the last: that may be the
+      // reader's, which judges no case.
       const std::string& name =
-          harnesses_[(stream_ % harnesses_.size() + turn) % harnesses_.size()];
+          harnesses_[(stream_ % (harnesses_.size() - 1) + turn) % harnesses_.size()];
       const Harness harness(folder_, settings_, name);
       const std::optional<std::string> mishap =
           harness.fuzz(turn_time(), 1 + random_bits(stream_, turn) % INT32_MAX,
