@@ -131,6 +131,12 @@ TEST_CASE("sizes past the proved capacity work only when asked for") {
   }
 }
 
+TEST_CASE("a count of elements that wraps in 64 bits is past the large capacity too") {
+  const Case request = parse_case(R"({"op": "add", "large": true, "inputs": [
+      {"shape": [4, 2147483648, 2147483648], "values": []}, {"shape": [], "values": [1]}]})");
+  CHECK(require_agreement(request).refusal == Refusal::CapacityExceeded);
+}
+
 // Quadratic work would be 2^40 steps here, which no test run survives.
 TEST_CASE("a scatter of 2^20 entries into 2^20 cells ends at any split depth") {
   constexpr std::int64_t kSize = 1 << 20;

@@ -138,7 +138,7 @@ def prepare() -> None:
     options = [
         "-DTENSORLAWS_CAMPAIGN_TESTS=OFF",
         "-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld-19",
-        "--compile-no-warning-as-error",
+        "-DCMAKE_COMPILE_WARNING_AS_ERROR=OFF",
     ]
     subprocess.run(["cmake", "--preset", "release", *options], cwd=COPY, check=True)
     subprocess.run(["ninja", "-C", BUILD, f"-j{os.cpu_count()}"], check=True)
