@@ -52,10 +52,11 @@ void serialize(Archive& archive, Run& run) {
   auto& [variant, answer, output, pieces, trespass] = run;
   auto& [instruction_set, int32_entries] = variant;
   Dims shape = answer.value_or(Dims{});
-  std::optional<Refusal> refusal = answer ? std::nullopt : std::optional(answer.error());
-  archive(instruction_set, int32_entries, shape, refusal, output, pieces, trespass);
+  bool refused = !answer;
+  Refusal refusal = refused ? answer.error() : Refusal{};
+  archive(instruction_set, int32_entries, shape, refused, refusal, output, pieces, trespass);
   if constexpr (Archive::is_loading::value) {
-    answer = refusal ? Answer(std::unexpect, *refusal) : Answer(shape);
+    answer = refused ? Answer(std::unexpect, refusal) : Answer(shape);
   }
 }
 
