@@ -104,8 +104,8 @@ void start(int count, char** arguments, const Autopsy& autopsy) {
     void* shared =
         mmap(nullptr, sizeof(Latest), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     latest = static_cast<Latest*>(shared);
-    if (shared == MAP_FAILED || (child = fork()) < 0)
-      throw UserError("cannot start the fuzzing process");
+    child = shared == MAP_FAILED ? -1 : fork();
+    if (child < 0) throw UserError("cannot start the fuzzing process");
   });
   if (child > 0) supervise(autopsy);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
