@@ -81,15 +81,24 @@ Harness::Harness(const CampaignFolder& folder, const RunSettings& settings, std:
 
 std::size_t Harness::corpus_size() const { return files_in(folder_.corpus(name_), "").size(); }
 
+std::string Harness::inside(const Path& path) const {
+  return path.lexically_relative(folder_.root());
+}
+
 Harness::End Harness::run(const std::vector<std::string>& arguments, const Path& scratch,
                           const Listener& listener) const {
   // A case that the reader fails on has nothing to shrink.
   const Path out = name_ == "reader" ? folder_.findings() : folder_.pending();
+  // libFuzzer's merge gives its arguments to a shell, unquoted. So the harness runs in the folder,
+  // by a link, and no argument holds a name that the user chose.
+  const Path program = scratch / "harness.link";
+  fs::create_symlink(program_of(name_), program);
   std::vector<std::string> command{
-      program_of(name_), std::string(harness::kCampaignFlag),
+      "/usr/bin/env", "--chdir=" + folder_.root().string(), inside(program),
+      std::string(harness::kCampaignFlag),
       fmt::format("{}{}", harness::kTargetFlag, folder_.target()),
-      fmt::format("{}{}", harness::kOutFlag, fs::absolute(out).string()),
-      fmt::format("-artifact_prefix={}/", fs::absolute(scratch).string()),
+      fmt::format("{}{}", harness::kOutFlag, inside(out)),
+      fmt::format("-artifact_prefix={}/", inside(scratch)),
       fmt::format("-timeout={:.0f}", std::ceil(std::min(settings_.effort.timeout.count(), 1e6))),
       // The sanitizer's own memory comes on top. Like a worker, it minds only pages that are used.
       fmt::format("-rss_limit_mb={}", (kMemoryLimit >> 20U) + 512), "-malloc_limit_mb=1000000"};
@@ -133,7 +142,7 @@ std::optional<std::string> Harness::fuzz(Seconds time, std::uint32_t seed,
   const Scratch scratch(folder_);
   const End end = run({fmt::format("-seed={}", seed),
                        fmt::format("-max_total_time={:.0f}", std::ceil(time.count())), "-reload=30",
-                       fs::absolute(folder_.corpus(name_))},
+                       inside(folder_.corpus(name_))},
                       scratch.path(), listener);
   if (end.status == 0 || end.found_something || listener.should_stop()) return std::nullopt;
   return end.account;
@@ -153,8 +162,8 @@ void Harness::minimise(const std::function<bool()>& should_stop) const {
   fs::create_directory(kept);
   // libFuzzer's merge succeeds even if an input crashes. The harness saves that case all the same.
   const End end =
-      run({"-merge=1", "-merge_control_file=" + fs::absolute(scratch.path() / "control").string(),
-           fs::absolute(kept), fs::absolute(corpus)},
+      run({"-merge=1", "-merge_control_file=" + inside(scratch.path() / "control"), inside(kept),
+           inside(corpus)},
           scratch.path(), {should_stop, [](const Activity&) {}, [](const Coverage&) {}});
   // On a full disk libFuzzer writes empty files, or none, and says nothing.
   const std::vector<Path> survivors = files_in(kept, "");

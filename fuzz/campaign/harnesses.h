@@ -44,6 +44,9 @@ class Harness {
     std::string account;
   };
 
+  /// The path as seen from the campaign's folder.
+  std::string inside(const Path& path) const;
+
   End run(const std::vector<std::string>& arguments, const Path& scratch,
           const Listener& listener) const;
 

@@ -42,7 +42,7 @@ TEST_CASE("a campaign on the kernels passes and the same command resumes it") {
             .err.contains("on the target kernels"));
 }
 
-TEST_CASE("merging drops the inputs that add no coverage") {
+TEST_CASE("merging drops the inputs that add no coverage whatever the folder is called") {
   const Shell shell;
   shell.expect(0, R"(set -e
       tensorlaws fuzz --dir night --time 0.1s --jobs 1
@@ -50,8 +50,10 @@ TEST_CASE("merging drops the inputs that add no coverage") {
       tensorlaws-fuzz-plans -runs=30 -seed=1 night/corpus/plans
       for file in night/corpus/plans/*; do (cat "$file"; echo unread) > "$file-again"; done)");
   const std::size_t before = files_in(shell.path("night/corpus/plans"), "").size();
-  shell.expect(0, "tensorlaws merge night");
-  const std::size_t after = files_in(shell.path("night/corpus/plans"), "").size();
+  const std::string name = "a night; touch planted; $x";
+  std::filesystem::rename(shell.path("night"), shell.path(name));
+  CHECK(shell.expect(0, fmt::format("tensorlaws merge './{}/' >&2; ls", name)).out == name + "\n");
+  const std::size_t after = files_in(shell.path(name) / "corpus/plans", "").size();
   CHECK(after > 1);
   CHECK(after < before * 3 / 4);
 }
