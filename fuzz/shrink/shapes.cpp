@@ -4,6 +4,7 @@
 #include <bit>
 #include <set>
 
+#include "base/nat.h"
 #include "ops/op.h"
 #include "shrink/search.h"
 
@@ -127,11 +128,25 @@ bool try_on_axes(Search& search, const Tied& tied, const std::function<void(Case
          }));
 }
 
+/// Keeps the window as far from the output's end as it was, for a fault that lies near that end.
+void cut_with_window(Case& request, const Tied& tied, const Cut& cut) {
+  const Specification before = request.op->specify(request);
+  cut_tied(request, tied, cut);
+  const Specification after = request.op->specify(request);
+  if (!before || !after || !request.window) return;
+  const std::uint64_t lost =
+      oracle::nat::sub(element_count(before->shape), element_count(after->shape));
+  request.window->base = oracle::nat::sub(request.window->base, lost);
+  request.window->count = oracle::nat::sub(request.window->count, lost);
+}
+
 bool try_cut(Search& search, const Tied& tied, const Cut& cut) {
   const auto is_index = [](const Input& input) {
     return std::holds_alternative<Entries>(input.data);
   };
   return try_on_axes(search, tied, [&](Case& request) { cut_tied(request, tied, cut); }) ||
+         (search.best().window &&
+          search.try_change([&](Case& request) { cut_with_window(request, tied, cut); })) ||
          (std::ranges::any_of(search.best().inputs, is_index) &&
           try_on_axes(search, tied, [&](Case& request) {
             cut_tied(request, tied, cut);

@@ -10,6 +10,7 @@
 #include "judge/specified.h"
 #include "testing/catch.h"
 #include "testing/property.h"
+#include "testing/shell.h"
 #include "testing/target.h"
 
 namespace tensorlaws::testing {
@@ -88,6 +89,16 @@ TEST_CASE("a gradient of a product has the words of its plainer op") {
       ENSURE(before.same(slot, before.word(slot), after.word(slot)));
     }
   });
+}
+
+TEST_CASE("a window at the end of a vast output follows the cuts") {
+  const Shell shell;
+  shell.write("in.json", R"({"format": 1, "cases": [{"op": "matmul", "large": true,
+      "window": {"depth": 0, "count": 67125249, "base": 67125248},
+      "inputs": [{"shape": [8193, 1], "seeded": {"function": "dense", "seed": 1}},
+                 {"shape": [1, 8193], "seeded": {"function": "dense", "seed": 2}}]}]})");
+  CHECK(shell.expect(1, "tensorlaws shrink in.json --target fault:corner-tile-panel")
+            .err.contains("[7,1] @ [1,17]"));
 }
 
 }  // namespace
