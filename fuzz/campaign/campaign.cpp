@@ -123,11 +123,12 @@ class Campaign {
     return campaign_.time && journal_.elapsed() >= *campaign_.time + grace;
   }
 
-  /// Short enough that each harness gets a few turns.
+  /// Short at first, so that every harness runs soon, and short enough that each gets a few turns.
   Seconds turn_time() const {
-    if (!campaign_.time) return std::clamp(journal_.elapsed() / 4, Seconds(5), kLongestTurn);
+    const Seconds growing = std::clamp(journal_.elapsed() / 4, Seconds(5), kLongestTurn);
+    if (!campaign_.time) return growing;
     const Seconds share = *campaign_.time * settings_.jobs / (3 * harnesses_.size());
-    return std::clamp(std::min(share, *campaign_.time / 4), Seconds(1), kLongestTurn);
+    return std::clamp(std::min(share, *campaign_.time / 4), Seconds(1), growing);
   }
 
   /// Whether the corpus has grown by half since this campaign last minimised it.
