@@ -4,15 +4,17 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
-# Internal: only the command line is public.
-file(GLOB engine_sources CONFIGURE_DEPENDS
-  campaign/*.cpp case/*.cpp faults/*.cpp faults/*/*.cpp generate/*.cpp judge/*.cpp ops/*.cpp report/*.cpp run/*.cpp
-  shrink/*.cpp support/*.cpp targets/*.cpp)
+# Both are internal. The first makes, reads and specifies cases; the second runs and judges them.
+file(GLOB case_sources CONFIGURE_DEPENDS case/*.cpp generate/*.cpp ops/*.cpp support/*.cpp)
+add_library(tensorlaws_cases STATIC ${case_sources})
+target_include_directories(tensorlaws_cases PUBLIC .)
+target_link_libraries(tensorlaws_cases
+  PUBLIC tensorlaws_oracle tensorlaws_kernels fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+
+file(GLOB engine_sources CONFIGURE_DEPENDS campaign/*.cpp faults/*.cpp faults/*/*.cpp judge/*.cpp
+  report/*.cpp run/*.cpp shrink/*.cpp targets/*.cpp)
 add_library(tensorlaws_engine STATIC ${engine_sources})
-target_include_directories(tensorlaws_engine PUBLIC .)
-target_link_libraries(tensorlaws_engine
-  PUBLIC tensorlaws_oracle tensorlaws_kernels fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE cereal::cereal)
+target_link_libraries(tensorlaws_engine PUBLIC tensorlaws_cases PRIVATE cereal::cereal)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(tensorlaws ${cli_sources})
@@ -30,3 +32,4 @@ if(TENSORLAWS_LIBFUZZER)
                APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()
 add_subdirectory(harness)
+add_subdirectory(tools)

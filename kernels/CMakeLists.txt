@@ -1,15 +1,21 @@
-find_package(hwy REQUIRED)
-find_package(TBB REQUIRED)
+find_package(hwy QUIET)
+find_package(TBB QUIET)
+if(NOT hwy_FOUND OR NOT TBB_FOUND)
+  message(FATAL_ERROR "The kernels need Highway and oneTBB: apt-get install libhwy-dev libtbb-dev")
+endif()
 
 add_library(tensorlaws_kernels STATIC
   cpu/dispatch.cpp
-  cpu/elementwise.cpp
+  cpu/elementwise/kernel.cpp
   cpu/executor.cpp
-  cpu/gather.cpp
-  cpu/grouping.cpp
-  cpu/matmul.cpp
+  cpu/lookup/bounds.cpp
+  cpu/lookup/gather.cpp
+  cpu/lookup/grouping.cpp
+  cpu/lookup/scatter.cpp
+  cpu/matmul/blocks.cpp
+  cpu/matmul/kernel.cpp
+  cpu/matmul/loops.cpp
   cpu/run.cpp
-  cpu/scatter.cpp
   plan/elementwise.cpp
   plan/lookup.cpp
   plan/matmul.cpp
@@ -24,6 +30,12 @@ target_compile_definitions(tensorlaws_kernels PRIVATE
 tensorlaws_stands_alone(tensorlaws_kernels)
 
 if(TENSORLAWS_TESTS)
+  find_package(benchmark REQUIRED)
+  add_executable(kernels_bench EXCLUDE_FROM_ALL bench/ops.cpp bench/peak.cpp)
+  target_include_directories(kernels_bench PRIVATE .)
+  target_link_libraries(kernels_bench PRIVATE tensorlaws::kernels benchmark::benchmark_main hwy::hwy)
+  get_target_property(definitions tensorlaws_kernels COMPILE_DEFINITIONS)
+  target_compile_definitions(kernels_bench PRIVATE ${definitions})
   add_executable(multiply_example examples/multiply.cpp)
   target_link_libraries(multiply_example PRIVATE tensorlaws::kernels)
   set_target_properties(multiply_example PROPERTIES CXX_STANDARD 20)

@@ -1,5 +1,6 @@
 find_package(Catch2 REQUIRED)
 find_package(rapidcheck REQUIRED)
+find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 include(Catch)
 
@@ -10,7 +11,7 @@ endif()
 add_executable(properties ${sources})
 # The second folder has the kernels' tile sizes, from which some tests take theirs.
 target_include_directories(properties PRIVATE . ${PROJECT_SOURCE_DIR}/kernels)
-target_link_libraries(properties PRIVATE tensorlaws_engine Catch2::Catch2 rapidcheck TBB::tbb)
+target_link_libraries(properties PRIVATE tensorlaws_engine Catch2::Catch2 rapidcheck TBB::tbb hwy::hwy)
 target_compile_definitions(properties PRIVATE
   TENSORLAWS_PROGRAM="$<TARGET_FILE:tensorlaws>"
   TENSORLAWS_SOURCE="${PROJECT_SOURCE_DIR}"
@@ -27,3 +28,4 @@ catch_discover_tests(properties EXTRA_ARGS ${strict}
 add_test(NAME "the example multiplies" COMMAND multiply_example)
 set_tests_properties("the example multiplies" PROPERTIES PASS_REGULAR_EXPRESSION "^321 654\n$")
 add_test(NAME "the corpus replays" COMMAND tensorlaws replay ${PROJECT_SOURCE_DIR}/corpus)
+add_test(NAME "every instruction set gives the same digest" COMMAND digest 2000)

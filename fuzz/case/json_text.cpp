@@ -1,8 +1,8 @@
 #include "case/json_text.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
-#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -28,8 +28,9 @@ class TreeBuilder : public json::json_sax_t {
 
   bool number_float(double value, const std::string& text) override {
     // Narrowing rounds a second time, which goes wrong where the double is a tie between two
-    // floats.
-    const float nearest = std::strtof(text.c_str(), nullptr);
+    // floats. Out of range, where `nearest` is left alone, narrowing is right.
+    auto nearest = static_cast<float>(value);
+    std::from_chars(text.data(), text.data() + text.size(), nearest);
     return add(static_cast<float>(value) == nearest ? value : std::nextafter(value, nearest));
   }
 

@@ -134,6 +134,15 @@ void add_sanitized(CLI::App& command, RunSettings& settings) {
                    "Run the target in the build with AddressSanitizer and UBSan");
 }
 
+void add_steps(CLI::App& command, RunSettings& settings) {
+  add_natural(
+      command, "--steps", 1, UINT64_MAX,
+      [&settings](std::uint64_t steps) { settings.effort.steps = static_cast<double>(steps); },
+      fmt::format(
+          "The oracle's terms for one case; past them it judges chosen cells (default: {:.0f})",
+          settings.effort.steps));
+}
+
 void add_jobs(CLI::App& command, RunSettings& settings) {
   settings.jobs = cores();
   add_natural(

@@ -38,6 +38,9 @@ void add_timeout(CLI::App& command, RunSettings& settings);
 
 void add_sanitized(CLI::App& command, RunSettings& settings);
 
+/// --steps, whose default is what `settings` has.
+void add_steps(CLI::App& command, RunSettings& settings);
+
 /// --jobs, which is the number of cores by default.
 void add_jobs(CLI::App& command, RunSettings& settings);
 

@@ -32,6 +32,9 @@ Action define_check(CLI::App& command) {
   add_duration(
       command, "--time", [&](Seconds time) { settings.time = time; },
       "Stop generating after this long, such as 30s or 10m");
+  command.add_flag("--small", settings.small,
+                   "Only outputs of up to 256 cells, and folds of up to 16 terms");
+  add_steps(command, options->run);
   command.add_flag("--fail-fast", settings.fail_fast, "Stop at the first case that fails");
   command.add_option("--out", settings.out, "Where findings are written (default: ./findings)")
       ->type_name("DIR");
@@ -56,6 +59,7 @@ Action define_replay(CLI::App& command) {
       ->required();
   add_target(command, options->run);
   add_sanitized(command, options->run);
+  add_steps(command, options->run);
   add_jobs(command, options->run);
   options->reports.add_to(command);
   return [options] {

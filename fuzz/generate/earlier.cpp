@@ -51,12 +51,12 @@ void rearrange(Choices& choices, Case& request) {
   }
 }
 
-Case full_of_nan(Choices& choices, const Op* op) {
+Case full_of_nan(Choices& choices, const Op* op, Scale largest) {
   // From a seed, since the generator would begin its parts anew.
   SeededChoices seeded(choices.below(UINT32_MAX), 0);
   Case other = expanded(generate(seeded, {.ops = std::array{op},
-                                          .smallest = Scale::Small,
-                                          .largest = Scale::Medium,
+                                          .smallest = std::min(Scale::Small, largest),
+                                          .largest = largest,
                                           .spoiled = Often::Never,
                                           .split = Often::Never}));
   for (Input& input : other.inputs) {
@@ -69,9 +69,9 @@ Case full_of_nan(Choices& choices, const Op* op) {
 
 }  // namespace
 
-Case draw_earlier(Choices& choices, const Case& request) {
+Case draw_earlier(Choices& choices, const Case& request, Scale largest) {
   const std::size_t way = choices.weighted({3, 4, 1, 1, 3});
-  if (way == 4) return full_of_nan(choices, request.op);
+  if (way == 4) return full_of_nan(choices, request.op, largest);
   // Without `large` and a window, a vast request is just refused.
   Case earlier =
       expanded({.op = request.op, .inputs = request.inputs, .arguments = request.arguments});

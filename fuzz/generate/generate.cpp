@@ -33,14 +33,16 @@ std::uint64_t largest_input(const Draft& draft) {
 }
 
 /// Only the op knows which of its extents meet in one tensor, so a draft may be too large.
-Draft draw_draft(Choices& choices, const Op& op, Scale scale) {
+Draft draw_draft(Choices& choices, const Op& op, Scale scale, const Focus& focus) {
   constexpr int kTries = 24;
   choices.begin(Part::Shapes);
   Sizes sizes(choices, scale);
   for (int tries = 0; tries < kTries; ++tries) {
     Draft draft = op.draft(sizes);
+    const std::uint64_t cells = element_count(draft.output);
     const bool fits = largest_input(draft) <= kMaxDrawnElements &&
-                      (scale == Scale::Vast || element_count(draft.output) <= kMaxDrawnElements);
+                      (scale == Scale::Vast || cells <= kMaxWholeOutput) &&
+                      cells <= focus.most_cells && (cells == 0 || draft.terms <= focus.most_terms);
     if (fits) return draft;
   }
   Sizes tiny(choices, Scale::Tiny);
@@ -127,14 +129,14 @@ Schedule draw_schedule(Choices& choices, Often split, int depth) {
 
 Scale draw_scale(Choices& choices, const Focus& focus) {
   choices.begin(Part::Scale);
-  const auto scale = static_cast<Scale>(choices.weighted({400, 500, 260, 36, 3, 2, 130, 40}));
+  const auto scale = static_cast<Scale>(choices.weighted({400, 500, 260, 36, 3, 2, 130, 46}));
   return scale == Scale::Empty ? scale : std::clamp(scale, focus.smallest, focus.largest);
 }
 
 Case generate(Choices& choices, const Focus& focus) {
   Case request{.op = draw_op(choices, focus.ops)};
   const Scale scale = draw_scale(choices, focus);
-  Draft draft = draw_draft(choices, *request.op, scale);
+  Draft draft = draw_draft(choices, *request.op, scale, focus);
   draw_data(choices, scale, draft, request);
 
   choices.begin(Part::Mistakes);
@@ -150,14 +152,14 @@ Case generate(Choices& choices, const Focus& focus) {
     spoil(choices, request, draft.entry_bound);
   }
   choices.begin(Part::Window);
-  if (!spoiled &&
-      (cells > kMaxDrawnElements || (has(choices, focus.split, 3) && !choices.one_in(4)))) {
+  const bool is_vast = scale == Scale::Vast && cells > kMaxDrawnElements;
+  if (!spoiled && (is_vast || (has(choices, focus.split, 3) && !choices.one_in(4)))) {
     request.window = draw_window(choices, draft.output);
   }
   request.schedule = draw_schedule(choices, focus.split,
                                    request.window ? request.window->depth : depth_for(cells));
   if (scale <= Scale::Medium && choices.one_in(scale == Scale::Tiny ? 3 : 6))
-    request.after = {draw_earlier(choices, request)};
+    request.after = {draw_earlier(choices, request, std::min(focus.largest, Scale::Medium))};
   return request;
 }
 

@@ -14,6 +14,9 @@ namespace tensorlaws {
 /// More pieces than 2^this only cost time.
 inline constexpr int kMaxDrawnSplits = 12;
 
+/// A larger output is run only through a window. Kernels write outputs of 2^22 cells differently.
+inline constexpr std::uint64_t kMaxWholeOutput = (std::uint64_t{1} << 22U) + (1U << 17U);
+
 /// How often a case has a feature.
 enum class Often : std::uint8_t { Sometimes, Never, Always };
 
@@ -27,7 +30,15 @@ struct Focus {
   Often spoiled = Often::Sometimes;
   /// Windows and given splits.
   Often split = Often::Sometimes;
+  /// Bounds on the output and on the terms of a cell. They must admit `Scale::Tiny`.
+  std::uint64_t most_cells = UINT64_MAX;
+  std::uint32_t most_terms = UINT32_MAX;
 };
+
+/// What `check --small` draws.
+inline Focus small_cases(std::span<const Op* const> ops) {
+  return {.ops = ops, .largest = Scale::Small, .most_cells = 256, .most_terms = 16};
+}
 
 /// The scale that `generate` draws from the same choices.
 Scale draw_scale(Choices& choices, const Focus& focus);

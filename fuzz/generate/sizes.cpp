@@ -59,9 +59,12 @@ Dims Sizes::extents(std::size_t count) {
     case Scale::Large: some_axes_get(14, 18); break;
     case Scale::Huge: some_axes_get(18, 26); break;
     case Scale::Vast:
-      // Arithmetic on positions overflows before the positions do.
-      lengthen(extents, choices_.one_in(3) ? choices_.between(33, 35) : choices_.between(26, 32), 2,
-               true);
+      // Outputs leave the caches; then arithmetic on positions overflows, before the positions do.
+      switch (choices_.weighted({4, 2, 1})) {
+        case 0: lengthen(extents, choices_.between(26, 32), 2, true); break;
+        case 1: lengthen(extents, choices_.between(33, 35), 2, true); break;
+        default: lengthen(extents, choices_.between(22, 25), 2, false);
+      }
       break;
     case Scale::Edge: {
       std::ranges::fill(extents, 1);

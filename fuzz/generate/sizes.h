@@ -18,7 +18,7 @@ enum class Scale : std::uint8_t {
   Huge,    // about 2^26
   Edge,    // 2^20 exactly, or just beside it
   Empty,   // a zero, beside extents of any size
-  Vast,    // from 2^26 to past 2^32, of which only a window is run
+  Vast,    // from 2^22 to past 2^32, of which only a window is run
 };
 
 class Sizes {

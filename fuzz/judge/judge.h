@@ -19,7 +19,7 @@ struct Effort {
 };
 
 /// For cases that someone chose to keep.
-inline constexpr double kReplaySteps = 0x1p30;
+inline constexpr double kReplaySteps = 0x1p24;
 
 struct Verdict {
   std::optional<Finding> finding;

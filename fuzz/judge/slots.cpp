@@ -3,13 +3,33 @@
 #include <algorithm>
 #include <numeric>
 
-#include "case/seeded.h"
+#include "generate/choices.h"
 
 namespace tensorlaws {
 namespace {
 
 constexpr std::uint64_t kLeastChosen = 16;
 constexpr std::size_t kMostDisputes = 8;
+
+/// A place on an axis where a kernel is likely to change its loop: an end, or either side of the
+/// border between two tiles, blocks or threads.
+std::uint64_t border_on(std::uint64_t extent, Choices& choices) {
+  const auto tile = choices.pick<std::uint64_t>({2, 3}) << choices.between(1, 8);
+  const std::uint64_t tiles = (extent - 1) / tile;
+  const auto border = choices.pick<std::uint64_t>({0, extent, extent / 2, tiles * tile,
+                                                   choices.between(0, tiles) * tile,
+                                                   choices.between(0, tiles) * tile});
+  return std::clamp<std::uint64_t>(border + choices.below(2), 1, extent) - 1;
+}
+
+/// A cell that is at a border on most axes.
+std::uint64_t border_cell(const Dims& shape, Choices& choices) {
+  std::uint64_t cell = 0;
+  for (const std::uint64_t extent : shape) {
+    cell = cell * extent + (choices.one_in(4) ? choices.below(extent) : border_on(extent, choices));
+  }
+  return cell;
+}
 
 void add_disputes(const Specified& specified, const Values& one, const Values& other,
                   std::vector<std::uint64_t>& slots) {
@@ -32,9 +52,14 @@ std::vector<std::uint64_t> choose_slots(const Case& request, const Specified& sp
   const auto affordable =
       std::max(kLeastChosen,
                static_cast<std::uint64_t>(static_cast<double>(cells) * steps / specified.steps()));
-  for (std::uint64_t at = 0; at < affordable / 4; ++at) {
-    slots.insert(slots.end(), {at, cells - 1 - at, random_bits(cells, 2 * at) % cells,
-                               random_bits(cells, 2 * at + 1) % cells});
+  SeededChoices choices(cells, 0);
+  for (std::uint64_t at = 0; at < affordable / 6; ++at) {
+    slots.insert(slots.end(), {at, cells - 1 - at, choices.below(cells), choices.below(cells)});
+    for (int twice = 0; twice < 2; ++twice) {
+      const std::uint64_t slot =
+          border_cell(specified.output().shape, choices) - specified.window().base;
+      slots.push_back(slot < cells ? slot : choices.below(cells));
+    }
   }
   if (request.finding && request.finding->cell) {
     const std::uint64_t slot = *request.finding->cell - specified.window().base;

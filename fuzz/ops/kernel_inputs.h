@@ -20,6 +20,15 @@ inline kernels::Capacity kernel_capacity(const Case& request) {
   return request.large ? kernels::Capacity::Large : kernels::Capacity::Specified;
 }
 
+/// Writes the case's window, or the whole output if it has none.
+inline void run_plan(const kernels::Plan& plan, const Case& request, std::span<float> out,
+                     const kernels::Options& options) {
+  if (!request.window) return plan.run(out, options);
+  const auto& [depth, count, base] = *request.window;
+  plan.build({depth, static_cast<std::int64_t>(count), static_cast<std::int64_t>(base)}, out,
+             options);
+}
+
 /// It does not own the data.
 class KernelInputs {
  public:

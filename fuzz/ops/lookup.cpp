@@ -59,6 +59,15 @@ Derivation derive(const Case& request, const LookupPlan& lookup, std::uint64_t a
   return derivation;
 }
 
+/// Makes a planner check a long index in shares, on any machine.
+class ThreeShares : public kernels::Executor {
+ public:
+  int threads() const override { return 3; }
+  void run(std::int64_t pieces, const std::function<void(std::int64_t)>& piece) override {
+    while (pieces > 0) piece(--pieces);
+  }
+};
+
 class LookupOp : public Op {
  public:
   LookupOp(std::string_view name, Lookup kind, bool backward)
@@ -90,14 +99,17 @@ class LookupOp : public Op {
     const kernels::Index index = inputs.index(1);
     const auto dim = request.argument<std::int64_t>("dim");
     const kernels::Capacity capacity = kernel_capacity(request);
+    ThreeShares shares;
     if (!backward_) {
-      return kind_ == Lookup::Selected ? kernels::index_select(source, dim, index.entries, capacity)
-                                       : kernels::gather(source, dim, index, capacity);
+      return kind_ == Lookup::Selected
+                 ? kernels::index_select(source, dim, index.entries, capacity, &shares)
+                 : kernels::gather(source, dim, index, capacity, &shares);
     }
     const std::vector<std::int64_t> table = extents_of(request.argument<Dims>("input_shape"));
     return kind_ == Lookup::Selected
-               ? kernels::index_select_backward(source, dim, index.entries, table, capacity)
-               : kernels::gather_backward(source, dim, index, table, capacity);
+               ? kernels::index_select_backward(source, dim, index.entries, table, capacity,
+                                                &shares)
+               : kernels::gather_backward(source, dim, index, table, capacity, &shares);
   }
 
   Draft draft(Sizes& sizes) const override {
@@ -115,7 +127,8 @@ class LookupOp : public Op {
                            kind_ == Lookup::Selected ? Dims{length} : picked},
                 .arguments = {{"dim", dim}},
                 .entry_bound = table[axis],
-                .output = backward_ ? table : picked};
+                .output = backward_ ? table : picked,
+                .terms = backward_ ? length : 1};
     if (backward_) draft.arguments["input_shape"] = table;
     return draft;
   }

@@ -127,15 +127,18 @@ class ProductOp : public Op {
     const Dims left = joined(left_batch, rows, inner);
     const Dims right = joined(right_batch, inner, columns);
     const Dims product = joined(batch, rows, columns);
-    if (wanted_ == Wanted::Product) return {.shapes = {left, right}, .output = product};
+    if (wanted_ == Wanted::Product)
+      return {.shapes = {left, right}, .output = product, .terms = *inner};
     if (wanted_ == Wanted::LeftGradient) {
       return {.shapes = {product, right},
               .arguments = {{"input_shape", left}},
-              .output = joined(batch, rows, inner)};
+              .output = joined(batch, rows, inner),
+              .terms = columns.value_or(1)};
     }
     return {.shapes = {product, left},
             .arguments = {{"input_shape", right}},
-            .output = joined(batch, inner, columns)};
+            .output = joined(batch, inner, columns),
+            .terms = rows.value_or(1)};
   }
 
   std::optional<Case> as_plainer_op(const Case& request) const override {

@@ -88,6 +88,8 @@ struct Draft {
   Arguments arguments;
   std::uint32_t entry_bound = 0;
   Dims output;
+  /// The most terms that a cell may fold.
+  std::uint32_t terms = 1;
 };
 
 class Op {

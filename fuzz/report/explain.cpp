@@ -34,12 +34,13 @@ const Values* expected_values(const Case& request, const Specified& specified) {
 }
 
 std::uint64_t default_position(const Case& request, const Specified& specified) {
+  constexpr double kMaxSearchSteps = 0x1p30;
   const std::uint64_t cells = element_count(specified.output().shape);
   if (request.finding && request.finding->cell && *request.finding->cell < cells) {
     return *request.finding->cell;
   }
   if (const Values* values = expected_values(request, specified);
-      values != nullptr && specified.steps() <= kReplaySteps) {
+      values != nullptr && specified.steps() <= kMaxSearchSteps) {
     for (std::uint64_t slot = 0; slot < specified.cells(); ++slot) {
       if (!specified.same(slot, (*values)[slot], specified.word(slot))) {
         return specified.window().base + slot;

@@ -48,7 +48,7 @@ class Checker {
  private:
   Case case_number(std::uint64_t number) const {
     SeededChoices choices(check_.seed, number);
-    return generate(choices, {.ops = check_.ops});
+    return generate(choices, check_.small ? small_cases(check_.ops) : Focus{.ops = check_.ops});
   }
 
   bool is_over() {

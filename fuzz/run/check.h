@@ -14,6 +14,8 @@ struct CheckSettings {
   std::uint64_t seed = 1;
   std::optional<std::uint64_t> cases;
   std::optional<Seconds> time;
+  /// Draws only `small_cases`.
+  bool small = false;
   /// Stops at the earliest case that fails.
   bool fail_fast = false;
   Path out = "findings";

@@ -9,7 +9,7 @@
 
 namespace tensorlaws {
 
-/// Runs pieces in a shuffled order, on threads that it starts for each run. ThreadSanitizer
+/// Runs pieces in a shuffled order, on threads of the standard library. ThreadSanitizer
 /// understands these, and not oneTBB's.
 class PlainThreads : public kernels::Executor {
  public:

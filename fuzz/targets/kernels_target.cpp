@@ -48,16 +48,10 @@ Answer answer_of(const kernels::Plan& plan) {
 }
 
 void write_output(const kernels::Plan& plan, const Call& call) {
-  const kernels::Options options{.splits = call.request.schedule.splits,
-                                 .executor = &call.executor,
-                                 .instruction_set = call.variant.instruction_set};
-  if (const std::optional<Window>& window = call.request.window) {
-    plan.build({window->depth, static_cast<std::int64_t>(window->count),
-                static_cast<std::int64_t>(window->base)},
-               call.output, options);
-  } else {
-    plan.run(call.output, options);
-  }
+  run_plan(plan, call.request, call.output,
+           {.splits = call.request.schedule.splits,
+            .executor = &call.executor,
+            .instruction_set = call.variant.instruction_set});
 }
 
 }  // namespace tensorlaws

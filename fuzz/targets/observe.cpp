@@ -59,6 +59,9 @@ class Inputs {
     for (std::size_t at = 0; at < buffers_.size(); ++at) {
       std::optional<std::int64_t> element = buffers_[at].breach();
       visit(job_.request.inputs[at], [&]<class T>(const auto& data, T /*element*/) {
+        if constexpr (std::is_same_v<T, std::ranges::range_value_t<decltype(data)>>) {
+          if (same_bytes<T>(data, buffers_[at].as<const T>())) return;
+        }
         const auto changed = std::ranges::mismatch(data, buffers_[at].as<const T>(), same_bits<T>);
         if (changed.in1 != data.end()) element = changed.in1 - data.begin();
       });

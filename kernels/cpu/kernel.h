@@ -1,11 +1,18 @@
 // What each op gives the code that cuts work into pieces.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace tensorlaws::kernels::internal {
 
 using std::int64_t;
+
+constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
+constexpr int64_t round_up(int64_t a, int64_t b) { return ceil_div(a, b) * b; }
+
+/// In words.
+inline constexpr int64_t kCacheLine = 16;
 
 /// An instruction set, as Highway's bit for it.
 enum class Isa : std::int64_t {};
@@ -17,12 +24,34 @@ struct Range {
   float* out;
 };
 
-/// What cutting an output costs, for when the library chooses the pieces.
-struct Cost {
-  /// The time for the whole output, roughly in cycles.
-  double cycles;
-  /// Pieces are cut at multiples of this many cells.
-  int64_t grain;
+struct Interval {
+  int64_t begin;
+  int64_t end;
+
+  int64_t size() const { return end - begin; }
+};
+
+/// One of `count` shares of every row of a range. Pieces that split the columns of a product or of
+/// a scatter read different inputs, where pieces that split the rows would all read the same.
+struct Band {
+  int64_t number = 0;
+  int64_t count = 1;
+
+  /// Its share of a row, which may be empty.
+  Interval of(int64_t columns) const {
+    if (count == 1) return {0, columns};
+    const int64_t lines = ceil_div(columns, kCacheLine);
+    return {std::min(columns, lines * number / count * kCacheLine),
+            std::min(columns, lines * (number + 1) / count * kCacheLine)};
+  }
+};
+
+/// How a kernel likes its output cut, when the library chooses the pieces.
+struct Cut {
+  /// Ranges begin at multiples of this many cells.
+  int64_t grain = kCacheLine;
+  /// Each range is this many pieces.
+  int64_t bands = 1;
 };
 
 /// An accepted request with at least one cell.
@@ -30,13 +59,14 @@ class Kernel {
  public:
   virtual ~Kernel() = default;
 
-  /// Writes a range that is not empty, and nothing beside it.
-  virtual void write(Isa isa, const Range& range) const = 0;
+  /// Writes a band of a range that is not empty, and nothing beside it.
+  virtual void write(Isa isa, const Range& range, Band band) const = 0;
 
-  virtual Cost cost() const = 0;
+  /// The time for the whole output on one core, roughly.
+  virtual double cycles() const = 0;
+
+  virtual Cut cut(int64_t /*pieces*/) const { return {}; }
 };
-
-constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 /// Cuts `range` at the multiples of `block`, and calls `visit(block's number, part)` for each part.
 /// A part's `begin` and `end` count from the start of its block.
@@ -46,10 +76,41 @@ void for_each_block(const Range& range, int64_t block, const Visit& visit) {
   int64_t begin = range.begin % block;
   float* out = range.out;
   for (int64_t left = range.end - range.begin; left > 0; ++number, begin = 0) {
-    const int64_t cells = left < block - begin ? left : block - begin;
+    const int64_t cells = std::min(left, block - begin);
     visit(number, Range{begin, begin + cells, out});
     out += cells;
     left -= cells;
+  }
+}
+
+/// Part of a matrix that has `row_step` columns. `out[0]` is the cell at `row` and `column`.
+struct Rectangle {
+  int64_t row;
+  int64_t column;
+  int64_t rows;
+  int64_t columns;
+  int64_t row_step;
+  float* out;
+
+  /// The part from its own row `down` and column `across` on.
+  Rectangle part(int64_t down, int64_t across, int64_t height, int64_t width) const {
+    return {row + down, column + across, height, width, row_step, out + down * row_step + across};
+  }
+};
+
+/// Visits a band of a range of a matrix as at most three rectangles: the end of a row, whole rows,
+/// and the start of a row.
+template <class Visit>
+void for_each_rectangle(const Range& range, int64_t row_step, Band band, const Visit& visit) {
+  for (int64_t at = range.begin; at < range.end;) {
+    const int64_t column = at % row_step;
+    const int64_t columns = std::min(row_step - column, range.end - at);
+    const int64_t rows = columns == row_step ? (range.end - at) / columns : 1;
+    const Rectangle all{at / row_step, column,   rows,
+                        columns,       row_step, range.out + (at - range.begin)};
+    const Interval share = band.of(columns);
+    if (share.size() > 0) visit(all.part(0, share.begin, rows, share.size()));
+    at += rows * columns;
   }
 }
 

@@ -1,6 +1,7 @@
 // Cuts a plan's output into pieces and runs them.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <stdexcept>
 #include <string>
 
@@ -13,8 +14,10 @@
 namespace tensorlaws::kernels {
 namespace {
 
+using internal::Band;
 using internal::ceil_div;
 using internal::Kernel;
+using internal::round_up;
 using std::int64_t;
 
 void require(bool holds, const char* otherwise) {
@@ -32,31 +35,44 @@ struct Slots {
   /// How many slots hold a cell. The rest are padding.
   int64_t cells() const { return std::clamp(window.count - window.base, int64_t{0}, size); }
 
-  void write_piece(int64_t piece, int64_t piece_size) const {
-    const int64_t begin = std::min(piece * piece_size, size);
-    const int64_t end = std::min(begin + piece_size, size);
+  void write_piece(int64_t range, int64_t range_size, Band band) const {
+    const int64_t begin = std::min(range * range_size, size);
+    const int64_t end = std::min(begin + range_size, size);
     const int64_t padding = std::clamp(cells(), begin, end);
     if (begin < padding) {
       const internal::IeeeMode mode;
-      kernel->write(isa, {window.base + begin, window.base + padding, out + begin});
+      kernel->write(isa, {window.base + begin, window.base + padding, out + begin}, band);
     }
-    std::fill(out + padding, out + end, 0.0F);
+    if (band.number == 0) std::fill(out + padding, out + end, 0.0F);
   }
 };
 
-void run_pieces(const Slots& slots, int64_t pieces, int64_t piece_size, Executor& executor) {
-  executor.run(pieces, [&](int64_t piece) { slots.write_piece(piece, piece_size); });
+void run_pieces(const Slots& slots, int64_t ranges, int64_t range_size, int64_t bands,
+                Executor& executor) {
+  executor.run(ranges * bands, [&](int64_t piece) {
+    slots.write_piece(piece / bands, range_size, {piece % bands, bands});
+  });
 }
 
-/// The library's own cut: a few pieces for each thread, but none too short to be worth a task.
-int64_t chosen_piece_size(const Slots& slots, const Executor& executor) {
-  if (slots.cells() == 0) return slots.size;
-  const internal::Cost cost = slots.kernel->cost();
-  const double worthwhile = cost.cycles / tuning::kCyclesPerPiece;
-  if (worthwhile < 2 || executor.threads() < 2) return slots.size;
-  const auto pieces = static_cast<int64_t>(
-      std::min(worthwhile, static_cast<double>(executor.threads()) * tuning::kPiecesPerThread));
-  return ceil_div(ceil_div(slots.cells(), pieces), cost.grain) * cost.grain;
+/// The same number for each thread, but none too short to be worth a task.
+int64_t worthwhile_pieces(double cycles, const Executor& executor) {
+  if (cycles < 2 * tuning::kCyclesPerPiece) return 1;
+  const double threads = executor.threads();
+  if (threads < 2) return 1;
+  const double each = std::clamp<double>(
+      std::floor(cycles / threads / tuning::kCyclesPerSparePiece), 1, tuning::kMaxPiecesPerThread);
+  return static_cast<int64_t>(std::min(cycles / tuning::kCyclesPerPiece, threads * each));
+}
+
+void write_as_the_kernel_likes(const Slots& slots, Executor& executor) {
+  const int64_t pieces =
+      slots.cells() == 0 ? 1 : worthwhile_pieces(slots.kernel->cycles(), executor);
+  if (pieces == 1) return slots.write_piece(0, slots.size, {});
+  const auto [grain, bands] = slots.kernel->cut(pieces);
+  const int64_t range_size = round_up(ceil_div(slots.cells(), ceil_div(pieces, bands)), grain);
+  const int64_t ranges = ceil_div(slots.size, range_size);
+  if (ranges * bands == 1) return slots.write_piece(0, slots.size, {});
+  run_pieces(slots, ranges, range_size, bands, executor);
 }
 
 void write(const Kernel* kernel, const Window& window, std::span<float> out,
@@ -65,17 +81,9 @@ void write(const Kernel* kernel, const Window& window, std::span<float> out,
   const Slots slots{kernel, internal::isa_named(options.instruction_set), window, out.data(),
                     std::ssize(out)};
   Executor& executor = options.executor != nullptr ? *options.executor : default_executor();
-  if (options.splits) {
-    const int splits = std::min(*options.splits, window.depth);
-    run_pieces(slots, int64_t{1} << splits, int64_t{1} << (window.depth - splits), executor);
-    return;
-  }
-  const int64_t piece_size = chosen_piece_size(slots, executor);
-  if (piece_size >= slots.size) {
-    slots.write_piece(0, slots.size);
-  } else {
-    run_pieces(slots, ceil_div(slots.size, piece_size), piece_size, executor);
-  }
+  if (!options.splits) return write_as_the_kernel_likes(slots, executor);
+  const int splits = std::min(*options.splits, window.depth);
+  run_pieces(slots, int64_t{1} << splits, int64_t{1} << (window.depth - splits), 1, executor);
 }
 
 void require_accepted(const Plan& plan) {

@@ -1,4 +1,4 @@
-#include "cpu/elementwise.h"
+#include "cpu/elementwise/work.h"
 
 #include <algorithm>
 #include <cstddef>

@@ -1,10 +1,10 @@
-#include "cpu/lookup.h"
-
 #include <cstddef>
 #include <functional>
 #include <numeric>
 #include <utility>
 
+#include "cpu/lookup/bounds.h"
+#include "cpu/lookup/work.h"
 #include "plan/shape.h"
 
 namespace tensorlaws::kernels {
@@ -40,31 +40,17 @@ int64_t count(const Entries& entries) {
   return std::visit([](auto span) -> int64_t { return std::ssize(span); }, entries);
 }
 
-bool all_below(const Entries& entries, int64_t extent) {
-  return std::visit(
-      [extent](auto span) {
-        // No branch, so that it vectorises: a bad entry sets the sign bit of one of the two.
-        std::uint64_t signs = 0;
-        for (const int64_t entry : span) {
-          const auto bits = static_cast<std::uint64_t>(entry);
-          signs |= bits | (static_cast<std::uint64_t>(extent - 1) - bits);
-        }
-        return signs >> 63U == 0;
-      },
-      entries);
-}
-
 Checked<int> check_axis(const Shape& shape, int64_t dim) {
   if (dim < -shape.rank || dim >= shape.rank) return Refuse(Refusal::AxisOutOfBounds);
   return static_cast<int>(dim < 0 ? kMaxRank + dim : kMaxRank - shape.rank + dim);
 }
 
 Checked<Lookup> check_lookup(const Checked<Shape>& table, int64_t dim, const Entries& entries,
-                             Capacity capacity) {
+                             Capacity capacity, Executor* executor) {
   if (!table) return Refuse(table.error());
   const Checked<int> axis = check_axis(*table, dim);
   if (!axis) return Refuse(axis.error());
-  if (!all_below(entries, table->padded[*axis])) return Refuse(Refusal::OutOfRange);
+  if (!all_below(entries, table->padded[*axis], executor)) return Refuse(Refusal::OutOfRange);
   std::array<int64_t, kMaxRank> extents = table->padded;
   extents[*axis] = count(entries);
   const Checked<Shape> picked = check_shape(Extents(extents).last(table->rank), capacity);
@@ -73,7 +59,7 @@ Checked<Lookup> check_lookup(const Checked<Shape>& table, int64_t dim, const Ent
 }
 
 Checked<Lookup> check_lookup(const Checked<Shape>& table, int64_t dim, const Index& index,
-                             Capacity capacity) {
+                             Capacity capacity, Executor* executor) {
   if (!table) return Refuse(table.error());
   const Checked<Shape> picked = check_shape(index.shape, capacity);
   if (!picked) return Refuse(picked.error());
@@ -84,13 +70,15 @@ Checked<Lookup> check_lookup(const Checked<Shape>& table, int64_t dim, const Ind
   std::array<int64_t, kMaxRank> others = picked->padded;
   others[*axis] = table->padded[*axis];
   if (others != table->padded) return Refuse(Refusal::IndexShapeMismatch);
-  if (!all_below(index.entries, table->padded[*axis])) return Refuse(Refusal::OutOfRange);
+  if (!all_below(index.entries, table->padded[*axis], executor)) return Refuse(Refusal::OutOfRange);
   return Lookup{*table, *picked, *axis, index.entries, true};
 }
 
 template <class IndexKind>
-Plan forward(const Tensor& input, int64_t dim, const IndexKind& index, Capacity capacity) {
-  const Checked<Lookup> lookup = check_lookup(check_tensor(input, capacity), dim, index, capacity);
+Plan forward(const Tensor& input, int64_t dim, const IndexKind& index, Capacity capacity,
+             Executor* executor) {
+  const Checked<Lookup> lookup =
+      check_lookup(check_tensor(input, capacity), dim, index, capacity, executor);
   if (!lookup) return PlanFactory::refuse(lookup.error());
   return PlanFactory::accept(lookup->picked,
                              [&] { return make_gather_kernel(lookup->work(input)); });
@@ -98,11 +86,11 @@ Plan forward(const Tensor& input, int64_t dim, const IndexKind& index, Capacity 
 
 template <class IndexKind>
 Plan backward(const Tensor& gradient, int64_t dim, const IndexKind& index, Extents input_shape,
-              Capacity capacity) {
+              Capacity capacity, Executor* executor) {
   const Checked<Shape> gradient_shape = check_tensor(gradient, capacity);
   if (!gradient_shape) return PlanFactory::refuse(gradient_shape.error());
   const Checked<Lookup> lookup =
-      check_lookup(check_shape(input_shape, capacity), dim, index, capacity);
+      check_lookup(check_shape(input_shape, capacity), dim, index, capacity, executor);
   if (!lookup) return PlanFactory::refuse(lookup.error());
   if (lookup->picked != *gradient_shape) return PlanFactory::refuse(Refusal::GradientShapeMismatch);
   return PlanFactory::accept(lookup->table,
@@ -111,22 +99,24 @@ Plan backward(const Tensor& gradient, int64_t dim, const IndexKind& index, Exten
 
 }  // namespace
 
-Plan index_select(const Tensor& input, int64_t dim, const Entries& index, Capacity capacity) {
-  return forward(input, dim, index, capacity);
+Plan index_select(const Tensor& input, int64_t dim, const Entries& index, Capacity capacity,
+                  Executor* executor) {
+  return forward(input, dim, index, capacity, executor);
 }
 
-Plan gather(const Tensor& input, int64_t dim, const Index& index, Capacity capacity) {
-  return forward(input, dim, index, capacity);
+Plan gather(const Tensor& input, int64_t dim, const Index& index, Capacity capacity,
+            Executor* executor) {
+  return forward(input, dim, index, capacity, executor);
 }
 
 Plan index_select_backward(const Tensor& gradient, int64_t dim, const Entries& index,
-                           Extents input_shape, Capacity capacity) {
-  return backward(gradient, dim, index, input_shape, capacity);
+                           Extents input_shape, Capacity capacity, Executor* executor) {
+  return backward(gradient, dim, index, input_shape, capacity, executor);
 }
 
 Plan gather_backward(const Tensor& gradient, int64_t dim, const Index& index, Extents input_shape,
-                     Capacity capacity) {
-  return backward(gradient, dim, index, input_shape, capacity);
+                     Capacity capacity, Executor* executor) {
+  return backward(gradient, dim, index, input_shape, capacity, executor);
 }
 
 }  // namespace tensorlaws::kernels

@@ -1,5 +1,5 @@
 // The product and its two gradients are one kernel, reading its operands along different steps.
-#include "cpu/matmul.h"
+#include "cpu/matmul/work.h"
 
 #include <algorithm>
 #include <cstddef>

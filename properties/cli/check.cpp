@@ -24,6 +24,20 @@ TEST_CASE("check passes the kernels and writes its reports") {
   CHECK(!std::filesystem::exists(shell.path("findings")));
 }
 
+TEST_CASE("check draws small cases and asks the oracle for fewer cells when told to") {
+  const Shell shell;
+  const auto report_of = [&](const std::string& options) {
+    shell.expect(0, "tensorlaws check --cases 500 --json r.json " + options);
+    return shell.read_json("r.json");
+  };
+  const json usual = report_of("");
+  const json small = report_of("--small");
+  CHECK(small["cells"] < 500 * 256);
+  CHECK(usual["cells"] > 500 * 256);
+  CHECK(small["sampled"] == 0);
+  CHECK(report_of("--small --steps 20")["sampled"] > 50);
+}
+
 TEST_CASE("a finding is shrunk and saved and its own command replays it") {
   const Shell shell;
   const Outcome outcome =

@@ -5,7 +5,6 @@
 
 #include "case/file.h"
 #include "case/word.h"
-#include "cpu/tuning.h"
 #include "generate/generate.h"
 #include "ops/matmul.h"
 #include "testing/catch.h"
@@ -75,9 +74,7 @@ void add_features(const Case& drawn, Features& features) {
     }
   }
   if (family == "matmul") {
-    const oracle::batched::Layout layout = product_plan(request)->layout;
-    features.insert({fmt::format("rows {}", layout.rows), fmt::format("terms {}", layout.inner),
-                     fmt::format("columns {}", layout.columns)});
+    features.insert(fmt::format("columns {}", product_plan(request)->layout.columns));
   }
 }
 
@@ -109,14 +106,8 @@ Features due_features() {
       due.insert(fmt::format("{} {}", op->name(), name(refusal)));
     }
   }
-  using namespace kernels::tuning;
-  for (const int step : {-1, 0, 1}) {
-    due.insert(fmt::format("terms {}", kBlockTerms + step));
-    for (const auto rows : {kTileRows, kBlockRows}) due.insert(fmt::format("rows {}", rows + step));
-    for (const auto columns :
-         std::initializer_list<std::int64_t>{4, 8, 16, 32, 64, kBlockColumns}) {
-      due.insert(fmt::format("columns {}", columns + step));
-    }
+  for (const int lanes : {4, 8, 16, 32, 64}) {
+    for (const int step : {-1, 0, 1}) due.insert(fmt::format("columns {}", lanes + step));
   }
   return due;
 }
@@ -150,6 +141,23 @@ TEST_CASE(
   }
   CHECK(accepted > 1500);
   CHECK(accepted < 1900);
+}
+
+TEST_CASE("small cases have up to 256 cells and folds of up to 16 terms") {
+  std::uint64_t most_cells = 0;
+  std::uint64_t most_terms = 0;
+  for (int number = 0; number < 5000; ++number) {
+    SeededChoices choices(test_seed(), number);
+    Focus focus = small_cases(all_ops());
+    focus.spoiled = Often::Never;
+    const Case request = expanded(generate(choices, focus));
+    const Specification specified = request.op->specify(request);
+    if (!specified || element_count(specified->shape) == 0) continue;
+    most_cells = std::max(most_cells, element_count(specified->shape));
+    most_terms = std::max(most_terms, specified->steps_per_cell);
+  }
+  CHECK(most_cells == 256);
+  CHECK(most_terms == 16);
 }
 
 TEST_CASE("RapidCheck shrinks the choices of a failure and its case is saved") {

@@ -6,6 +6,7 @@
 
 #include "case/seeded.h"
 #include "case/word.h"
+#include "judge/slots.h"
 #include "judge/specified.h"
 #include "support/error.h"
 #include "targets/kernels_target.h"
@@ -214,6 +215,28 @@ TEST_CASE("a large case is judged on chosen cells and on every disputed one") {
   expected.values[kUnchosen] = std::nextafter(expected.values[kUnchosen], INFINITY);
   request.expect = expected;
   CHECK(found(request, leave_alone, little).starts_with("expect: the file expects cell [150,1]"));
+}
+
+TEST_CASE("the cells chosen from a large product lie on its edges and at the borders of tiles") {
+  const Case request{.op = &op_named("matmul"),
+                     .inputs = {dense_input({1000, 1024}, 1), dense_input({1024, 1000}, 2)}};
+  const Values unused;
+  const std::vector<std::uint64_t> slots =
+      choose_slots(request, Specified(request), std::array{&unused}, Effort().steps);
+  REQUIRE(slots.size() <= 4096);
+  // Away from the first and the last row, which are chosen anyway. By chance each would get two.
+  const auto chosen_at = [&](std::uint64_t at, bool across) {
+    return std::ranges::count_if(slots, [&](std::uint64_t slot) {
+      return slot >= 1000 && slot < 999000 && (across ? slot % 1000 : slot / 1000) == at;
+    });
+  };
+  for (const std::uint64_t border : {511, 512, 767, 768, 995, 996}) {
+    CAPTURE(border);
+    CHECK(chosen_at(border, true) >= 6);
+    CHECK(chosen_at(border, false) >= 6);
+  }
+  CHECK(chosen_at(0, true) >= 50);
+  CHECK(chosen_at(999, true) >= 50);
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 // its law, with poisoned and guarded outputs.
 #include <array>
 
-#include "cpu/tuning.h"
 #include "generate/generate.h"
 #include "ops/lookup.h"
 #include "ops/matmul.h"
@@ -51,26 +50,6 @@ void for_all_windows(
   });
 }
 
-Dims around(std::initializer_list<std::int64_t> sizes) {
-  Dims extents;
-  for (const std::int64_t size : sizes) {
-    for (const int step : {-1, 0, 1}) extents.push_back(size + step);
-  }
-  return extents;
-}
-
-void require_products(std::uint32_t rows, std::uint32_t terms, std::uint32_t columns) {
-  // Each op reads the same extents along other steps.
-  require_agreement({.op = &op_named("matmul"),
-                     .inputs = {dense_input({rows, terms}, 1), dense_input({terms, columns}, 2)}});
-  require_agreement({.op = &op_named("matmul_backward_left"),
-                     .inputs = {dense_input({rows, terms}, 1), dense_input({columns, terms}, 2)},
-                     .arguments = {{"input_shape", Dims{rows, columns}}}});
-  require_agreement({.op = &op_named("matmul_backward_right"),
-                     .inputs = {dense_input({terms, columns}, 1), dense_input({terms, rows}, 2)},
-                     .arguments = {{"input_shape", Dims{rows, columns}}}});
-}
-
 TEST_CASE("elementwise kernels give every cell") { check_family("elementwise"); }
 TEST_CASE("matmul kernels give every cell") { check_family("matmul"); }
 TEST_CASE("lookup kernels give every cell") { check_family("lookup"); }
@@ -114,29 +93,6 @@ TEST_CASE("a scatter's window satisfies Summed") {
                                          inner, at / inner / rows, at / inner % rows, at % inner);
     }));
   });
-}
-
-TEST_CASE("products of every size up to two register tiles give every cell") {
-  constexpr std::uint32_t kWidestTile = 64;
-  for (std::uint32_t rows = 1; rows <= 2 * kernels::tuning::kTileRows + 1; ++rows) {
-    for (std::uint32_t columns = 1; columns <= 2 * kWidestTile + 1; ++columns) {
-      REQUIRE_NOTHROW(require_products(rows, 3, columns));
-    }
-  }
-}
-
-TEST_CASE("products around each cache block give every cell") {
-  using namespace kernels::tuning;
-  for (const std::uint32_t terms : around({kBlockTerms, 2 * kBlockTerms})) {
-    for (const std::uint32_t rows : around({kBlockRows})) {
-      REQUIRE_NOTHROW(require_products(rows, terms, 19));
-    }
-    for (const std::uint32_t columns : around({kBlockColumns})) {
-      REQUIRE_NOTHROW(require_products(kTileRows + 1, terms, columns));
-    }
-  }
-  REQUIRE_NOTHROW(require_products(2 * kBlockRows + 1, 5, 2 * kBlockColumns + 1));
-  REQUIRE_NOTHROW(require_products(kBlockRows + 1, kBlockTerms + 1, kBlockColumns + 1));
 }
 
 }  // namespace

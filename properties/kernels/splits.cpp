@@ -29,14 +29,6 @@ Case draw_valid(Choices& choices, std::span<const Op* const> ops, Scale largest)
   return request;
 }
 
-void run_into(const kernels::Plan& plan, const Case& request, std::span<float> out,
-              const kernels::Options& options) {
-  if (!request.window) return plan.run(out, options);
-  const auto& [depth, count, base] = *request.window;
-  plan.build({depth, static_cast<std::int64_t>(count), static_cast<std::int64_t>(base)}, out,
-             options);
-}
-
 void ensure_specified(const Specified& specified, const Values& out) {
   for (std::uint64_t slot = 0; slot < out.size(); ++slot) {
     ENSURE(bits_of(out[slot]) != kUnwritten &&
@@ -115,7 +107,7 @@ TEST_CASE("a piece writes its own range and depends on no other piece") {
     const std::uint64_t number = choices.below(std::uint64_t{1} << splits);
     OnePiece executor(static_cast<std::int64_t>(number));
     Values out(specified.slots(), word_of(kUnwritten));
-    run_into(request.op->plan(request, KernelInputs(request)), request, out,
+    run_plan(request.op->plan(request, KernelInputs(request)), request, out,
              {splits, &executor, choices.pick(kernels::instruction_sets())});
     for (std::uint64_t slot = 0; slot < out.size(); ++slot) {
       const bool written = bits_of(out[slot]) != kUnwritten;
@@ -136,7 +128,7 @@ TEST_CASE("one plan runs from many plain threads at once") {
       outputs.push_back(std::async(std::launch::async, [&, instruction_set] {
         PlainThreads executor(1);
         Values out(specified.slots(), word_of(kUnwritten));
-        run_into(plan, request, out, {request.schedule.splits, &executor, instruction_set});
+        run_plan(plan, request, out, {request.schedule.splits, &executor, instruction_set});
         return out;
       }));
     }
@@ -160,7 +152,7 @@ TEST_CASE("oneTBB gives the same words on 1 2 3 and 8 threads") {
       const int splits = request.schedule.splits.value();
       CountingExecutor counting(*executor);
       Values out(specified.slots(), word_of(kUnwritten));
-      run_into(request.op->plan(request, KernelInputs(request)), request, out, {splits, &counting});
+      run_plan(request.op->plan(request, KernelInputs(request)), request, out, {splits, &counting});
       ENSURE(counting.count() == std::uint64_t{1} << std::min(splits, specified.window().depth));
       ensure_specified(specified, out);
     };

@@ -154,16 +154,19 @@ Plan matmul_backward_left(const Tensor& gradient, const Tensor& right, Extents l
 Plan matmul_backward_right(const Tensor& gradient, const Tensor& left, Extents right_shape,
                            Capacity capacity = Capacity::Specified);
 
+/// These four read the whole index, on the calling thread unless they are given an `executor`.
 Plan index_select(const Tensor& input, std::int64_t dim, const Entries& index,
-                  Capacity capacity = Capacity::Specified);
+                  Capacity capacity = Capacity::Specified, Executor* executor = nullptr);
 Plan gather(const Tensor& input, std::int64_t dim, const Index& index,
-            Capacity capacity = Capacity::Specified);
+            Capacity capacity = Capacity::Specified, Executor* executor = nullptr);
 
 /// Adds the gradient into zeros of `input_shape`. Words for one cell are added in the index's
 /// order.
 Plan index_select_backward(const Tensor& gradient, std::int64_t dim, const Entries& index,
-                           Extents input_shape, Capacity capacity = Capacity::Specified);
+                           Extents input_shape, Capacity capacity = Capacity::Specified,
+                           Executor* executor = nullptr);
 Plan gather_backward(const Tensor& gradient, std::int64_t dim, const Index& index,
-                     Extents input_shape, Capacity capacity = Capacity::Specified);
+                     Extents input_shape, Capacity capacity = Capacity::Specified,
+                     Executor* executor = nullptr);
 
 }  // namespace tensorlaws::kernels

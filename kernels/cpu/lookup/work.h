@@ -21,6 +21,13 @@ struct LookupWork {
   int64_t extent;
   int64_t length;
   int64_t inner;
+
+  /// Roughly, for all the picked rows.
+  double cycles_to_move() const {
+    const auto words = static_cast<double>(inner);
+    return static_cast<double>(outer * length) *
+           (entry_per_cell || inner == 1 ? 2 * words : 5 + words / 3);
+  }
 };
 
 std::shared_ptr<const Kernel> make_gather_kernel(const LookupWork& work);

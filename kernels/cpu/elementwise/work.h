@@ -22,6 +22,10 @@ struct ElementwiseWork {
   const float* right;
   /// Innermost first, with neighbours merged. The first axis has steps of 0 or 1.
   std::array<BroadcastAxis, 4> axes;
+
+  int64_t cells() const {
+    return axes[0].extent * axes[1].extent * axes[2].extent * axes[3].extent;
+  }
 };
 
 std::shared_ptr<const Kernel> make_kernel(const ElementwiseWork& work);

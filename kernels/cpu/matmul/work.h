@@ -6,11 +6,16 @@
 
 namespace tensorlaws::kernels::internal {
 
-/// One side of a product, as lines of terms: the left's rows, or the right's columns.
+/// One side of a product, as lines of terms: the left's rows, or the right's columns. One of the
+/// two steps is 1.
 struct Lines {
   const float* words;
   int64_t line_step;
   int64_t term_step;
+
+  Lines from(int64_t line, int64_t term) const {
+    return {words + line * line_step + term * term_step, line_step, term_step};
+  }
 };
 
 struct BatchedLines {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "cpu/lookup.h"
+#include "cpu/lookup/work.h"
 
 namespace tensorlaws::kernels::internal {
 

@@ -1,4 +1,4 @@
-#include "cpu/grouping.h"
+#include "cpu/lookup/grouping.h"
 
 #include <algorithm>
 #include <array>

@@ -1,0 +1,138 @@
+#include "array.h"
+
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+namespace tensorlaws::python {
+namespace {
+
+PyArrayObject* raw(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
+
+nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+kernels::Extents shape_of(nb::handle array) {
+  return {PyArray_DIMS(raw(array)), static_cast<std::size_t>(PyArray_NDIM(raw(array)))};
+}
+
+/// A NumPy array on the object's own memory.
+nb::object view_of(nb::handle object, const char* name) {
+  if (PyArray_Check(object.ptr())) return nb::borrow(object);
+  if (PyArray_IsScalar(object.ptr(), Generic)) {
+    return checked(PyArray_FromScalar(object.ptr(), nullptr));
+  }
+  if (!nb::hasattr(object, "__dlpack__")) {
+    nb::raise_type_error("%s must be a NumPy array or a DLPack tensor, not %s", name,
+                         nb::inst_name(object).c_str());
+  }
+  try {
+    return nb::module_::import_("numpy").attr("from_dlpack")(object);
+  } catch (nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    const nb::str cause(error.value());
+    nb::raise_from(error, PyExc_TypeError, "%s cannot be read as a tensor on the CPU: %s", name,
+                   cause.c_str());
+  }
+}
+
+[[noreturn]] void refuse_dtype(const nb::object& array, const char* name, const char* due) {
+  const nb::object dtype = array.attr("dtype");
+  nb::raise_type_error("%s must be %s, not %s", name, due, nb::str(dtype).c_str());
+}
+
+nb::object float32_view_of(nb::handle object, const char* name) {
+  nb::object array = view_of(object, name);
+  if (PyArray_TYPE(raw(array)) != NPY_FLOAT32) refuse_dtype(array, name, "float32");
+  return array;
+}
+
+nb::object flat(nb::object array) {
+  if (PyArray_ISCARRAY_RO(raw(array))) return array;
+  return checked(PyArray_FROM_OTF(array.ptr(), PyArray_TYPE(raw(array)), NPY_ARRAY_IN_ARRAY));
+}
+
+}  // namespace
+
+void import_numpy() {
+  if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
+}
+
+Array::Array(nb::object array, const char* name)
+    : object_(std::move(array)), name_(name), shape_(shape_of(object_)), size_(1) {
+  for (const std::int64_t extent : shape_) size_ *= extent;
+  bytes_ = {static_cast<std::byte*>(PyArray_DATA(raw(object_))),
+            size_ * PyArray_ITEMSIZE(raw(object_))};
+}
+
+Array Array::of_values(nb::handle object, const char* name) {
+  // As in NumPy, a Python number takes the type of the arrays beside it.
+  if (PyFloat_CheckExact(object.ptr()) || PyLong_CheckExact(object.ptr())) {
+    return {checked(PyArray_FROM_OTF(object.ptr(), NPY_FLOAT32, NPY_ARRAY_FORCECAST)), name};
+  }
+  return {flat(float32_view_of(object, name)), name};
+}
+
+Array Array::of_entries(nb::handle object, const char* name) {
+  nb::object array = view_of(object, name);
+  if (!PyArray_ISSIGNED(raw(array)) || PyArray_ITEMSIZE(raw(array)) < 4) {
+    refuse_dtype(array, name, "int64 or int32");
+  }
+  return {flat(std::move(array)), name};
+}
+
+Array Array::allocate(kernels::Extents shape) {
+  return {checked(PyArray_SimpleNew(static_cast<int>(shape.size()), shape.data(), NPY_FLOAT32)),
+          "out"};
+}
+
+kernels::Entries Array::entries() const {
+  if (bytes_.size() == size_ * sizeof(std::int32_t)) {
+    return std::span(reinterpret_cast<const std::int32_t*>(bytes_.data()), size_);
+  }
+  return std::span(reinterpret_cast<const std::int64_t*>(bytes_.data()), size_);
+}
+
+bool Array::overlaps(const Array& other) const {
+  const std::less<> before;
+  return before(bytes_.data(), other.bytes_.data() + other.bytes_.size()) &&
+         before(other.bytes_.data(), bytes_.data() + bytes_.size());
+}
+
+Destination::Destination(nb::handle out, kernels::Extents shape,
+                         std::span<const Array* const> inputs)
+    : out_(float32_view_of(out, "out")), written_(place_for(out_, shape, inputs)) {
+  if (PyArray_IsScalar(out.ptr(), Generic)) nb::raise_type_error("out must not be a scalar");
+}
+
+Array Destination::place_for(const nb::object& out, kernels::Extents shape,
+                             std::span<const Array* const> inputs) {
+  if (!std::ranges::equal(shape_of(out), shape)) {
+    throw nb::value_error(nb::str("out has the shape {}, but the result has {}")
+                              .format(show(shape_of(out)), show(shape))
+                              .c_str());
+  }
+  if (PyArray_FailUnlessWriteable(raw(out), "out") < 0) throw nb::python_error();
+  if (!PyArray_ISCARRAY(raw(out))) return Array::allocate(shape);
+  Array direct(out, "out");
+  const auto overlaps = [&](const Array* input) { return direct.overlaps(*input); };
+  return std::ranges::any_of(inputs, overlaps) ? Array::allocate(shape) : std::move(direct);
+}
+
+void Destination::finish() const {
+  if (written_.object().is(out_)) return;
+  if (PyArray_CopyInto(raw(out_), raw(written_.object())) < 0) throw nb::python_error();
+}
+
+nb::str show(kernels::Extents shape) {
+  nb::list extents;
+  for (const std::int64_t extent : shape) extents.append(extent);
+  return nb::repr(nb::tuple(extents));
+}
+
+}  // namespace tensorlaws::python

@@ -1,0 +1,55 @@
+// What every op does between Python's arguments and its result.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "array.h"
+
+namespace tensorlaws::python {
+
+using Threads = std::optional<std::int64_t>;
+using Shape = std::vector<std::int64_t>;
+
+/// Lets other Python threads run while it lives, unless the work is so short that taking the GIL
+/// back would cost more.
+class Unlocked {
+ public:
+  explicit Unlocked(std::size_t elements) {
+    constexpr std::size_t kFewElements = 1024;
+    if (elements > kFewElements) release_.emplace();
+  }
+
+ private:
+  std::optional<nb::gil_scoped_release> release_;
+};
+
+struct Call {
+  const char* op;
+  Array first;
+  Array second;
+  /// Only for the text of a refusal.
+  std::optional<std::int64_t> dim{};
+  const Shape* input_shape = nullptr;
+
+  /// Runs the plan that `make_plan(executor)` gives, into `out` or a new array.
+  template <class MakePlan>
+  nb::object run(nb::handle out, Threads threads, const MakePlan& make_plan) const {
+    kernels::Executor& executor = executor_for(threads);
+    const kernels::Plan plan = [&] {
+      // Of all planning, only the check of an index takes time.
+      const Unlocked unlocked(dim ? second.size() : 0);
+      return make_plan(&executor);
+    }();
+    return write(plan, out, executor);
+  }
+
+ private:
+  static kernels::Executor& executor_for(Threads threads);
+  nb::object write(const kernels::Plan& plan, nb::handle out, kernels::Executor& executor) const;
+  [[noreturn]] void refuse(kernels::Refusal refusal) const;
+};
+
+}  // namespace tensorlaws::python

@@ -1,0 +1,148 @@
+// The module tensorlaws.kernels. docs/python.md is the manual, and kernels.pyi has the types.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
+
+#include "call.h"
+
+namespace tensorlaws::python {
+namespace {
+
+using namespace nb::literals;
+using kernels::Elementwise;
+using kernels::Executor;
+using kernels::Scalars;
+using std::int64_t;
+
+constexpr auto kCapacity = kernels::Capacity::Large;
+
+/// Every op ends in the same two parameters.
+template <class Function, class... Parameters>
+void define(nb::module_& module, const char* name, const char* doc, const Function& function,
+            const Parameters&... parameters) {
+  module.def(name, function, parameters..., "out"_a = nb::none(), "threads"_a = nb::none(), doc);
+}
+
+/// `kScalars` are the members of Scalars that the operation reads.
+template <auto... kScalars, class... Names>
+void define_elementwise(nb::module_& module, const char* name, Elementwise operation,
+                        const char* doc, const Names&... names) {
+  const auto function = [=](nb::handle a, nb::handle b,
+                            std::remove_cvref_t<decltype(Scalars().*kScalars)>... values,
+                            nb::handle out, Threads threads) {
+    Scalars scalars;
+    ((scalars.*kScalars = values), ...);
+    const Call call{name, Array::of_values(a, "a"), Array::of_values(b, "b")};
+    return call.run(out, threads, [&](Executor* /*executor*/) {
+      return kernels::elementwise(operation, call.first.tensor(), call.second.tensor(), scalars,
+                                  kCapacity);
+    });
+  };
+  define(module, name, doc, function, "a"_a, "b"_a, names...);
+}
+
+void define_elementwise_ops(nb::module_& m) {
+  using enum Elementwise;
+  define_elementwise(m, "add", Add, "a + b");
+  define_elementwise(m, "sub", Sub, "a - b");
+  define_elementwise(m, "mul", Mul, "a * b");
+  define_elementwise(m, "divide", Divide, "a / b");
+  define_elementwise(m, "keep_left", KeepLeft, "a, broadcast with b");
+  define_elementwise(m, "negate_left", NegateLeft, "-a, broadcast with b");
+  define_elementwise(m, "relu_left", ReluLeft, "0 where a < 0, else a; broadcast with b");
+  define_elementwise(m, "relu_backward", ReluBackward, "0 where a <= 0, else b");
+  define_elementwise(m, "exp_left", ExpLeft, "exp(a), broadcast with b");
+  define_elementwise(m, "log_left", LogLeft, "log(a), broadcast with b");
+  define_elementwise(m, "matches", Matches, "1 where a and b have the same bits, else 0");
+  define_elementwise(m, "pick_negated", PickNegated, "-a where b is 1, else 0");
+  define_elementwise<&Scalars::scale>(m, "mse_grad", MseGrad, "(scale * b) * a", "scale"_a);
+  define_elementwise<&Scalars::count>(m, "one_hot_grad", OneHotGrad,
+                                      "-(a / count) where b is 1, else 0", "count"_a);
+  define_elementwise<&Scalars::count, &Scalars::single>(
+      m, "softmax_grad", SoftmaxGrad,
+      "-(exp(b) * (-(a / count) + 0.0)), without the + 0.0 if single", "count"_a, "single"_a);
+  define_elementwise<&Scalars::lr>(m, "descend", Descend, "a - (lr * b)", "lr"_a);
+}
+
+nb::object matmul(nb::handle a, nb::handle b, nb::handle out, Threads threads) {
+  const Call call{"matmul", Array::of_values(a, "a"), Array::of_values(b, "b")};
+  return call.run(out, threads, [&](Executor* /*executor*/) {
+    return kernels::matmul(call.first.tensor(), call.second.tensor(), kCapacity);
+  });
+}
+
+template <auto kPlanner>
+void define_product_gradient(nb::module_& module, const char* name, const char* other_name,
+                             const char* doc) {
+  const auto function = [=](nb::handle grad, nb::handle other, const Shape& input_shape,
+                            nb::handle out, Threads threads) {
+    const Call call{name, Array::of_values(grad, "grad"), Array::of_values(other, other_name),
+                    std::nullopt, &input_shape};
+    return call.run(out, threads, [&](Executor* /*executor*/) {
+      return kPlanner(call.first.tensor(), call.second.tensor(), input_shape, kCapacity);
+    });
+  };
+  define(module, name, doc, function, "grad"_a, nb::arg(other_name), "input_shape"_a);
+}
+
+kernels::Index per_cell(const Array& index) { return {index.shape(), index.entries()}; }
+
+kernels::Entries per_row(const Array& index) {
+  if (index.shape().size() == 1) return index.entries();
+  const nb::gil_scoped_acquire locked;
+  throw nb::value_error(
+      nb::str("index must have rank 1, not the shape {}").format(show(index.shape())).c_str());
+}
+
+template <auto kPlanner, auto kIndex>
+void define_lookup(nb::module_& module, const char* name, const char* doc) {
+  const auto function = [=](nb::handle x, int64_t dim, nb::handle index, nb::handle out,
+                            Threads threads) {
+    const Call call{name, Array::of_values(x, "x"), Array::of_entries(index, "index"), dim};
+    return call.run(out, threads, [&](Executor* executor) {
+      return kPlanner(call.first.tensor(), dim, kIndex(call.second), kCapacity, executor);
+    });
+  };
+  define(module, name, doc, function, "x"_a, "dim"_a, "index"_a);
+}
+
+template <auto kPlanner, auto kIndex>
+void define_lookup_gradient(nb::module_& module, const char* name, const char* doc) {
+  const auto function = [=](nb::handle grad, int64_t dim, nb::handle index,
+                            const Shape& input_shape, nb::handle out, Threads threads) {
+    const Call call{name, Array::of_values(grad, "grad"), Array::of_entries(index, "index"), dim,
+                    &input_shape};
+    return call.run(out, threads, [&](Executor* executor) {
+      return kPlanner(call.first.tensor(), dim, kIndex(call.second), input_shape, kCapacity,
+                      executor);
+    });
+  };
+  define(module, name, doc, function, "grad"_a, "dim"_a, "index"_a, "input_shape"_a);
+}
+
+void define_module(nb::module_& m) {
+  import_numpy();
+  m.doc() = "Float32 kernels that give exactly the specified words, on any number of threads.";
+  m.attr("Refusal") = nb::module_::import_("tensorlaws").attr("Refusal");
+  const std::string_view best = kernels::instruction_sets().front();
+  m.attr("instruction_set") = nb::str(best.data(), best.size());
+
+  define_elementwise_ops(m);
+  define(m, "matmul", "a @ b, each cell summed in increasing k", matmul, "a"_a, "b"_a);
+  define_product_gradient<kernels::matmul_backward_left>(
+      m, "matmul_backward_left", "b", "The gradient of a in a @ b, for each batch of the product");
+  define_product_gradient<kernels::matmul_backward_right>(
+      m, "matmul_backward_right", "a", "The gradient of b in a @ b, for each batch of the product");
+  define_lookup<kernels::index_select, per_row>(m, "index_select",
+                                                "The rows of x along dim that index names");
+  define_lookup<kernels::gather, per_cell>(
+      m, "gather", "For each cell of index, the word of x that it names along dim");
+  define_lookup_gradient<kernels::index_select_backward, per_row>(
+      m, "index_select_backward", "Adds the rows of grad into zeros, in the order of index");
+  define_lookup_gradient<kernels::gather_backward, per_cell>(
+      m, "gather_backward", "Adds the words of grad into zeros, in the order of index");
+}
+
+}  // namespace
+}  // namespace tensorlaws::python
+
+NB_MODULE(kernels, module) { tensorlaws::python::define_module(module); }

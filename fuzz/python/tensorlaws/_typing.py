@@ -1,0 +1,17 @@
+"""The types that the stubs name."""
+
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Tensor(Protocol):
+    """A NumPy array, or any other tensor on the CPU that speaks DLPack."""
+
+    def __dlpack_device__(self) -> Any: ...
+
+
+Operand: TypeAlias = Tensor | float | np.float32
+Array: TypeAlias = NDArray[np.float32]
+Out = TypeVar("Out", bound=Tensor)

@@ -1,0 +1,72 @@
+# Each op returns a new NumPy array, or `out` itself if that is given.
+
+from collections.abc import Sequence
+from typing import Final, Protocol, overload
+
+from tensorlaws import Refusal as Refusal
+from tensorlaws._typing import Array, Operand, Out, Tensor
+
+instruction_set: Final[str]
+
+class _Binary(Protocol):
+    @overload
+    def __call__(self, a: Operand, b: Operand, out: None = None, threads: int | None = None) -> Array: ...
+    @overload
+    def __call__(self, a: Operand, b: Operand, out: Out, threads: int | None = None) -> Out: ...
+
+add: Final[_Binary]
+sub: Final[_Binary]
+mul: Final[_Binary]
+divide: Final[_Binary]
+keep_left: Final[_Binary]
+negate_left: Final[_Binary]
+relu_left: Final[_Binary]
+relu_backward: Final[_Binary]
+exp_left: Final[_Binary]
+log_left: Final[_Binary]
+matches: Final[_Binary]
+pick_negated: Final[_Binary]
+matmul: Final[_Binary]
+
+@overload
+def mse_grad(a: Operand, b: Operand, scale: float, out: None = None, threads: int | None = None) -> Array: ...
+@overload
+def mse_grad(a: Operand, b: Operand, scale: float, out: Out, threads: int | None = None) -> Out: ...
+@overload
+def one_hot_grad(a: Operand, b: Operand, count: float, out: None = None, threads: int | None = None) -> Array: ...
+@overload
+def one_hot_grad(a: Operand, b: Operand, count: float, out: Out, threads: int | None = None) -> Out: ...
+@overload
+def softmax_grad(a: Operand, b: Operand, count: float, single: bool, out: None = None, threads: int | None = None) -> Array: ...
+@overload
+def softmax_grad(a: Operand, b: Operand, count: float, single: bool, out: Out, threads: int | None = None) -> Out: ...
+@overload
+def descend(a: Operand, b: Operand, lr: float, out: None = None, threads: int | None = None) -> Array: ...
+@overload
+def descend(a: Operand, b: Operand, lr: float, out: Out, threads: int | None = None) -> Out: ...
+@overload
+def matmul_backward_left(grad: Operand, b: Tensor, input_shape: Sequence[int], out: None = None, threads: int | None = None) -> Array: ...
+@overload
+def matmul_backward_left(grad: Operand, b: Tensor, input_shape: Sequence[int], out: Out, threads: int | None = None) -> Out: ...
+@overload
+def matmul_backward_right(grad: Operand, a: Tensor, input_shape: Sequence[int], out: None = None, threads: int | None = None) -> Array: ...
+@overload
+def matmul_backward_right(grad: Operand, a: Tensor, input_shape: Sequence[int], out: Out, threads: int | None = None) -> Out: ...
+class _Lookup(Protocol):
+    @overload
+    def __call__(self, x: Tensor, dim: int, index: Tensor, out: None = None, threads: int | None = None) -> Array: ...
+    @overload
+    def __call__(self, x: Tensor, dim: int, index: Tensor, out: Out, threads: int | None = None) -> Out: ...
+
+index_select: Final[_Lookup]
+gather: Final[_Lookup]
+
+class _LookupGradient(Protocol):
+    @overload
+    def __call__(self, grad: Tensor, dim: int, index: Tensor, input_shape: Sequence[int], out: None = None, threads: int | None = None) -> Array: ...
+    @overload
+    def __call__(self, grad: Tensor, dim: int, index: Tensor, input_shape: Sequence[int], out: Out, threads: int | None = None) -> Out: ...
+
+index_select_backward: Final[_LookupGradient]
+gather_backward: Final[_LookupGradient]
+

@@ -1,0 +1,9 @@
+# Internal: programs for the project's own tests and measurements.
+add_executable(digest digest.cpp)
+target_link_libraries(digest PRIVATE tensorlaws_cases)
+
+add_executable(every_word EXCLUDE_FROM_ALL every_word.cpp)
+target_link_libraries(every_word PRIVATE tensorlaws_cases)
+
+add_executable(judge_arrays EXCLUDE_FROM_ALL judge_arrays.cpp)
+target_link_libraries(judge_arrays PRIVATE tensorlaws_engine)

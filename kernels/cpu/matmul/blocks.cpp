@@ -1,0 +1,42 @@
+#include "cpu/matmul/blocks.h"
+
+#include <memory>
+
+namespace tensorlaws::kernels::internal {
+namespace {
+
+using namespace tuning;
+
+constexpr int64_t kWidestTile = 64;
+
+static_assert(kFewRows * kLongTerms <= kLeftScratch && kLongTerms * kWidestTile <= kRightScratch);
+
+}  // namespace
+
+Scratch scratch() {
+  struct alignas(kCacheLine * sizeof(float)) Blocks {
+    float left[kLeftScratch];
+    float right[kRightScratch];
+  };
+  // Not cleared, so that a page that is never used takes no memory.
+  static thread_local const auto kBlocks = std::make_unique_for_overwrite<Blocks>();
+  return {kBlocks->left, kBlocks->right};
+}
+
+Blocking blocking_for(const Lines& left, const Lines& right, int64_t terms,
+                      const Rectangle& cells) {
+  const bool few_rows = cells.rows <= kFewRows;
+  const bool packs_left = cells.rows >= kTileRows &&
+                          (cells.columns > kFewColumns || (!few_rows && left.term_step != 1));
+  if (few_rows && right.line_step == 1) {
+    // The sums stay near while the right side goes by, a few rows at a time.
+    const int64_t at_once = std::clamp(kNearWords / cells.columns, kStreamedTerms, kBlockTerms);
+    return {{at_once, 1}, {kStreamedColumns, kWidestTile}, packs_left, false};
+  }
+  if (few_rows) return {{kLongTerms, 1}, {kWidestTile, kCacheLine}, packs_left, true};
+  // Fewer terms leave room for more columns, and the output is written in longer lines.
+  const int64_t columns = kRightScratch / std::min(terms, kBlockTerms) / kWidestTile * kWidestTile;
+  return {{kBlockTerms, kBlockTerms / 2}, {columns, kWidestTile}, packs_left, true};
+}
+
+}  // namespace tensorlaws::kernels::internal

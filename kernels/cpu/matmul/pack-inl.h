@@ -1,0 +1,106 @@
+// Copies a block of one side into panels, each of which a register tile reads from end to end.
+#if defined(TENSORLAWS_MATMUL_PACK_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TENSORLAWS_MATMUL_PACK_INL_H
+#undef TENSORLAWS_MATMUL_PACK_INL_H
+#else
+#define TENSORLAWS_MATMUL_PACK_INL_H
+#endif
+
+#include <algorithm>
+#include <cstring>
+
+#include "cpu/matmul/blocks.h"
+#include "cpu/matmul/transpose-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tensorlaws::kernels::internal::HWY_NAMESPACE {
+
+/// Sets `to[k * width + line]`, for a panel of `width` lines.
+template <class D>
+HWY_INLINE void pack_panel(const Lines& from, int64_t width, int64_t terms,
+                           float* HWY_RESTRICT to) {
+  const D d;
+  if constexpr (kLanes<D> > 1) {
+    if (width < kLanes<D>) return pack_panel<Narrower<D>>(from, width, terms, to);
+  }
+  for (int64_t next = 0; next < width; next += kLanes<D>) {
+    const int64_t line = std::min(next, width - kLanes<D>);
+    const float* words = from.words + line * from.line_step;
+    if (from.line_step == 1) {
+      for (int64_t k = 0; k < terms; ++k) {
+        hn::StoreU(hn::LoadU(d, words + k * from.term_step), d, to + k * width + line);
+      }
+      continue;
+    }
+    int64_t k = 0;
+    for (; k + kTurnedTerms <= terms; k += kTurnedTerms) {
+      hn::Vec<D> turned[kTurnedTerms];
+      load_turned(d, words + k, from.line_step, turned);
+      HWY_UNROLL(4)
+      for (int at = 0; at < kTurnedTerms; ++at) {
+        hn::StoreU(turned[at], d, to + (k + at) * width + line);
+      }
+    }
+    for (; k < terms; ++k) {
+      hn::StoreU(load_across(d, words + k, from.line_step), d, to + k * width + line);
+    }
+  }
+}
+
+/// A whole panel whose lines lie side by side. It fetches the next `ahead` terms meanwhile.
+template <int64_t kWidth>
+HWY_INLINE void copy_panel(const Lines& from, int64_t terms, int64_t ahead,
+                           float* HWY_RESTRICT to) {
+  for (int64_t k = 0; k < terms; ++k) {
+    const float* words = from.words + k * from.term_step;
+    hwy::Prefetch(words + ahead * from.term_step);
+    std::memcpy(to + k * kWidth, words, kWidth * sizeof(float));
+  }
+}
+
+/// A whole panel whose terms lie side by side. It fetches the one `ahead` lines on meanwhile.
+template <int64_t kWidth>
+HWY_INLINE void turn_panel(const Lines& from, int64_t terms, int64_t ahead,
+                           float* HWY_RESTRICT to) {
+  int64_t k = 0;
+  for (; k + kCacheLine <= terms; k += kCacheLine) {
+    for (int line = 0; line < kWidth; ++line) hwy::Prefetch(from.from(ahead + line, k).words);
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (kWidth == 6) {
+      for (int64_t at = k; at < k + kCacheLine; at += kTurnedTerms) {
+        turn_six(from.words + at, from.line_step, to + at * kWidth);
+      }
+      continue;
+    }
+#endif
+    pack_panel<Widest>(from.from(0, k), kWidth, kCacheLine, to + k * kWidth);
+  }
+  pack_panel<Widest>(from.from(0, k), kWidth, terms - k, to + k * kWidth);
+}
+
+/// The panel that begins at a line begins at `to[line * terms]`.
+template <Parts kPanels>
+HWY_NOINLINE void pack(const Lines from, int64_t lines, int64_t terms, float* HWY_RESTRICT to) {
+  // Lines that lie side by side are crossed a few terms at a time, so that memory is read in order.
+  const int64_t group = from.line_step == 1 ? tuning::kStreamedTerms : terms;
+  for (int64_t k = 0; k < terms; k += group) {
+    const int64_t count = std::min(group, terms - k);
+    for (int64_t line = 0, width = 0; line < lines; line += width) {
+      width = kPanels.next(lines - line);
+      const Lines panel = from.from(line, k);
+      float* const place = to + line * terms + k * width;
+      if (width != kPanels.most) {
+        pack_panel<Widest>(panel, width, count, place);
+      } else if (from.line_step == 1) {
+        copy_panel<kPanels.most>(panel, count, std::min(group, terms - k - count), place);
+      } else {
+        turn_panel<kPanels.most>(panel, count, std::min(width, lines - line - width), place);
+      }
+    }
+  }
+}
+
+}  // namespace tensorlaws::kernels::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

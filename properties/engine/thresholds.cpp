@@ -1,0 +1,99 @@
+// The generator draws requests on both sides of each size at which a kernel changes its path.
+#include <fmt/format.h>
+#include <map>
+
+#include "cpu/tuning.h"
+#include "generate/generate.h"
+#include "ops/lookup.h"
+#include "ops/matmul.h"
+#include "testing/catch.h"
+#include "testing/property.h"
+
+namespace tensorlaws::testing {
+namespace {
+
+using namespace kernels::tuning;
+using Sizes = std::map<std::string, std::set<std::uint64_t>>;
+
+/// Each size counts only in a request whose path it decides.
+void add_product(const oracle::batched::Layout& layout, std::uint64_t cells, Sizes& sizes) {
+  if (layout.inner == 1) sizes["cells of an outer product"].insert(cells);
+  if (layout.inner < 2) return;
+  if (layout.columns == 1 && layout.rows >= 16) sizes["terms by a vector"].insert(layout.inner);
+  if (layout.columns == 1) return;
+  sizes["rows"].insert(layout.rows);
+  const std::string kind = layout.rows <= kFewRows ? " beside few rows" : "";
+  sizes["terms" + kind].insert(layout.inner);
+  sizes["columns" + kind].insert(layout.columns);
+}
+
+void add_lookup(const LookupPlan& lookup, std::uint64_t cells, Sizes& sizes) {
+  const std::uint64_t slab = lookup.plan.extent * lookup.plan.inner;
+  sizes["entries"].insert(lookup.entries.size());
+  sizes[lookup.backward ? "slab of a scatter" : "slab of a copy"].insert(slab);
+  if (!lookup.backward) sizes["cells of a copy"].insert(cells);
+  if (lookup.backward && lookup.plan.inner == 1) sizes["single words"].insert(lookup.plan.length);
+}
+
+void add_sizes(const Case& request, Sizes& sizes) {
+  const Specification specified = request.op->specify(request);
+  const std::uint64_t cells = specified ? element_count(specified->shape) : 0;
+  if (cells == 0) return;
+  const std::string_view family = request.op->signature().family;
+  if (family == "matmul") add_product(product_plan(request)->layout, cells, sizes);
+  if (family == "lookup") add_lookup(lookup_plan(request).value(), cells, sizes);
+  if (family == "elementwise") sizes["elementwise cells"].insert(cells);
+  if (cells >= kStreamedCells) sizes["streamed line"].insert(specified->shape.back());
+}
+
+TEST_CASE("the generator reaches both sides of each of the kernels' thresholds") {
+  // Within a factor of two, and exactly beside it where that is to be had in a short run.
+  constexpr std::int64_t kExactUpTo = 512;
+  const std::multimap<std::string, std::int64_t> thresholds{
+      {"rows", kTileRows},
+      {"rows", kFewRows},
+      {"rows", kPackedAheadRows},
+      {"rows", kBlockRows},
+      {"terms", kBlockTerms},
+      {"columns", kFewColumns},
+      {"columns", kBlockColumns},
+      {"terms beside few rows", kStreamedTerms},
+      {"terms beside few rows", kLongTerms},
+      {"columns beside few rows", kNearWords / kStreamedTerms},
+      {"columns beside few rows", kStreamedColumns},
+      {"terms by a vector", kPageWords},
+      {"cells of an outer product", kStreamedCells},
+      {"elementwise cells", kStreamedCells},
+      {"cells of a copy", kStreamedCells},
+      {"slab of a scatter", kStreamedCells},
+      {"streamed line", kMinStreamedLine},
+      {"slab of a copy", kFetchedSlab},
+      {"single words", kRun},
+      {"entries", 2 * kEntriesPerCheck}};
+  std::set<std::string> missing;
+  Sizes sizes;
+  std::uint64_t number = 0;
+  do {
+    for (const std::uint64_t end = number + 5000; number < end; ++number) {
+      SeededChoices choices(test_seed(), number);
+      add_sizes(expanded(generate(choices)), sizes);
+    }
+    missing.clear();
+    for (const auto& [what, threshold] : thresholds) {
+      const std::int64_t reach =
+          threshold <= kExactUpTo && what != "streamed line" ? 1 : threshold / 2;
+      const auto seen = [&](std::int64_t least, std::int64_t most) {
+        return sizes[what].lower_bound(least) != sizes[what].upper_bound(most);
+      };
+      if (!seen(threshold - reach, threshold - 1))
+        missing.insert(fmt::format("{} below {}", what, threshold));
+      if (!seen(threshold + 1, threshold + 2 * reach - 1))
+        missing.insert(fmt::format("{} above {}", what, threshold));
+    }
+  } while (!missing.empty() && number < 1000000);
+  CAPTURE(number);
+  CHECK(missing == std::set<std::string>{});
+}
+
+}  // namespace
+}  // namespace tensorlaws::testing

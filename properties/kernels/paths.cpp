@@ -1,0 +1,248 @@
+// Sizes below, at and above each one at which a kernel changes its path.
+#include <algorithm>
+#include <array>
+
+#include "cpu/dispatch.h"
+#include "cpu/lookup/bounds.h"
+#include "cpu/tuning.h"
+#include "ops/op.h"
+#include "targets/executors.h"
+#include "testing/catch.h"
+#include "testing/property.h"
+#include "testing/target.h"
+
+namespace tensorlaws::testing {
+namespace {
+
+using namespace kernels::tuning;
+using std::uint32_t;
+
+constexpr uint32_t kWidestTile = 64;
+
+Dims around(std::initializer_list<std::int64_t> sizes) {
+  Dims extents;
+  for (const std::int64_t size : sizes) {
+    for (const int step : {-1, 0, 1}) extents.push_back(size + step);
+  }
+  return extents;
+}
+
+void require(Case request, const Schedule& schedule) {
+  request.large = true;
+  request.schedule = schedule;
+  require_agreement(request);
+}
+
+/// A read past an input ends the worker.
+constexpr Schedule kFenced{.threads = 1, .fence = Fence::End};
+
+void require_products(uint32_t rows, uint32_t terms, uint32_t columns,
+                      const Schedule& schedule = kFenced) {
+  // Each op reads the same extents along other steps.
+  require({.op = &op_named("matmul"),
+           .inputs = {dense_input({rows, terms}, 1), dense_input({terms, columns}, 2)}},
+          schedule);
+  require({.op = &op_named("matmul_backward_left"),
+           .inputs = {dense_input({rows, terms}, 1), dense_input({columns, terms}, 2)},
+           .arguments = {{"input_shape", Dims{rows, columns}}}},
+          schedule);
+  require({.op = &op_named("matmul_backward_right"),
+           .inputs = {dense_input({terms, columns}, 1), dense_input({terms, rows}, 2)},
+           .arguments = {{"input_shape", Dims{rows, columns}}}},
+          schedule);
+}
+
+/// One op along the middle axis of `table`.
+void require_lookup(std::string_view op, const Dims& table, uint32_t length,
+                    const Schedule& schedule, const char* pattern = "uniform") {
+  const Dims picked{table[0], length, table[2]};
+  const bool backward = op.ends_with("backward");
+  Case request{.op = &op_named(op),
+               .inputs = {dense_input(backward ? picked : table, 1),
+                          {op.starts_with("gather") ? picked : Dims{length}, Entries{},
+                           Seeded{pattern, 3, table[1]}}},
+               .arguments = {{"dim", std::int64_t{1}}}};
+  if (backward) request.arguments["input_shape"] = table;
+  require(request, schedule);
+}
+
+void require_lookups(const Dims& table, uint32_t length, const Schedule& schedule = kFenced) {
+  for (const Op* op : ops_of("lookup")) require_lookup(op->name(), table, length, schedule);
+}
+
+TEST_CASE("products of every size up to two register tiles give every cell") {
+  for (uint32_t rows = 1; rows <= 2 * kTileRows + 1; ++rows) {
+    for (uint32_t columns = 1; columns <= 2 * kWidestTile + 1; ++columns) {
+      REQUIRE_NOTHROW(require_products(rows, 5, columns));
+    }
+  }
+}
+
+TEST_CASE("products of every number of terms up to two cache lines give every cell") {
+  for (uint32_t terms = 1; terms <= 33; ++terms) {
+    for (const uint32_t rows : Dims{1, 2, kTileRows, kFewRows + 1}) {
+      REQUIRE_NOTHROW(require_products(rows, terms, 2 * kWidestTile + 9));
+    }
+  }
+}
+
+TEST_CASE("products around each cache block give every cell") {
+  // A last part that would be too short takes some of the one before it.
+  for (const uint32_t terms : around({kBlockTerms, kBlockTerms * 3 / 2, 2 * kBlockTerms})) {
+    for (const uint32_t columns :
+         around({kFewColumns, kBlockColumns, kBlockColumns + kWidestTile})) {
+      REQUIRE_NOTHROW(require_products(kFewRows + 1, terms, columns));
+    }
+  }
+  for (const uint32_t rows :
+       around({kPackedAheadRows, kPackedAheadRows + kTileRows, kBlockRows, kBlockRows * 3 / 2})) {
+    REQUIRE_NOTHROW(require_products(rows, 5, 19));
+  }
+  for (const uint32_t columns : around({kBlockColumns * kBlockTerms / 64})) {
+    REQUIRE_NOTHROW(require_products(kFewRows + 1, 64, columns));
+  }
+  REQUIRE_NOTHROW(
+      require_products(2 * kPackedAheadRows + 1, kBlockTerms + 1, 2 * kBlockColumns + 1));
+  REQUIRE_NOTHROW(require_products(2 * kBlockRows + 1, kBlockTerms, kBlockColumns + 1));
+}
+
+TEST_CASE("thin products around each threshold give every cell") {
+  for (const uint32_t rows : Dims{1, 2, 3, kTileRows, kFewRows, kFewRows + 1}) {
+    for (const uint32_t terms : around({kLongTerms, kPageWords})) {
+      REQUIRE_NOTHROW(require_products(rows, terms, kWidestTile + 13));
+    }
+    for (const uint32_t columns : around({kNearWords / kStreamedTerms, kStreamedColumns})) {
+      REQUIRE_NOTHROW(require_products(rows, 2 * kStreamedTerms + 1, columns));
+    }
+  }
+  for (uint32_t rows = 1; rows <= 33; ++rows)
+    REQUIRE_NOTHROW(require_products(rows, kPageWords, 1));
+}
+
+TEST_CASE("lines of every length up to five vectors give every cell at every alignment") {
+  for (uint32_t columns = 1; columns <= 81; ++columns) {
+    // An odd length puts the rows at all alignments, and the offset moves the others.
+    const Schedule schedule{.offset = static_cast<int>(columns / 2 % 16)};
+    REQUIRE_NOTHROW(require({.op = &op_named("sub"),
+                             .inputs = {dense_input({16, columns}, 1), dense_input({columns}, 2)}},
+                            schedule));
+    REQUIRE_NOTHROW(require_lookups({2, 16, columns}, 17));
+    REQUIRE_NOTHROW(require_lookups({9, 20, 1}, columns));
+  }
+}
+
+TEST_CASE("outputs that are written past the caches give every cell") {
+  for (const uint32_t line : around({kMinStreamedLine})) {
+    const auto rows = static_cast<uint32_t>(kStreamedCells / kMinStreamedLine + 100);
+    const Schedule schedule{.threads = 1, .offset = 3};
+    // Only the end, which is as good as any part, and far quicker to judge.
+    const Window end{.depth = 13, .count = rows * line, .base = rows * line - 8000};
+    for (const char* op : {"mul", "matmul"}) {
+      REQUIRE_NOTHROW(require({.op = &op_named(op),
+                               .inputs = {dense_input({rows, 1}, 1), dense_input({1, line}, 2)},
+                               .window = end},
+                              schedule));
+    }
+    REQUIRE_NOTHROW(require(
+        {.op = &op_named("index_select"),
+         .inputs = {dense_input({7, line}, 1), {{rows}, Entries{}, Seeded{"uniform", 1, 7}}},
+         .arguments = {{"dim", std::int64_t{0}}},
+         .window = end},
+        schedule));
+  }
+  for (const char* op : {"index_select_backward", "gather_backward"}) {
+    REQUIRE_NOTHROW(
+        require_lookup(op, {1, kStreamedCells / 1024, 1025}, 1, {.threads = 3, .offset = 1}));
+  }
+}
+
+TEST_CASE("lookups in slabs that are fetched ahead give every cell") {
+  for (const uint32_t extent : around({kFetchedSlab / 8})) {
+    REQUIRE_NOTHROW(require_lookups({1, extent, 8}, 20));
+  }
+  for (const uint32_t extent : around({kFetchedSlab})) {
+    REQUIRE_NOTHROW(require_lookup("gather", {2, extent, 1}, kFetchedSlab / 8, kFenced));
+  }
+}
+
+TEST_CASE("runs of equal entries of any length and place are summed in order") {
+  for_all([](Choices& choices) {
+    Entries entries;
+    for (std::uint64_t runs = choices.between(1, 6); runs > 0; --runs) {
+      const std::uint64_t length = choices.one_in(2) ? 1 : choices.between(1, 3 * kRun);
+      entries.insert(entries.end(), length, static_cast<std::int64_t>(choices.below(3)));
+    }
+    const Dims shape{static_cast<uint32_t>(entries.size())};
+    ensure_agreement({.op = &op_named("gather_backward"),
+                      .inputs = {dense_input(shape, 1), {shape, entries}},
+                      .arguments = {{"dim", std::int64_t{0}}, {"input_shape", Dims{3}}},
+                      .schedule = kFenced});
+  });
+}
+
+TEST_CASE("pieces that are bands of columns give every cell on plain threads") {
+  for (const int threads : {2, 3, 8}) {
+    const Schedule schedule{.threads = threads, .offset = 1};
+    REQUIRE_NOTHROW(require_products(1, 300, 2001, schedule));
+    REQUIRE_NOTHROW(require_products(131, 100, 277, schedule));
+    REQUIRE_NOTHROW(require_lookups({1, 40, 1001}, 60, schedule));
+    REQUIRE_NOTHROW(require_lookups({2, 40, 333}, 90, schedule));
+  }
+}
+
+/// Whether a bad entry is found at each of these places, and none without one.
+template <class Entry>
+void require_found(std::size_t size, std::span<const std::size_t> places,
+                   const std::function<bool(const kernels::Entries&, std::int64_t)>& all_below) {
+  using Limits = std::numeric_limits<Entry>;
+  std::vector<Entry> entries(size, 6);
+  const kernels::Entries view = std::span<const Entry>(entries);
+  REQUIRE(all_below(view, 7));
+  REQUIRE(all_below(view, UINT32_MAX));
+  REQUIRE(!all_below(view, 0));
+  for (const std::size_t place : places) {
+    for (const Entry bad :
+         {Entry{-1}, Entry{7}, Limits::min(), Limits::max(), Entry(Limits::max() / 2 + 1)}) {
+      entries[place] = bad;
+      REQUIRE(!all_below(view, 7));
+      REQUIRE(all_below(view, UINT32_MAX) == (bad >= 0 && std::cmp_less(bad, UINT32_MAX)));
+    }
+    entries[place] = 0;
+  }
+}
+
+// A planner takes the best instruction set, so the judge never sees the others.
+TEST_CASE("the check of an index finds a bad entry anywhere on every instruction set") {
+  for (const std::string_view name : kernels::instruction_sets()) {
+    const auto all_below = [&](const kernels::Entries& entries, std::int64_t extent) {
+      return kernels::internal::all_below(kernels::internal::isa_named(name), entries, extent);
+    };
+    std::vector<std::size_t> places;
+    while (places.size() < 70) {
+      places.push_back(places.size());
+      require_found<std::int32_t>(places.size(), places, all_below);
+      require_found<std::int64_t>(places.size(), places, all_below);
+    }
+  }
+}
+
+TEST_CASE("the check of a long index finds a bad entry in any share on plain threads") {
+  PlainThreads threads(3);
+  CountingExecutor executor(threads);
+  const auto all_below = [&](const kernels::Entries& entries, std::int64_t extent) {
+    return kernels::internal::all_below(entries, extent, &executor);
+  };
+  for (const std::size_t size : around({2 * kEntriesPerCheck, 3 * kEntriesPerCheck})) {
+    std::vector<std::size_t> places{0, size - 1};
+    for (const std::size_t border : {size / 3, size / 2, size * 2 / 3}) {
+      for (const std::size_t line : {border / 16 * 16, border / 16 * 16 + 16}) {
+        places.insert(places.end(), {line - 1, line});
+      }
+    }
+    require_found<std::int64_t>(size, places, all_below);
+  }
+  CHECK(executor.count() > 0);
+}
+
+}  // namespace
+}  // namespace tensorlaws::testing

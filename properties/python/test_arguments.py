@@ -1,0 +1,164 @@
+"""What docs/python.md promises of arguments, results and errors."""
+
+import pickle
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import tensorlaws
+from tensorlaws import kernels
+
+A = np.arange(12, dtype=np.float32).reshape(3, 4)
+INDEX = np.array([2, 0])
+
+
+class Foreign:
+    """A tensor of another library, known only through DLPack."""
+
+    def __init__(self, array):
+        self.__dlpack__ = array.__dlpack__
+        self.__dlpack_device__ = array.__dlpack_device__
+
+
+class OnAnotherDevice:
+    def __dlpack__(self, **options):
+        raise BufferError("it is on a GPU")
+
+
+def read_only(array):
+    return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)
+
+
+def misaligned(array):
+    return np.frombuffer(b"x" + array.tobytes(), array.dtype, offset=1).reshape(array.shape)
+
+
+FORMS = [
+    Foreign,
+    read_only,
+    misaligned,
+    np.asfortranarray,
+    lambda array: array[::-1].copy()[::-1],
+    lambda array: np.repeat(array, 2, -1)[..., ::2],
+    lambda array: array.astype(array.dtype.newbyteorder()),
+    lambda array: Foreign(np.asfortranarray(array)),
+]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_any_layout_gives_the_same_result(form):
+    assert np.array_equal(kernels.index_select(form(A), 0, form(INDEX)), A[INDEX])
+
+
+@pytest.mark.parametrize("form", [np.asarray, read_only, Foreign])
+def test_contiguous_tensors_are_not_copied(form):
+    x, index = form(np.ones(10**6, np.float32)), form(np.zeros(10**6, np.int32))
+    out = Foreign(np.empty(10**6, np.float32))
+    tracemalloc.start()
+    kernels.gather(x, 0, index, out)
+    without_copy = tracemalloc.get_traced_memory()[1]
+    kernels.gather(x, 0, index)
+    with_result = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert without_copy < 10**5 < with_result
+
+
+def test_numbers_are_tensors_of_rank_0():
+    for two in [2, 2.0, np.float32(2), np.array(2, np.float32)]:
+        assert np.array_equal(kernels.mul(A, two), A * 2)
+    assert kernels.matmul(A[0], A[0]).shape == ()
+
+
+def test_empty_tensors():
+    assert kernels.matmul(A[:, :0], A[:0]).tolist() == [[0] * 4] * 3
+    assert kernels.index_select(A, 0, INDEX[:0]).shape == (0, 4)
+
+
+def test_parameters_have_names():
+    out = np.empty((3, 3), np.float32)
+    assert kernels.matmul(a=A, b=A.T, out=out, threads=1) is out
+    picked = kernels.gather(x=A[0], dim=0, index=INDEX)
+    sums = kernels.gather_backward(grad=picked, dim=0, index=INDEX, input_shape=[4])
+    assert sums.tolist() == [0, 0, 2, 0]
+
+
+@pytest.mark.parametrize("form", [np.asarray, Foreign, lambda array: array.T])
+def test_out_is_written_and_returned(form):
+    storage = np.zeros((3, 3), np.float32)
+    out = form(storage)
+    assert kernels.matmul(A, A.T, out) is out
+    assert np.array_equal(storage, A @ A.T)
+
+
+def test_out_may_overlap_an_input():
+    x = np.arange(100, dtype=np.float32)
+    kernels.add(x[:-1], x[:-1], out=x[1:])
+    assert x[1:].tolist() == list(range(0, 198, 2))
+    square = np.arange(400, dtype=np.float32).reshape(20, 20) % 7
+    due = square @ square
+    assert np.array_equal(kernels.matmul(square, square, out=square), due)
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "call"),
+    [
+        ("RankExceeded", 1, lambda: kernels.add(A.reshape(1, 1, 1, 3, 4), 1)),
+        ("CapacityExceeded", 2, lambda: kernels.gather_backward(A[0], 0, INDEX, [-1])),
+        ("IncompatibleBroadcast", 6, lambda: kernels.add(A, A.T)),
+        ("AxisOutOfBounds", 13, lambda: kernels.index_select(A, 2, INDEX)),
+        ("OutOfRange", 20, lambda: kernels.index_select(A, 0, -INDEX)),
+        ("IndexRankMismatch", 21, lambda: kernels.gather(A, 0, INDEX)),
+        ("IndexShapeMismatch", 22, lambda: kernels.gather(A, 0, INDEX[None])),
+        ("RankMismatch", 105, lambda: kernels.matmul(A, 1)),
+        ("InnerDimensionMismatch", 106, lambda: kernels.matmul(A, A)),
+        ("GradientShapeMismatch", 200, lambda: kernels.matmul_backward_left(A, A.T, (3, 4))),
+    ],
+)
+def test_refusals_are_exceptions(name, code, call):
+    with pytest.raises(ValueError, match=f"^{name}: .* of shape") as caught:
+        call()
+    for refusal in [caught.value, pickle.loads(pickle.dumps(caught.value))]:
+        assert type(refusal) is tensorlaws.Refusal is kernels.Refusal
+        assert (refusal.name, refusal.code, str(refusal)) == (name, code, str(caught.value))
+
+
+def test_a_refusal_leaves_out_alone():
+    index = np.zeros(10**6, np.int64)
+    index[-1] = 4
+    out = np.full(10**6, 7, np.float32)
+    with pytest.raises(tensorlaws.Refusal):
+        kernels.gather(A[0], 0, index, out)
+    assert (out == 7).all()
+
+
+@pytest.mark.parametrize(
+    ("error", "message", "call"),
+    [
+        (TypeError, "b must be float32, not float64", lambda: kernels.add(A, A.astype(float))),
+        (TypeError, "a must be a NumPy array or a DLPack tensor", lambda: kernels.add([1.0], A)),
+        (TypeError, "on the CPU: it is on a GPU", lambda: kernels.add(A, OnAnotherDevice())),
+        (TypeError, "int32, not uint32", lambda: kernels.gather(A, 0, INDEX.astype(np.uint32))),
+        (TypeError, "int32, not int16", lambda: kernels.gather(A, 0, INDEX.astype(np.int16))),
+        (TypeError, "out must be float32", lambda: kernels.add(A, A, A.astype(float))),
+        (TypeError, "out must not be a scalar", lambda: kernels.add(1, 1, np.float32(0))),
+        (ValueError, "must have rank 1", lambda: kernels.index_select(A, 0, np.zeros((99, 99), int))),
+        (ValueError, r"the result has \(3, 4\)", lambda: kernels.add(A, A, A.T.copy())),
+        (ValueError, "out is read-only", lambda: kernels.add(A, A, read_only(A))),
+        (ValueError, "threads must be at least 1", lambda: kernels.add(A, A, threads=0)),
+    ],
+)
+def test_other_mistakes_name_their_cause(error, message, call):
+    with pytest.raises(error, match=message):
+        call()
+
+
+def test_pytorch_tensors():
+    torch = pytest.importorskip("torch")
+    x = torch.from_numpy(A.copy())
+    out = torch.empty(3, 3)
+    assert kernels.matmul(x, x.T, out=out) is out
+    assert torch.equal(out, x @ x.T)
+    assert kernels.index_select(x, 0, torch.tensor([2])).tolist() == [[8, 9, 10, 11]]
+    with pytest.raises(TypeError, match="detach"):
+        kernels.add(x.requires_grad_(), 1)

@@ -1,0 +1,106 @@
+"""Times the three sides of one workload in turns."""
+
+import time
+import timeit
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+
+from comparison.peers import Call, factors, into, numpy_calls, torch_calls
+from comparison.request import Array
+from comparison.workloads import PRODUCTS, SMALL, Workload
+
+SAMPLE_SECONDS = 0.01
+# A peer that is this many times slower than the other cannot be the faster, and is timed once.
+HOPELESS = 4
+
+
+@dataclass(frozen=True)
+class Result:
+    workload: Workload
+    threads: int
+    # The seconds of one call, in each round.
+    seconds: dict[str, list[float]]
+    cells_judged: int
+    operations: int
+
+    @property
+    def peer(self) -> str:
+        return min(self.seconds.keys() - {"ours"}, key=lambda side: median(self.seconds[side]))
+
+    @property
+    def ratios(self) -> list[float]:
+        pairs = zip(self.seconds[self.peer], self.seconds["ours"], strict=True)
+        return [theirs / ours for theirs, ours in pairs]
+
+    @property
+    def ratio(self) -> float:
+        return median(self.ratios)
+
+
+def wait_for_idle_threads() -> None:
+    """A library's threads spin for a while after its call, and would slow the next side down."""
+    for _ in range(200):
+        others = time.process_time() - time.thread_time()
+        time.sleep(0.005)
+        if time.process_time() - time.thread_time() - others < 0.0005:
+            return
+    raise SystemExit("a library's threads never rest; unset OMP_WAIT_POLICY and GOMP_SPINCOUNT")
+
+
+def sample(call: Call, threads: int, count: int) -> float:
+    if threads > 1:
+        wait_for_idle_threads()
+    # Untimed calls wake this side's threads and fill the caches.
+    timeit.timeit(call, number=max(1, count // 2))
+    return timeit.timeit(call, number=count) / count
+
+
+def count_for(seconds: float) -> int:
+    return max(1, round(SAMPLE_SECONDS / seconds))
+
+
+def estimate(call: Call, threads: int) -> float:
+    once = sample(call, threads, 1)
+    return once if once > SAMPLE_SECONDS else sample(call, threads, count_for(once))
+
+
+def check_peer(name: str, result: object, ours: Array) -> None:
+    """A peer that did other work would make the ratio meaningless."""
+    scale = float(np.abs(ours).max(where=np.isfinite(ours), initial=0))
+    if not np.allclose(np.asarray(result), ours, rtol=0, atol=1e-3 * scale):
+        raise AssertionError(f"{name} gives another result")
+
+
+def measure(workload: Workload, threads: int, rounds: int, allocate: bool) -> Result:
+    request = workload.make(workload.op)
+    ours = request.ours()(threads=threads)
+    cells_judged = request.judge(ours)
+
+    small = workload.row == SMALL
+    out = None if allocate or small else np.empty_like(ours)
+    candidates = {
+        "ours": [request.ours() if small else into(out, request.ours(), threads=threads)],
+        "numpy": numpy_calls(request, out),
+        **({} if small else {"torch": torch_calls(request, out)}),
+    }
+    calls: dict[str, Call] = {}
+    first: dict[str, float] = {}
+    for side, ways in candidates.items():
+        for way in ways:
+            if out is not None:
+                out.fill(np.nan)
+            check_peer(f"{side}'s {workload.name}", way(), ours)
+            if (took := estimate(way, threads)) < first.get(side, np.inf):
+                calls[side], first[side] = way, took
+
+    best_peer = min(took for side, took in first.items() if side != "ours")
+    sides = [side for side in calls if side == "ours" or first[side] < HOPELESS * best_peer]
+    seconds = {side: [] if side in sides else [first[side]] for side in calls}
+    for number in range(rounds):
+        start = number % len(sides)
+        for side in sides[start:] + sides[:start]:
+            seconds[side].append(sample(calls[side], threads, count_for(first[side])))
+    terms = factors(request)[0].shape[-1] if workload.row == PRODUCTS else 0
+    return Result(workload, threads, seconds, cells_judged, 2 * ours.size * terms)

@@ -1,0 +1,163 @@
+"""What is timed. Each workload belongs to one row of the table."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from comparison.request import Array, Request, Shape
+
+PRODUCTS = "matmul and its gradients"
+LOOKUPS = "gather and both scatters"
+SELECTS = "index_select"
+ELEMENTWISE = "elementwise"
+EXP_LOG = "exp_left, log_left"
+SMALL = "a few elements"
+TARGETS = {PRODUCTS: 0.95, LOOKUPS: 1.5, SELECTS: 1.0, ELEMENTWISE: 1.0, EXP_LOG: None, SMALL: 1.0}
+
+RANDOM = np.random.default_rng(1)
+
+
+@dataclass(frozen=True)
+class Workload:
+    row: str
+    op: str
+    kind: str
+    shapes: str
+    # Called only when it is timed, since all the inputs together would not fit in memory.
+    make: Callable[[str], Request]
+
+    @property
+    def name(self) -> str:
+        return f"{self.op} {self.kind} {self.shapes}"
+
+
+def show(shape: Shape) -> str:
+    return "[" + ",".join(map(str, shape)) + "]"
+
+
+def values(shape: Shape) -> Array:
+    return np.asarray(RANDOM.standard_normal(shape, dtype=np.float32))
+
+
+def entries(pattern: str, shape: Shape, bound: int) -> Array:
+    if pattern == "all-equal":
+        return np.full(shape, bound // 2, dtype=np.int64)
+    if pattern == "uniform":
+        return RANDOM.integers(bound, size=shape)
+    # Zipf's law, as for the words of a text, with the common rows anywhere in the table.
+    weights = 1 / RANDOM.permutation(np.arange(1, bound + 1))
+    return RANDOM.choice(bound, size=shape, p=weights / weights.sum())
+
+
+def product(left: Shape, right: Shape, op: str) -> Request:
+    a, b = values(left), values(right)
+    if op == "matmul":
+        return Request(op, a, b)
+    gradient = values(Request("matmul", a, b).ours()().shape)
+    if op == "matmul_backward_left":
+        return Request(op, gradient, b, input_shape=left)
+    return Request(op, gradient, a, input_shape=right)
+
+
+def lookup(table: Shape, dim: int, length: int, pattern: str, op: str) -> Request:
+    picked = (*table[:dim], length, *table[dim + 1 :])
+    index = entries(pattern, picked if op.startswith("gather") else (length,), table[dim])
+    if op.endswith("backward"):
+        return Request(op, values(picked), index, dim, table)
+    return Request(op, values(table), index, dim)
+
+
+def elementwise(left: Shape, right: Shape, op: str) -> Request:
+    a = np.exp(values(left)) if op == "log_left" else values(left)
+    return Request(op, a, values(right), scalars={"lr": 0.125} if op == "descend" else {})
+
+
+PRODUCT_OPS = ["matmul", "matmul_backward_left", "matmul_backward_right"]
+PRODUCT_SHAPES: dict[str, list[tuple[Shape, Shape]]] = {
+    "square": [((n, n), (n, n)) for n in [64, 128, 256, 512, 1024, 2048]],
+    "odd": [((67, 93), (93, 45)), ((255, 257), (257, 129)), ((1001, 777), (777, 1023))],
+    "layer": [((512, 768), (768, 768)), ((512, 768), (768, 3072)), ((128, 4096), (4096, 1024))],
+    "attention": [
+        ((8, 12, 128, 64), (8, 12, 64, 128)),
+        ((8, 12, 128, 128), (8, 12, 128, 64)),
+        ((16, 512, 64), (16, 64, 512)),
+    ],
+    "broadcast": [
+        ((16, 128, 256), (256, 256)),
+        ((96, 96), (32, 96, 200)),
+        ((8, 1, 64, 48), (1, 8, 48, 64)),
+    ],
+    "few rows": [((n, 2048), (2048, 2048)) for n in [2, 8, 32]],
+    "vector": [((n, n), (n,)) for n in [256, 1000, 1024, 4096]],
+}
+
+# A table, the indexed axis, and the index's length along it.
+TABLES: dict[str, list[tuple[Shape, int, int]]] = {
+    "first axis": [((100_000,), 0, 200_000), ((256, 256), 0, 256), ((2048, 1024), 0, 2048)],
+    "middle axis": [((64, 128, 64), 1, 128), ((16, 512, 256), 1, 256)],
+    "last axis": [((256, 256), 1, 256), ((2048, 1024), 1, 1024)],
+    "embedding": [((30_000, 64), 0, 8192), ((50_000, 768), 0, 4096)],
+}
+SELECTED: dict[str, list[tuple[Shape, int, int]]] = {
+    "short rows": [((1000, 4), 0, 10_000), ((100_000, 16), 0, 100_000), ((30_000, 64), 0, 8192)],
+    "long rows": [((256, 1024), 0, 64), ((50_000, 768), 0, 4096), ((4096, 4096), 0, 4096)],
+    "short columns": [((4, 100_000), 1, 100_000), ((64, 4096), 1, 1024)],
+    "long columns": [((100_000, 16), 1, 4), ((4096, 1024), 1, 512)],
+}
+SIZES = {"in cache": [(128, 128), (512, 512)], "out of cache": [(4096, 4096)]}
+
+
+def products() -> Iterator[Workload]:
+    for kind, pairs in PRODUCT_SHAPES.items():
+        for left, right in pairs:
+            for op in PRODUCT_OPS:
+                shapes = f"{show(left)} @ {show(right)}"
+                yield Workload(PRODUCTS, op, kind, shapes, partial(product, left, right))
+
+
+def lookups() -> Iterator[Workload]:
+    patterns = ["uniform", "skewed", "all-equal"]
+    for row, tables, ops in [
+        (LOOKUPS, TABLES, ["gather", "gather_backward", "index_select_backward"]),
+        (SELECTS, SELECTED, ["index_select"]),
+    ]:
+        for kind, shapes in tables.items():
+            for table, dim, length in shapes:
+                for pattern in patterns if row == LOOKUPS else patterns[:1]:
+                    text = f"{show(table)} dim {dim}, {length} {pattern}"
+                    make = partial(lookup, table, dim, length, pattern)
+                    yield from (Workload(row, op, kind, text, make) for op in ops)
+
+
+def broadcasts() -> Iterator[Workload]:
+    for place, matrices in SIZES.items():
+        for m, n in matrices:
+            two = ["add", "mul"]
+            patterns: dict[str, tuple[Shape, Shape, list[str]]] = {
+                "same shape": ((m, n), (m, n), [*two, "divide", "relu_backward", "descend"]),
+                "scalar": ((m, n), (), [*two, "relu_left", "exp_left", "log_left"]),
+                "row": ((m, n), (n,), two),
+                "column": ((m, n), (m, 1), two),
+                "outer": ((m, 1), (1, n), two),
+            }
+            for kind, (left, right, ops) in patterns.items():
+                for op in ops:
+                    row = EXP_LOG if op in {"exp_left", "log_left"} else ELEMENTWISE
+                    shapes = f"{show(left)} {show(right)} {place}"
+                    yield Workload(row, op, kind, shapes, partial(elementwise, left, right))
+
+
+def small_calls() -> Iterator[Workload]:
+    for op in ["add", "divide", "negate_left", "exp_left", "log_left"]:
+        yield Workload(SMALL, op, "small", "[2,3] [2,3]", partial(elementwise, (2, 3), (2, 3)))
+    for op in PRODUCT_OPS:
+        yield Workload(SMALL, op, "small", "[2,3] @ [3,4]", partial(product, (2, 3), (3, 4)))
+    for op in ["index_select", "gather", "index_select_backward", "gather_backward"]:
+        make = partial(lookup, (4, 3), 0, 2, "uniform")
+        yield Workload(SMALL, op, "small", "[4,3] dim 0, 2 uniform", make)
+
+
+def all_workloads() -> list[Workload]:
+    return [*products(), *lookups(), *broadcasts(), *small_calls()]
