@@ -27,13 +27,15 @@ std::vector<std::size_t> Sizes::distinct_axes(std::size_t wanted, std::size_t co
 }
 
 /// Shares out `bits` among some axes, less what the others have taken.
-void Sizes::lengthen(Dims& extents, std::uint64_t bits, std::size_t axes, bool evenly) {
+void Sizes::lengthen(Dims& extents, std::uint64_t bits, std::size_t axes, Spread spread) {
   const std::vector<std::size_t> chosen = distinct_axes(axes, extents.size());
   for (const std::size_t axis : chosen) extents[axis] = 1;
   std::uint64_t room = bits - std::min<std::uint64_t>(bits, depth_for(element_count(extents)));
   std::size_t left = chosen.size();
   for (const std::size_t axis : chosen) {
-    const std::uint64_t share = evenly || left == 1 ? room / left : choices_.between(0, room);
+    std::uint64_t share = room / left;
+    if (left > 1 && spread == Spread::Anyhow) share = choices_.between(0, room);
+    if (left > 1 && spread == Spread::OneLong) share = std::min(share, choices_.between(4, 5));
     extents[axis] = extent_near(share);
     room -= share;
     --left;
@@ -47,7 +49,10 @@ Dims Sizes::extents(std::size_t count) {
   const auto some_axes_get = [&](std::uint64_t least, std::uint64_t most) {
     const std::uint64_t bits = choices_.between(least, most);
     const std::size_t axes = choices_.between(1, 3);
-    lengthen(extents, bits, axes, choices_.one_in(2));
+    const Spread spread = choices_.pick({Spread::Anyhow, Spread::Evenly});
+    if (scale_ == Scale::Large && choices_.one_in(4))
+      return lengthen(extents, bits + 2, 3, Spread::OneLong);
+    lengthen(extents, bits, axes, spread);
   };
   switch (scale_) {
     case Scale::Tiny:
@@ -61,9 +66,9 @@ Dims Sizes::extents(std::size_t count) {
     case Scale::Vast:
       // Outputs leave the caches; then arithmetic on positions overflows, before the positions do.
       switch (choices_.weighted({4, 2, 1})) {
-        case 0: lengthen(extents, choices_.between(26, 32), 2, true); break;
-        case 1: lengthen(extents, choices_.between(33, 35), 2, true); break;
-        default: lengthen(extents, choices_.between(22, 25), 2, false);
+        case 0: lengthen(extents, choices_.between(26, 32), 2, Spread::Evenly); break;
+        case 1: lengthen(extents, choices_.between(33, 35), 2, Spread::Evenly); break;
+        default: lengthen(extents, choices_.between(22, 25), 2, Spread::Anyhow);
       }
       break;
     case Scale::Edge: {

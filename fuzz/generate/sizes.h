@@ -34,9 +34,13 @@ class Sizes {
   std::pair<Dims, Dims> broadcast_pair(const Dims& output);
 
  private:
+  /// `OneLong` gives all but one axis a few tiles: a blocked loop needs that to reach a second
+  /// block.
+  enum class Spread : std::uint8_t { Anyhow, Evenly, OneLong };
+
   std::uint32_t extent_near(std::uint64_t bits);
   std::vector<std::size_t> distinct_axes(std::size_t wanted, std::size_t count);
-  void lengthen(Dims& extents, std::uint64_t bits, std::size_t axes, bool evenly);
+  void lengthen(Dims& extents, std::uint64_t bits, std::size_t axes, Spread spread);
 
   Choices& choices_;
   Scale scale_;

@@ -47,8 +47,7 @@ void add_sizes(const Case& request, Sizes& sizes) {
 }
 
 TEST_CASE("the generator reaches both sides of each of the kernels' thresholds") {
-  // Within a factor of two, and exactly beside it where that is to be had in a short run.
-  constexpr std::int64_t kExactUpTo = 512;
+  // Within a factor of two. kernels/paths.cpp has the sizes just beside each.
   const std::multimap<std::string, std::int64_t> thresholds{
       {"rows", kTileRows},
       {"rows", kFewRows},
@@ -80,17 +79,15 @@ TEST_CASE("the generator reaches both sides of each of the kernels' thresholds")
     }
     missing.clear();
     for (const auto& [what, threshold] : thresholds) {
-      const std::int64_t reach =
-          threshold <= kExactUpTo && what != "streamed line" ? 1 : threshold / 2;
       const auto seen = [&](std::int64_t least, std::int64_t most) {
         return sizes[what].lower_bound(least) != sizes[what].upper_bound(most);
       };
-      if (!seen(threshold - reach, threshold - 1))
+      if (!seen(threshold / 2, threshold - 1))
         missing.insert(fmt::format("{} below {}", what, threshold));
-      if (!seen(threshold + 1, threshold + 2 * reach - 1))
+      if (!seen(threshold + 1, 2 * threshold))
         missing.insert(fmt::format("{} above {}", what, threshold));
     }
-  } while (!missing.empty() && number < 1000000);
+  } while (!missing.empty() && number < 400000);
   CAPTURE(number);
   CHECK(missing == std::set<std::string>{});
 }

@@ -142,7 +142,11 @@ def test_a_refusal_leaves_out_alone():
         (TypeError, "int32, not int16", lambda: kernels.gather(A, 0, INDEX.astype(np.int16))),
         (TypeError, "out must be float32", lambda: kernels.add(A, A, A.astype(float))),
         (TypeError, "out must not be a scalar", lambda: kernels.add(1, 1, np.float32(0))),
-        (ValueError, "must have rank 1", lambda: kernels.index_select(A, 0, np.zeros((99, 99), int))),
+        (
+            ValueError,
+            "must have rank 1",
+            lambda: kernels.index_select(A, 0, np.zeros((99, 99), int)),
+        ),
         (ValueError, r"the result has \(3, 4\)", lambda: kernels.add(A, A, A.T.copy())),
         (ValueError, "out is read-only", lambda: kernels.add(A, A, read_only(A))),
         (ValueError, "threads must be at least 1", lambda: kernels.add(A, A, threads=0)),

@@ -72,17 +72,17 @@ def test_calls_keep_no_reference():
 @pytest.mark.parametrize(
     "call",
     [
-        "matmul(x.reshape(4000, -1), x[:1_024_000].reshape(-1, 256), out[:1_024_000].reshape(-1, 256), 1)",
-        "matmul(x.reshape(8, -1), x.reshape(-1, 8), out[:64].reshape(8, 8), 1)",
-        "gather_backward(x[:1000], 0, np.arange(1000), out.shape, out, 1)",
-        "index_select_backward(x[:4000].reshape(1, -1), 0, np.array([7]), (4000, 4000), out.reshape(4000, -1), 1)",
+        "matmul(x, x[:256].reshape(-1, 256), out[:256].reshape(-1, 256), 1)",
+        "matmul(x.reshape(8, -1), x.reshape(-1, 8), out[0, :64].reshape(8, 8), 1)",
+        "gather_backward(x[:1], 0, np.arange(4000)[None], out.shape, out, 1)",
+        "index_select_backward(x[:1], 0, np.array([7]), out.shape, out, 1)",
     ],
 )
 def test_scratch_does_not_grow_with_the_tensors(call):
     script = f"""
 import resource, numpy as np
 from tensorlaws import kernels
-x, out = np.ones(16_000_000, np.float32), np.ones(16_000_000, np.float32)
+x, out = np.ones((2, 4000, 4000), np.float32)
 before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 kernels.{call}
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
@@ -93,7 +93,9 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
 
 def test_the_stubs_name_what_the_module_has():
     stubs = Path(kernels.__file__).with_name("kernels.pyi").read_text()
-    named = re.findall(r"^(?:def |from tensorlaws import )?([A-Za-z]\w*)(?:\(|: | as )", stubs, re.M)
+    named = re.findall(
+        r"^(?:def |from tensorlaws import )?([A-Za-z]\w*)(?:\(|: | as )", stubs, re.M
+    )
     assert set(named) == {name for name in dir(kernels) if not name.startswith("_")}
 
 

@@ -10,7 +10,9 @@ instruction_set: Final[str]
 
 class _Binary(Protocol):
     @overload
-    def __call__(self, a: Operand, b: Operand, out: None = None, threads: int | None = None) -> Array: ...
+    def __call__(
+        self, a: Operand, b: Operand, out: None = None, threads: int | None = None
+    ) -> Array: ...
     @overload
     def __call__(self, a: Operand, b: Operand, out: Out, threads: int | None = None) -> Out: ...
 
@@ -29,44 +31,92 @@ pick_negated: Final[_Binary]
 matmul: Final[_Binary]
 
 @overload
-def mse_grad(a: Operand, b: Operand, scale: float, out: None = None, threads: int | None = None) -> Array: ...
+def mse_grad(
+    a: Operand, b: Operand, scale: float, out: None = None, threads: int | None = None
+) -> Array: ...
 @overload
 def mse_grad(a: Operand, b: Operand, scale: float, out: Out, threads: int | None = None) -> Out: ...
 @overload
-def one_hot_grad(a: Operand, b: Operand, count: float, out: None = None, threads: int | None = None) -> Array: ...
+def one_hot_grad(
+    a: Operand, b: Operand, count: float, out: None = None, threads: int | None = None
+) -> Array: ...
 @overload
-def one_hot_grad(a: Operand, b: Operand, count: float, out: Out, threads: int | None = None) -> Out: ...
+def one_hot_grad(
+    a: Operand, b: Operand, count: float, out: Out, threads: int | None = None
+) -> Out: ...
 @overload
-def softmax_grad(a: Operand, b: Operand, count: float, single: bool, out: None = None, threads: int | None = None) -> Array: ...
+def softmax_grad(
+    a: Operand, b: Operand, count: float, single: bool, out: None = None, threads: int | None = None
+) -> Array: ...
 @overload
-def softmax_grad(a: Operand, b: Operand, count: float, single: bool, out: Out, threads: int | None = None) -> Out: ...
+def softmax_grad(
+    a: Operand, b: Operand, count: float, single: bool, out: Out, threads: int | None = None
+) -> Out: ...
 @overload
-def descend(a: Operand, b: Operand, lr: float, out: None = None, threads: int | None = None) -> Array: ...
+def descend(
+    a: Operand, b: Operand, lr: float, out: None = None, threads: int | None = None
+) -> Array: ...
 @overload
 def descend(a: Operand, b: Operand, lr: float, out: Out, threads: int | None = None) -> Out: ...
 @overload
-def matmul_backward_left(grad: Operand, b: Tensor, input_shape: Sequence[int], out: None = None, threads: int | None = None) -> Array: ...
+def matmul_backward_left(
+    grad: Operand,
+    b: Tensor,
+    input_shape: Sequence[int],
+    out: None = None,
+    threads: int | None = None,
+) -> Array: ...
 @overload
-def matmul_backward_left(grad: Operand, b: Tensor, input_shape: Sequence[int], out: Out, threads: int | None = None) -> Out: ...
+def matmul_backward_left(
+    grad: Operand, b: Tensor, input_shape: Sequence[int], out: Out, threads: int | None = None
+) -> Out: ...
 @overload
-def matmul_backward_right(grad: Operand, a: Tensor, input_shape: Sequence[int], out: None = None, threads: int | None = None) -> Array: ...
+def matmul_backward_right(
+    grad: Operand,
+    a: Tensor,
+    input_shape: Sequence[int],
+    out: None = None,
+    threads: int | None = None,
+) -> Array: ...
 @overload
-def matmul_backward_right(grad: Operand, a: Tensor, input_shape: Sequence[int], out: Out, threads: int | None = None) -> Out: ...
+def matmul_backward_right(
+    grad: Operand, a: Tensor, input_shape: Sequence[int], out: Out, threads: int | None = None
+) -> Out: ...
+
 class _Lookup(Protocol):
     @overload
-    def __call__(self, x: Tensor, dim: int, index: Tensor, out: None = None, threads: int | None = None) -> Array: ...
+    def __call__(
+        self, x: Tensor, dim: int, index: Tensor, out: None = None, threads: int | None = None
+    ) -> Array: ...
     @overload
-    def __call__(self, x: Tensor, dim: int, index: Tensor, out: Out, threads: int | None = None) -> Out: ...
+    def __call__(
+        self, x: Tensor, dim: int, index: Tensor, out: Out, threads: int | None = None
+    ) -> Out: ...
 
 index_select: Final[_Lookup]
 gather: Final[_Lookup]
 
 class _LookupGradient(Protocol):
     @overload
-    def __call__(self, grad: Tensor, dim: int, index: Tensor, input_shape: Sequence[int], out: None = None, threads: int | None = None) -> Array: ...
+    def __call__(
+        self,
+        grad: Tensor,
+        dim: int,
+        index: Tensor,
+        input_shape: Sequence[int],
+        out: None = None,
+        threads: int | None = None,
+    ) -> Array: ...
     @overload
-    def __call__(self, grad: Tensor, dim: int, index: Tensor, input_shape: Sequence[int], out: Out, threads: int | None = None) -> Out: ...
+    def __call__(
+        self,
+        grad: Tensor,
+        dim: int,
+        index: Tensor,
+        input_shape: Sequence[int],
+        out: Out,
+        threads: int | None = None,
+    ) -> Out: ...
 
 index_select_backward: Final[_LookupGradient]
 gather_backward: Final[_LookupGradient]
-

@@ -32,8 +32,8 @@ HWY_INLINE void pack_panel(const Lines& from, int64_t width, int64_t terms,
       }
       continue;
     }
-    int64_t k = 0;
-    for (; k + kTurnedTerms <= terms; k += kTurnedTerms) {
+    const int64_t whole = terms - terms % kTurnedTerms;
+    for (int64_t k = 0; k < whole; k += kTurnedTerms) {
       hn::Vec<D> turned[kTurnedTerms];
       load_turned(d, words + k, from.line_step, turned);
       HWY_UNROLL(4)
@@ -41,7 +41,7 @@ HWY_INLINE void pack_panel(const Lines& from, int64_t width, int64_t terms,
         hn::StoreU(turned[at], d, to + (k + at) * width + line);
       }
     }
-    for (; k < terms; ++k) {
+    for (int64_t k = whole; k < terms; ++k) {
       hn::StoreU(load_across(d, words + k, from.line_step), d, to + k * width + line);
     }
   }

@@ -6,6 +6,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from comparison import machine, report
+from comparison.growth import growth
 from comparison.plot import plot
 from comparison.timing import Result, measure
 from comparison.workloads import all_workloads
@@ -35,7 +36,7 @@ def main() -> None:
         parser.error(f"there are only {machine.CORES} cores")
 
     print(*machine.describe(), sep="\n")
-    peaks = machine.peaks()
+    early_peaks = machine.peaks()
     results: list[Result] = []
     for threads in counts:
         print(f"\nThreads: {threads}. Our speed over the faster peer's (its spread), and the times")
@@ -45,8 +46,12 @@ def main() -> None:
                 results.append(measure(workload, threads, options.rounds, options.allocate))
                 print(report.line_of(results[-1]), flush=True)
 
+    # Twice, since other work on the machine can only lower a peak.
+    peaks = {key: max(peak, early_peaks[key]) for key, peak in machine.peaks().items()}
     print(f"\n{sum(result.cells_judged for result in results):,} cells equal the oracle's\n")
     print(*report.summary(results), "", *report.large_products(results, peaks), sep="\n")
+    if not options.only:
+        print("", *growth(), sep="\n")
     if options.plot:
         plot(results, options.plot)
 

@@ -41,7 +41,7 @@ def describe() -> Iterator[str]:
 def peaks() -> dict[tuple[str, int], float]:
     """The best operations a second, by kind and number of threads."""
     options = ["filter=peak", "format=json", "repetitions=7", "min_time=0.1"]
-    command = [PROGRAMS / "kernels_bench", *(f"--benchmark_{option}" for option in options)]
+    command = [str(PROGRAMS / "kernels_bench"), *(f"--benchmark_{option}" for option in options)]
     best: dict[tuple[str, int], float] = {}
     for run in json.loads(subprocess.check_output(command))["benchmarks"]:
         if run["run_type"] == "iteration":

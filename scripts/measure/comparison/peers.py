@@ -72,14 +72,19 @@ def numpy_calls(request: Request, out: Array | None) -> list[Call]:
     if op == "relu_left":
         return [into(out, np.maximum, a, np.float32(0))]
     if op.endswith("_left"):
-        return [into(out, {"negate_left": np.negative, "exp_left": np.exp, "log_left": np.log}[op], a)]
+        return [
+            into(out, {"negate_left": np.negative, "exp_left": np.exp, "log_left": np.log}[op], a)
+        ]
     return [into(out, {"add": np.add, "mul": np.multiply, "divide": np.divide}[op], a, b)]
 
 
 def torch_calls(request: Request, array: Array | None) -> list[Call]:
     op, dim = request.op, request.dim
     out = None if array is None else torch.from_numpy(array)
-    a, b = map(torch.from_numpy, factors(request) if op.startswith("matmul") else (request.first, request.second))
+    a, b = map(
+        torch.from_numpy,
+        factors(request) if op.startswith("matmul") else (request.first, request.second),
+    )
     if op.startswith("matmul"):
         return [into(out, torch.matmul, a, b), *([into(out, torch.mul, a, b)] * (a.shape[-1] == 1))]
     if request.input_shape is not None:
@@ -98,5 +103,9 @@ def torch_calls(request: Request, array: Array | None) -> list[Call]:
     if op == "relu_left":
         return [into(out, torch.clamp_min, a, 0)]
     if op.endswith("_left"):
-        return [into(out, {"negate_left": torch.neg, "exp_left": torch.exp, "log_left": torch.log}[op], a)]
+        return [
+            into(
+                out, {"negate_left": torch.neg, "exp_left": torch.exp, "log_left": torch.log}[op], a
+            )
+        ]
     return [into(out, getattr(torch, op), a, b)]

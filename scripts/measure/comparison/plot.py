@@ -26,9 +26,13 @@ def plot(results: list[Result], file: Path) -> None:
         heights = [lines.index(line_of(result)) + shift for result in group]
         label = f"{threads} thread{'s' * (threads > 1)}"
         ratios = [result.ratio for result in group]
-        axes.scatter(ratios, heights, s=16, alpha=0.6, linewidths=0, marker="oD"[number % 2], label=label)
+        axes.scatter(
+            ratios, heights, s=16, alpha=0.6, linewidths=0, marker="oD"[number % 2], label=label
+        )
     targets = [(TARGETS[row], at) for at, (row, _) in enumerate(lines) if TARGETS[row]]
-    axes.scatter(*zip(*targets, strict=True), marker="|", s=260, c="black", label="target for the mean")
+    axes.scatter(
+        *zip(*targets, strict=True), marker="|", s=260, c="black", label="target for the mean"
+    )
     axes.axvline(1, color="gray", linewidth=0.8, zorder=0)
     axes.set_xscale("log")
     least, most = axes.get_xlim()

@@ -46,7 +46,15 @@ def large_products(results: list[Result], peaks: dict[tuple[str, int], float]) -
     large = [result for result in results if result.operations >= LARGE]
     if not large:
         return
-    yield table_row("Threads", "Fused peak", "Unfused peak", "Ours", "Of the unfused peak", "Faster peer", "Ours over one thread")
+    yield table_row(
+        "Threads",
+        "Fused peak",
+        "Unfused peak",
+        "Ours",
+        "Of the unfused peak",
+        "Faster peer",
+        "Ours over one thread",
+    )
     yield "|--:" * 7 + "|"
     speeds = []
     for threads in sorted({result.threads for result in large}):
@@ -56,4 +64,6 @@ def large_products(results: list[Result], peaks: dict[tuple[str, int], float]) -
         speeds.append(ours)
         fused, unfused = (peaks.get((kind, threads), float("nan")) for kind in ["fused", "unfused"])
         rates = [f"{rate / 1e9:.0f}" for rate in (fused, unfused, ours, peer)]
-        yield table_row(threads, *rates[:3], f"{ours / unfused:.2f}", rates[3], f"{ours / speeds[0]:.2f}")
+        yield table_row(
+            threads, *rates[:3], f"{ours / unfused:.2f}", rates[3], f"{ours / speeds[0]:.2f}"
+        )
