@@ -6,6 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(python_kernels NOMINSIZE NB_SUPPRESS_WARNINGS
                     binding/array.cpp binding/call.cpp binding/kernels.cpp)
 set_target_properties(python_kernels PROPERTIES OUTPUT_NAME kernels)
+target_include_directories(python_kernels PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
 target_link_libraries(python_kernels PRIVATE tensorlaws::kernels Python::NumPy)
 # Calls within the kernels can then be inlined, and none of their names clashes with another module's.
 set_target_properties(tensorlaws_kernels PROPERTIES CXX_VISIBILITY_PRESET hidden)

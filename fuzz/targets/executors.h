@@ -10,7 +10,7 @@
 namespace tensorlaws {
 
 /// Runs pieces in a shuffled order, on threads of the standard library. ThreadSanitizer
-/// understands these, and not oneTBB's.
+/// understands these, and not oneTBB's. A piece must not start another run.
 class PlainThreads : public kernels::Executor {
  public:
   explicit PlainThreads(int threads) : threads_(threads) {}

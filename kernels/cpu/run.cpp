@@ -16,6 +16,7 @@ namespace {
 
 using internal::Band;
 using internal::ceil_div;
+using internal::Cut;
 using internal::Kernel;
 using internal::round_up;
 using std::int64_t;
@@ -35,9 +36,7 @@ struct Slots {
   /// How many slots hold a cell. The rest are padding.
   int64_t cells() const { return std::clamp(window.count - window.base, int64_t{0}, size); }
 
-  void write_piece(int64_t range, int64_t range_size, Band band) const {
-    const int64_t begin = std::min(range * range_size, size);
-    const int64_t end = std::min(begin + range_size, size);
+  void write(int64_t begin, int64_t end, Band band = {}) const {
     const int64_t padding = std::clamp(cells(), begin, end);
     if (begin < padding) {
       const internal::IeeeMode mode;
@@ -47,10 +46,10 @@ struct Slots {
   }
 };
 
-void run_pieces(const Slots& slots, int64_t ranges, int64_t range_size, int64_t bands,
-                Executor& executor) {
-  executor.run(ranges * bands, [&](int64_t piece) {
-    slots.write_piece(piece / bands, range_size, {piece % bands, bands});
+void write_in_splits(const Slots& slots, int splits, Executor& executor) {
+  const int64_t size = int64_t{1} << (slots.window.depth - splits);
+  executor.run(int64_t{1} << splits, [&](int64_t piece) {
+    slots.write(std::min(piece * size, slots.size), std::min((piece + 1) * size, slots.size));
   });
 }
 
@@ -64,26 +63,32 @@ int64_t worthwhile_pieces(double cycles, const Executor& executor) {
   return static_cast<int64_t>(std::min(cycles / tuning::kCyclesPerPiece, threads * each));
 }
 
-void write_as_the_kernel_likes(const Slots& slots, Executor& executor) {
-  const int64_t pieces =
-      slots.cells() == 0 ? 1 : worthwhile_pieces(slots.kernel->cycles(), executor);
-  if (pieces == 1) return slots.write_piece(0, slots.size, {});
-  const auto [grain, bands] = slots.kernel->cut(pieces);
-  const int64_t range_size = round_up(ceil_div(slots.cells(), ceil_div(pieces, bands)), grain);
-  const int64_t ranges = ceil_div(slots.size, range_size);
-  if (ranges * bands == 1) return slots.write_piece(0, slots.size, {});
-  run_pieces(slots, ranges, range_size, bands, executor);
+void write_as_the_kernel_likes(const Slots& slots, std::size_t all_cells, Executor& executor) {
+  const int64_t cells = slots.cells();
+  if (cells == 0) return slots.write(0, slots.size);
+  const double share = static_cast<double>(cells) / static_cast<double>(all_cells);
+  const int64_t pieces = worthwhile_pieces(slots.kernel->cycles() * share, executor);
+  if (pieces == 1) return slots.write(0, slots.size);
+  const Cut cut = slots.kernel->cut(pieces);
+  const int64_t size = round_up(ceil_div(cells, ceil_div(pieces, cut.bands)), cut.grain);
+  const int64_t ranges = ceil_div(cells, size);
+  if (ranges * cut.bands == 1) return slots.write(0, slots.size);
+  executor.run(ranges * cut.bands, [&](int64_t piece) {
+    // The last range takes the padding too.
+    const int64_t range = piece / cut.bands;
+    slots.write(range * size, range + 1 == ranges ? slots.size : (range + 1) * size,
+                {piece % cut.bands, cut.bands});
+  });
 }
 
-void write(const Kernel* kernel, const Window& window, std::span<float> out,
+void write(const Kernel* kernel, std::size_t all_cells, const Window& window, std::span<float> out,
            const Options& options) {
   require(options.splits.value_or(0) >= 0, "splits must not be negative");
   const Slots slots{kernel, internal::isa_named(options.instruction_set), window, out.data(),
                     std::ssize(out)};
   Executor& executor = options.executor != nullptr ? *options.executor : default_executor();
-  if (!options.splits) return write_as_the_kernel_likes(slots, executor);
-  const int splits = std::min(*options.splits, window.depth);
-  run_pieces(slots, int64_t{1} << splits, int64_t{1} << (window.depth - splits), 1, executor);
+  if (!options.splits) return write_as_the_kernel_likes(slots, all_cells, executor);
+  write_in_splits(slots, std::min(*options.splits, window.depth), executor);
 }
 
 void require_accepted(const Plan& plan) {
@@ -99,7 +104,7 @@ void Plan::run(std::span<float> out, const Options& options) const {
   require_accepted(*this);
   require(out.size() == cells_, "the output must have exactly plan.cells() elements");
   const auto depth = static_cast<int>(std::bit_width(std::bit_ceil(cells_) - 1));
-  write(kernel_.get(), {.depth = depth, .count = std::ssize(out)}, out, options);
+  write(kernel_.get(), cells_, {.depth = depth, .count = std::ssize(out)}, out, options);
 }
 
 void Plan::build(const Window& window, std::span<float> out, const Options& options) const {
@@ -109,7 +114,7 @@ void Plan::build(const Window& window, std::span<float> out, const Options& opti
   require(window.base >= 0, "a window's base must not be negative");
   require(window.count >= 0 && window.count <= static_cast<int64_t>(cells_),
           "a window's count must be from 0 to plan.cells()");
-  write(kernel_.get(), window, out, options);
+  write(kernel_.get(), cells_, window, out, options);
 }
 
 }  // namespace tensorlaws::kernels

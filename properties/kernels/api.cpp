@@ -13,6 +13,7 @@
 #include "extension/environment.h"
 #include "generate/generate.h"
 #include "judge/judge.h"
+#include "targets/executors.h"
 #include "targets/kernels_target.h"
 #include "testing/catch.h"
 #include "testing/property.h"
@@ -135,6 +136,34 @@ TEST_CASE("a count of elements that wraps in 64 bits is past the large capacity 
   const Case request = parse_case(R"({"op": "add", "large": true, "inputs": [
       {"shape": [4, 2147483648, 2147483648], "values": []}, {"shape": [], "values": [1]}]})");
   CHECK(require_agreement(request).refusal == Refusal::CapacityExceeded);
+}
+
+TEST_CASE("an executor that knows of no threads still has the index checked") {
+  PlainThreads none(0);
+  const Extents shape{1};
+  const Values values{1};
+  const Entries entries(1 << 18, 1);
+  CHECK(kernels::index_select({shape, values}, 0, std::span(entries), kernels::Capacity::Specified,
+                              &none)
+            .refusal() == kernels::Refusal::OutOfRange);
+}
+
+TEST_CASE("a window that is mostly padding is cut into few pieces") {
+  const Extents column{1024, 1};
+  const Extents row{1024};
+  const Values ones(1024, 1);
+  const kernels::Plan plan =
+      kernels::elementwise(kernels::Elementwise::Add, {column, ones}, {row, ones});
+  PlainThreads threads(2);
+  for (const std::int64_t cells : {1, 1 << 18}) {
+    CountingExecutor executor(threads);
+    Values out(1 << 21, 7);
+    plan.build({.depth = 21, .count = 1 << 20, .base = (1 << 20) - cells}, out,
+               {.executor = &executor});
+    CHECK(executor.count() == (cells == 1 ? 0 : 2));
+    CHECK(std::ranges::count(out, 2) == cells);
+    CHECK(std::ranges::count(out, 0) == std::ssize(out) - cells);
+  }
 }
 
 // Quadratic work would be 2^40 steps here, which no test run survives.

@@ -53,21 +53,20 @@ void require_products(uint32_t rows, uint32_t terms, uint32_t columns,
 }
 
 /// One op along the middle axis of `table`.
-void require_lookup(std::string_view op, const Dims& table, uint32_t length,
-                    const Schedule& schedule, const char* pattern = "uniform") {
+Case lookup_of(std::string_view op, const Dims& table, uint32_t length) {
   const Dims picked{table[0], length, table[2]};
   const bool backward = op.ends_with("backward");
   Case request{.op = &op_named(op),
                .inputs = {dense_input(backward ? picked : table, 1),
                           {op.starts_with("gather") ? picked : Dims{length}, Entries{},
-                           Seeded{pattern, 3, table[1]}}},
+                           Seeded{"uniform", 3, table[1]}}},
                .arguments = {{"dim", std::int64_t{1}}}};
   if (backward) request.arguments["input_shape"] = table;
-  require(request, schedule);
+  return request;
 }
 
 void require_lookups(const Dims& table, uint32_t length, const Schedule& schedule = kFenced) {
-  for (const Op* op : ops_of("lookup")) require_lookup(op->name(), table, length, schedule);
+  for (const Op* op : ops_of("lookup")) require(lookup_of(op->name(), table, length), schedule);
 }
 
 TEST_CASE("products of every size up to two register tiles give every cell") {
@@ -152,7 +151,7 @@ TEST_CASE("outputs that are written past the caches give every cell") {
   }
   for (const char* op : {"index_select_backward", "gather_backward"}) {
     REQUIRE_NOTHROW(
-        require_lookup(op, {1, kStreamedCells / 1024, 1025}, 1, {.threads = 3, .offset = 1}));
+        require(lookup_of(op, {1, kStreamedCells / 1024, 1025}, 1), {.threads = 3, .offset = 1}));
   }
 }
 
@@ -161,7 +160,7 @@ TEST_CASE("lookups in slabs that are fetched ahead give every cell") {
     REQUIRE_NOTHROW(require_lookups({1, extent, 8}, 20));
   }
   for (const uint32_t extent : around({kFetchedSlab})) {
-    REQUIRE_NOTHROW(require_lookup("gather", {2, extent, 1}, kFetchedSlab / 8, kFenced));
+    REQUIRE_NOTHROW(require(lookup_of("gather", {2, extent, 1}, kFetchedSlab / 8), kFenced));
   }
 }
 
@@ -187,6 +186,12 @@ TEST_CASE("pieces that are bands of columns give every cell on plain threads") {
     REQUIRE_NOTHROW(require_products(131, 100, 277, schedule));
     REQUIRE_NOTHROW(require_lookups({1, 40, 1001}, 60, schedule));
     REQUIRE_NOTHROW(require_lookups({2, 40, 333}, 90, schedule));
+    // Windows that cut rows and end in padding, the second so short that it is grouped.
+    Case scatter = lookup_of("gather_backward", {1, 1000, 301}, 1000);
+    for (const std::uint64_t count : {200000, 117000}) {
+      scatter.window = {.depth = 17, .count = count, .base = 100001};
+      REQUIRE_NOTHROW(require(scatter, schedule));
+    }
   }
 }
 

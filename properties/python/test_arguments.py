@@ -5,6 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import as_strided
 
 import tensorlaws
 from tensorlaws import kernels
@@ -148,6 +149,12 @@ def test_a_refusal_leaves_out_alone():
             lambda: kernels.index_select(A, 0, np.zeros((99, 99), int)),
         ),
         (ValueError, r"the result has \(3, 4\)", lambda: kernels.add(A, A, A.T.copy())),
+        (TypeError, "b is a masked array", lambda: kernels.add(A, np.ma.array(A, mask=A > 2))),
+        (
+            ValueError,
+            "out is a broadcast view",
+            lambda: kernels.add(A, A, as_strided(A.copy(), strides=(0, 4))),
+        ),
         (ValueError, "out is read-only", lambda: kernels.add(A, A, read_only(A))),
         (ValueError, "threads must be at least 1", lambda: kernels.add(A, A, threads=0)),
     ],
@@ -166,3 +173,23 @@ def test_pytorch_tensors():
     assert kernels.index_select(x, 0, torch.tensor([2])).tolist() == [[8, 9, 10, 11]]
     with pytest.raises(TypeError, match="detach"):
         kernels.add(x.requires_grad_(), 1)
+
+
+def test_pytorch_tensors_whose_memory_is_not_their_values():
+    torch = pytest.importorskip("torch")
+    with pytest.raises(TypeError, match="resolve_neg"):
+        kernels.add(torch.ones(1, dtype=torch.complex64).conj().imag, 1)
+    freed = torch.ones(4)
+    freed.untyped_storage().resize_(0)
+    with pytest.raises(TypeError, match="no memory"):
+        kernels.add(freed, 1)
+    assert kernels.add(torch.empty(0, 3), 1).shape == (0, 3)
+
+
+def test_subnormal_numbers_survive_a_mode_that_flushes_them():
+    torch = pytest.importorskip("torch")
+    ones = np.ones(1, np.float32)
+    torch.set_flush_denormal(True)
+    results = [kernels.mul(ones, 1e-40), kernels.mse_grad(ones, ones, 1e-40)]
+    torch.set_flush_denormal(False)
+    assert results == [np.float32(1e-40)] * 2

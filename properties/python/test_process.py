@@ -59,6 +59,20 @@ print(os.waitstatus_to_exitcode(os.wait()[1]))
     assert python("-W", "ignore", "-c", script) == "42\n"
 
 
+def test_the_process_exits_while_a_daemon_thread_computes():
+    script = """
+import threading, numpy as np
+from tensorlaws import kernels
+a, started = np.ones(5000, np.float32), threading.Event()
+def work():
+    while kernels.add(a, a).size:
+        started.set()
+threading.Thread(target=work, daemon=True).start()
+print(started.wait())
+"""
+    assert python("-c", script) == "True\n"
+
+
 def test_calls_keep_no_reference():
     a, out = np.ones(3, np.float32), np.ones(3, np.float32)
     before = sys.getrefcount(a), sys.getrefcount(out)

@@ -7,6 +7,8 @@
 #include <functional>
 #include <utility>
 
+#include "cpu/float_mode.h"
+
 namespace tensorlaws::python {
 namespace {
 
@@ -21,16 +23,7 @@ kernels::Extents shape_of(nb::handle array) {
   return {PyArray_DIMS(raw(array)), static_cast<std::size_t>(PyArray_NDIM(raw(array)))};
 }
 
-/// A NumPy array on the object's own memory.
-nb::object view_of(nb::handle object, const char* name) {
-  if (PyArray_Check(object.ptr())) return nb::borrow(object);
-  if (PyArray_IsScalar(object.ptr(), Generic)) {
-    return checked(PyArray_FromScalar(object.ptr(), nullptr));
-  }
-  if (!nb::hasattr(object, "__dlpack__")) {
-    nb::raise_type_error("%s must be a NumPy array or a DLPack tensor, not %s", name,
-                         nb::inst_name(object).c_str());
-  }
+nb::object from_dlpack(nb::handle object, const char* name) {
   try {
     return nb::module_::import_("numpy").attr("from_dlpack")(object);
   } catch (nb::python_error& error) {
@@ -39,6 +32,34 @@ nb::object view_of(nb::handle object, const char* name) {
     nb::raise_from(error, PyExc_TypeError, "%s cannot be read as a tensor on the CPU: %s", name,
                    cause.c_str());
   }
+}
+
+/// A NumPy array on the object's own memory. It refuses those whose memory is not their values.
+nb::object view_of(nb::handle object, const char* name) {
+  if (PyArray_CheckExact(object.ptr())) return nb::borrow(object);
+  if (PyArray_Check(object.ptr())) {
+    if (nb::isinstance(object, nb::module_::import_("numpy.ma").attr("MaskedArray"))) {
+      nb::raise_type_error("%s is a masked array; pass %s.filled(...)", name, name);
+    }
+    return nb::borrow(object);
+  }
+  if (PyArray_IsScalar(object.ptr(), Generic)) {
+    return checked(PyArray_FromScalar(object.ptr(), nullptr));
+  }
+  if (!nb::hasattr(object, "__dlpack__")) {
+    nb::raise_type_error("%s must be a NumPy array or a DLPack tensor, not %s", name,
+                         nb::inst_name(object).c_str());
+  }
+  // PyTorch exports a lazily negated tensor without its sign.
+  if (nb::hasattr(object, "is_neg") && nb::bool_(object.attr("is_neg")())) {
+    nb::raise_type_error("%s is a negated view; pass %s.resolve_neg()", name, name);
+  }
+  nb::object array = from_dlpack(object, name);
+  // For a null pointer NumPy allocates, and clears nothing.
+  if (PyArray_CHKFLAGS(raw(array), NPY_ARRAY_OWNDATA) && PyArray_SIZE(raw(array)) > 0) {
+    nb::raise_type_error("%s has no memory of its own", name);
+  }
+  return array;
 }
 
 [[noreturn]] void refuse_dtype(const nb::object& array, const char* name, const char* due) {
@@ -73,6 +94,7 @@ Array::Array(nb::object array, const char* name)
 Array Array::of_values(nb::handle object, const char* name) {
   // As in NumPy, a Python number takes the type of the arrays beside it.
   if (PyFloat_CheckExact(object.ptr()) || PyLong_CheckExact(object.ptr())) {
+    const kernels::internal::IeeeMode mode;
     return {checked(PyArray_FROM_OTF(object.ptr(), NPY_FLOAT32, NPY_ARRAY_FORCECAST)), name};
   }
   return {flat(float32_view_of(object, name)), name};
@@ -118,7 +140,14 @@ Array Destination::place_for(const nb::object& out, kernels::Extents shape,
                               .c_str());
   }
   if (PyArray_FailUnlessWriteable(raw(out), "out") < 0) throw nb::python_error();
-  if (!PyArray_ISCARRAY(raw(out))) return Array::allocate(shape);
+  if (!PyArray_ISCARRAY(raw(out))) {
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (shape[axis] > 1 && PyArray_STRIDE(raw(out), axis) == 0) {
+        throw nb::value_error("out is a broadcast view, whose cells share their memory");
+      }
+    }
+    return Array::allocate(shape);
+  }
   Array direct(out, "out");
   const auto overlaps = [&](const Array* input) { return direct.overlaps(*input); };
   return std::ranges::any_of(inputs, overlaps) ? Array::allocate(shape) : std::move(direct);

@@ -1,5 +1,7 @@
 #include "call.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <map>
 #include <memory>
@@ -27,6 +29,21 @@ const char* cause_of(kernels::Refusal refusal) {
 }
 
 }  // namespace
+
+Unlocked::Unlocked(std::size_t elements) {
+  constexpr std::size_t kFewElements = 1024;
+  if (elements > kFewElements) state_ = PyEval_SaveThread();
+}
+
+Unlocked::~Unlocked() {
+  if (state_ == nullptr) return;
+  try {
+    PyEval_RestoreThread(state_);
+  } catch (...) {
+    // At exit Python ends a daemon thread by unwinding it, which would abort the process here.
+    while (true) pause();
+  }
+}
 
 kernels::Executor& Call::executor_for(Threads threads) {
   if (!threads) return kernels::default_executor();

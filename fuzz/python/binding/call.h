@@ -17,13 +17,13 @@ using Shape = std::vector<std::int64_t>;
 /// back would cost more.
 class Unlocked {
  public:
-  explicit Unlocked(std::size_t elements) {
-    constexpr std::size_t kFewElements = 1024;
-    if (elements > kFewElements) release_.emplace();
-  }
+  explicit Unlocked(std::size_t elements);
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked();
 
  private:
-  std::optional<nb::gil_scoped_release> release_;
+  PyThreadState* state_ = nullptr;
 };
 
 struct Call {

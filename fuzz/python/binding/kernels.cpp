@@ -3,6 +3,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "call.h"
+#include "cpu/float_mode.h"
 
 namespace tensorlaws::python {
 namespace {
@@ -22,15 +23,29 @@ void define(nb::module_& module, const char* name, const char* doc, const Functi
   module.def(name, function, parameters..., "out"_a = nb::none(), "threads"_a = nb::none(), doc);
 }
 
+/// A scalar as Python gives it. A number is rounded here, whatever mode the caller has set.
+template <class T>
+using Given = std::conditional_t<std::is_same_v<T, float>, double, bool>;
+
+void set(bool& scalar, bool given) { scalar = given; }
+
+void set(float& scalar, double given) {
+  const kernels::internal::IeeeMode mode;
+  // Volatile, or the compiler may round outside the mode.
+  const volatile double before = given;
+  const volatile auto after = static_cast<float>(before);
+  scalar = after;
+}
+
 /// `kScalars` are the members of Scalars that the operation reads.
 template <auto... kScalars, class... Names>
 void define_elementwise(nb::module_& module, const char* name, Elementwise operation,
                         const char* doc, const Names&... names) {
   const auto function = [=](nb::handle a, nb::handle b,
-                            std::remove_cvref_t<decltype(Scalars().*kScalars)>... values,
+                            Given<std::remove_cvref_t<decltype(Scalars().*kScalars)>>... values,
                             nb::handle out, Threads threads) {
     Scalars scalars;
-    ((scalars.*kScalars = values), ...);
+    (set(scalars.*kScalars, values), ...);
     const Call call{name, Array::of_values(a, "a"), Array::of_values(b, "b")};
     return call.run(out, threads, [&](Executor* /*executor*/) {
       return kernels::elementwise(operation, call.first.tensor(), call.second.tensor(), scalars,

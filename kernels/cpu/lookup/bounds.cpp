@@ -70,7 +70,7 @@ bool all_below(const Entries& entries, int64_t extent, Executor* executor) {
     const int64_t pieces = executor == nullptr || worthwhile < 2
                                ? 1
                                : std::min<int64_t>(worthwhile, executor->threads());
-    if (pieces == 1) return all_below(best, span, extent);
+    if (pieces <= 1) return all_below(best, span, extent);
     std::atomic<bool> good = true;
     executor->run(pieces, [&](int64_t piece) {
       const Interval share = Band{piece, pieces}.of(std::ssize(span));

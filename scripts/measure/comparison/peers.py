@@ -1,7 +1,7 @@
 """The calls with which a user of NumPy or PyTorch would do a request.
 
-With an `out` they write to it, and without one they allocate. Views, such as a transpose, are made
-beforehand. Where a library has two ways, both are timed and the faster counts.
+With an `out` they write to it if they can, and otherwise they allocate. Views, such as a transpose,
+are made beforehand. Where a library has several ways, all are timed and the fastest counts.
 """
 
 from collections.abc import Callable
@@ -28,14 +28,19 @@ def factors(request: Request) -> tuple[Array, Array]:
     return (first, second) if request.op == "matmul" else (second.mT, first)
 
 
+def positions_of(request: Request) -> tuple[Any, ...]:
+    """A lookup as an index of NumPy's."""
+    index, dim = request.second, request.dim
+    assert dim is not None
+    if not request.op.startswith("gather"):
+        return (*[slice(None)] * dim, index)
+    axes = np.indices(index.shape, sparse=True)
+    return (*axes[:dim], index, *axes[dim + 1 :])
+
+
 def numpy_scatter(request: Request, out: Array | None) -> Call:
-    gradient, index, dim, shape = request.first, request.second, request.dim, request.input_shape
-    assert dim is not None and shape is not None
-    where: list[Any] = [slice(None)] * dim + [index]
-    if request.op == "gather_backward":
-        where = list(np.indices(index.shape, sparse=True))
-        where[dim] = index
-    positions = tuple(where)
+    gradient, shape, positions = request.first, request.input_shape, positions_of(request)
+    assert shape is not None
 
     def scatter() -> Array:
         sums = np.zeros(shape, np.float32) if out is None else out
@@ -63,7 +68,7 @@ def numpy_calls(request: Request, out: Array | None) -> list[Call]:
         # With an `out`, take copies twice.
         return [into(out, a.take, b, dim), partial(a.take, b, dim)]
     if op == "gather":
-        return [partial(np.take_along_axis, a, b, dim)]
+        return [partial(a.__getitem__, positions_of(request))]
     if op == "descend":
         lr = np.float32(request.scalars["lr"])
         return [lambda: np.subtract(a, np.multiply(b, lr, out=out), out=out)]
@@ -78,6 +83,30 @@ def numpy_calls(request: Request, out: Array | None) -> list[Call]:
     return [into(out, {"add": np.add, "mul": np.multiply, "divide": np.divide}[op], a, b)]
 
 
+def torch_lookups(request: Request, dim: int, out: torch.Tensor | None) -> list[Call]:
+    source, index = torch.from_numpy(request.first), torch.from_numpy(request.second)
+    shape = request.input_shape
+    # With one entry for each row, it can also be done as if each cell had its own.
+    by_rows = index.ndim == 1
+    spread = index
+    if by_rows:
+        picked = [*source.shape[:dim], len(index), *source.shape[dim + 1 :]]
+        spread = index.view([-1 if axis == dim else 1 for axis in range(source.ndim)]).expand(
+            picked
+        )
+    if shape is None:
+        calls = [into(out, torch.gather, source, dim, spread)]
+        return calls + [into(out, torch.index_select, source, dim, index)] * by_rows
+    zeros = partial(torch.zeros, shape) if out is None else out.zero_
+    calls = [lambda: zeros().scatter_add_(dim, spread, source)]
+    if by_rows:
+        calls.append(lambda: zeros().index_add_(dim, index, source))
+    if by_rows and dim == 0 and source.ndim == 2:
+        embedding = torch.ops.aten.embedding_dense_backward.default
+        calls.append(partial(embedding, source, index, shape[0], -1, False))
+    return calls
+
+
 def torch_calls(request: Request, array: Array | None) -> list[Call]:
     op, dim = request.op, request.dim
     out = None if array is None else torch.from_numpy(array)
@@ -87,12 +116,8 @@ def torch_calls(request: Request, array: Array | None) -> list[Call]:
     )
     if op.startswith("matmul"):
         return [into(out, torch.matmul, a, b), *([into(out, torch.mul, a, b)] * (a.shape[-1] == 1))]
-    if request.input_shape is not None:
-        zeros = partial(torch.zeros, request.input_shape) if out is None else out.zero_
-        add = torch.Tensor.scatter_add_ if op == "gather_backward" else torch.Tensor.index_add_
-        return [lambda: add(zeros(), dim, b, a)]
     if dim is not None:
-        return [into(out, getattr(torch, op), a, dim, b)]
+        return torch_lookups(request, dim, out)
     if op == "descend":
         return [into(out, torch.add, a, b, alpha=-request.scalars["lr"])]
     if op == "relu_backward":

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from statistics import geometric_mean, median
 
 from comparison.timing import Result
-from comparison.workloads import TARGETS
+from comparison.workloads import LOOKUPS, TARGETS
 
 # A product of this many operations counts as large.
 LARGE = 2 * 1000**3
@@ -36,10 +36,17 @@ def summary(results: list[Result]) -> Iterator[str]:
     yield table_row("Work", "Workloads", "Target", *headings)
     yield "|---" + "|--:" * (2 + len(headings)) + "|"
     for row, target in TARGETS.items():
-        groups = [[r for r in results if r.workload.row == row and r.threads == n] for n in counts]
-        if groups[0]:
-            cells = [cell for group in groups for cell in cells_of(group)]
-            yield table_row(row, len(groups[0]), target or "none", *cells)
+        own = [result for result in results if result.workload.row == row]
+        parts = {row: own}
+        if row == LOOKUPS:
+            parts["of these, uniform indices"] = [r for r in own if "uniform" in r.workload.name]
+        for name, part in parts.items():
+            if part:
+                groups = [[result for result in part if result.threads == n] for n in counts]
+                cells = [cell for group in groups for cell in cells_of(group)]
+                yield table_row(
+                    name, len(groups[0]), target if target and name == row else "", *cells
+                )
 
 
 def large_products(results: list[Result], peaks: dict[tuple[str, int], float]) -> Iterator[str]:

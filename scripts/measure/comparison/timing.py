@@ -9,7 +9,7 @@ import numpy as np
 
 from comparison.peers import Call, factors, into, numpy_calls, torch_calls
 from comparison.request import Array
-from comparison.workloads import PRODUCTS, SMALL, Workload
+from comparison.workloads import PRODUCTS, SMALL, Workload, aligned
 
 SAMPLE_SECONDS = 0.01
 # A peer that is this many times slower than the other cannot be the faster, and is timed once.
@@ -66,11 +66,12 @@ def estimate(call: Call, threads: int) -> float:
     return once if once > SAMPLE_SECONDS else sample(call, threads, count_for(once))
 
 
-def check_peer(name: str, result: object, ours: Array) -> None:
-    """A peer that did other work would make the ratio meaningless."""
-    scale = float(np.abs(ours).max(where=np.isfinite(ours), initial=0))
-    if not np.allclose(np.asarray(result), ours, rtol=0, atol=1e-3 * scale):
-        raise AssertionError(f"{name} gives another result")
+def agrees(side: str, result: object, judged: Array) -> bool:
+    """A side that did other work would make the ratio meaningless."""
+    if side == "ours":
+        return np.asarray(result).tobytes() == judged.tobytes()
+    scale = float(np.abs(judged).max(where=np.isfinite(judged), initial=0))
+    return np.allclose(np.asarray(result), judged, rtol=0, atol=1e-3 * scale)
 
 
 def measure(workload: Workload, threads: int, rounds: int, allocate: bool) -> Result:
@@ -79,7 +80,7 @@ def measure(workload: Workload, threads: int, rounds: int, allocate: bool) -> Re
     cells_judged = request.judge(ours)
 
     small = workload.row == SMALL
-    out = None if allocate or small else np.empty_like(ours)
+    out = None if allocate or small else aligned(ours)
     candidates = {
         "ours": [request.ours() if small else into(out, request.ours(), threads=threads)],
         "numpy": numpy_calls(request, out),
@@ -91,7 +92,8 @@ def measure(workload: Workload, threads: int, rounds: int, allocate: bool) -> Re
         for way in ways:
             if out is not None:
                 out.fill(np.nan)
-            check_peer(f"{side}'s {workload.name}", way(), ours)
+            if not agrees(side, way(), ours):
+                raise AssertionError(f"{workload.name}: {side} gives another result")
             if (took := estimate(way, threads)) < first.get(side, np.inf):
                 calls[side], first[side] = way, took
 

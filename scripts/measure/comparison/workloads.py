@@ -37,8 +37,16 @@ def show(shape: Shape) -> str:
     return "[" + ",".join(map(str, shape)) + "]"
 
 
+def aligned(array: Array) -> Array:
+    """A copy that begins on a cache line, as PyTorch's own tensors do."""
+    room = np.empty(array.nbytes + 64, np.uint8)
+    copy = np.ndarray(array.shape, array.dtype, room, offset=-room.ctypes.data % 64)
+    copy[...] = array
+    return copy
+
+
 def values(shape: Shape) -> Array:
-    return np.asarray(RANDOM.standard_normal(shape, dtype=np.float32))
+    return aligned(np.asarray(RANDOM.standard_normal(shape, dtype=np.float32)))
 
 
 def entries(pattern: str, shape: Shape, bound: int) -> Array:
@@ -63,14 +71,14 @@ def product(left: Shape, right: Shape, op: str) -> Request:
 
 def lookup(table: Shape, dim: int, length: int, pattern: str, op: str) -> Request:
     picked = (*table[:dim], length, *table[dim + 1 :])
-    index = entries(pattern, picked if op.startswith("gather") else (length,), table[dim])
+    index = aligned(entries(pattern, picked if op.startswith("gather") else (length,), table[dim]))
     if op.endswith("backward"):
         return Request(op, values(picked), index, dim, table)
     return Request(op, values(table), index, dim)
 
 
 def elementwise(left: Shape, right: Shape, op: str) -> Request:
-    a = np.exp(values(left)) if op == "log_left" else values(left)
+    a = aligned(np.exp(values(left))) if op == "log_left" else values(left)
     return Request(op, a, values(right), scalars={"lr": 0.125} if op == "descend" else {})
 
 
