@@ -9,7 +9,6 @@ namespace tensorlaws::kernels::internal {
 using std::int64_t;
 
 constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
-constexpr int64_t round_up(int64_t a, int64_t b) { return ceil_div(a, b) * b; }
 
 /// In words.
 inline constexpr int64_t kCacheLine = 16;
@@ -31,18 +30,20 @@ struct Interval {
   int64_t size() const { return end - begin; }
 };
 
-/// One of `count` shares of every row of a range. Pieces that split the columns of a product or of
-/// a scatter read different inputs, where pieces that split the rows would all read the same.
+/// A share of every row of a range: parts `begin` up to `end` of `parts`. Pieces that split the
+/// columns of a product or of a scatter read different inputs, where pieces that split the rows
+/// would all read the same.
 struct Band {
-  int64_t number = 0;
-  int64_t count = 1;
+  int64_t begin = 0;
+  int64_t end = 1;
+  int64_t parts = 1;
 
-  /// Its share of a row, which may be empty.
+  /// It may be empty.
   Interval of(int64_t columns) const {
-    if (count == 1) return {0, columns};
+    if (parts == 1) return {0, columns};
     const int64_t lines = ceil_div(columns, kCacheLine);
-    return {std::min(columns, lines * number / count * kCacheLine),
-            std::min(columns, lines * (number + 1) / count * kCacheLine)};
+    return {std::min(columns, lines * begin / parts * kCacheLine),
+            std::min(columns, lines * end / parts * kCacheLine)};
   }
 };
 
@@ -50,7 +51,7 @@ struct Band {
 struct Cut {
   /// Ranges begin at multiples of this many cells.
   int64_t grain = kCacheLine;
-  /// Each range is this many pieces.
+  /// Each range is shared among this many threads.
   int64_t bands = 1;
 };
 
@@ -65,15 +66,16 @@ class Kernel {
   /// The time for the whole output on one core, roughly.
   virtual double cycles() const = 0;
 
-  virtual Cut cut(int64_t /*pieces*/) const { return {}; }
+  virtual Cut cut(int64_t /*threads*/) const { return {}; }
 };
 
 /// Cuts `range` at the multiples of `block`, and calls `visit(block's number, part)` for each part.
 /// A part's `begin` and `end` count from the start of its block.
 template <class Visit>
 void for_each_block(const Range& range, int64_t block, const Visit& visit) {
-  int64_t number = range.begin / block;
-  int64_t begin = range.begin % block;
+  // A small op would spend a tenth of its time in these divisions.
+  int64_t number = range.begin == 0 ? 0 : range.begin / block;
+  int64_t begin = range.begin - number * block;
   float* out = range.out;
   for (int64_t left = range.end - range.begin; left > 0; ++number, begin = 0) {
     const int64_t cells = std::min(left, block - begin);
@@ -103,11 +105,11 @@ struct Rectangle {
 template <class Visit>
 void for_each_rectangle(const Range& range, int64_t row_step, Band band, const Visit& visit) {
   for (int64_t at = range.begin; at < range.end;) {
-    const int64_t column = at % row_step;
+    const int64_t row = at == 0 ? 0 : at / row_step;
+    const int64_t column = at - row * row_step;
     const int64_t columns = std::min(row_step - column, range.end - at);
     const int64_t rows = columns == row_step ? (range.end - at) / columns : 1;
-    const Rectangle all{at / row_step, column,   rows,
-                        columns,       row_step, range.out + (at - range.begin)};
+    const Rectangle all{row, column, rows, columns, row_step, range.out + (at - range.begin)};
     const Interval share = band.of(columns);
     if (share.size() > 0) visit(all.part(0, share.begin, rows, share.size()));
     at += rows * columns;

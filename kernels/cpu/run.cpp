@@ -1,7 +1,7 @@
 // Cuts a plan's output into pieces and runs them.
 #include <algorithm>
+#include <array>
 #include <bit>
-#include <cmath>
 #include <stdexcept>
 #include <string>
 
@@ -18,7 +18,6 @@ using internal::Band;
 using internal::ceil_div;
 using internal::Cut;
 using internal::Kernel;
-using internal::round_up;
 using std::int64_t;
 
 void require(bool holds, const char* otherwise) {
@@ -42,7 +41,7 @@ struct Slots {
       const internal::IeeeMode mode;
       kernel->write(isa, {window.base + begin, window.base + padding, out + begin}, band);
     }
-    if (band.number == 0) std::fill(out + padding, out + end, 0.0F);
+    if (band.begin == 0) std::fill(out + padding, out + end, 0.0F);
   }
 };
 
@@ -53,32 +52,48 @@ void write_in_splits(const Slots& slots, int splits, Executor& executor) {
   });
 }
 
-/// The same number for each thread, but none too short to be worth a task.
-int64_t worthwhile_pieces(double cycles, const Executor& executor) {
-  if (cycles < 2 * tuning::kCyclesPerPiece) return 1;
-  const double threads = executor.threads();
-  if (threads < 2) return 1;
-  const double each = std::clamp<double>(
-      std::floor(cycles / threads / tuning::kCyclesPerSparePiece), 1, tuning::kMaxPiecesPerThread);
-  return static_cast<int64_t>(std::min(cycles / tuning::kCyclesPerPiece, threads * each));
+/// In sixteenths, where a thread's share is cut into pieces. A thread that ends early takes the
+/// short last pieces of a slower one. Equal pieces would need to be many, and each packs its own
+/// operands.
+std::span<const int64_t> taper_for(double cycles) {
+  static constexpr std::array<int64_t, 2> kWhole{0, 16};
+  static constexpr std::array<int64_t, 3> kTwo{0, 11, 16};
+  static constexpr std::array<int64_t, 4> kThree{0, 10, 14, 16};
+  if (cycles < tuning::kCyclesForTwoPieces) return kWhole;
+  if (cycles < tuning::kCyclesForThreePieces) return kTwo;
+  return kThree;
+}
+
+void write_on_threads(const Slots& slots, int64_t threads, double cycles, Executor& executor) {
+  const Cut cut = slots.kernel->cut(threads);
+  const int64_t grains = ceil_div(slots.cells(), cut.grain);
+  const int64_t ranges = std::min(grains, ceil_div(threads, cut.bands));
+  if (ranges * cut.bands == 1) return slots.write(0, slots.size);
+  const std::span<const int64_t> taper = taper_for(cycles / static_cast<double>(threads));
+  const int64_t each = std::ssize(taper) - 1;
+  const int64_t whole = taper.back();
+  const auto start = [&](int64_t part) {
+    // The last range takes the padding too.
+    return part == ranges * whole ? slots.size : grains * part / (ranges * whole) * cut.grain;
+  };
+  executor.run(ranges * cut.bands * each, [&](int64_t piece) {
+    const int64_t range = piece / each / cut.bands * whole;
+    const int64_t band = piece / each % cut.bands * whole;
+    const int64_t begin = taper[piece % each];
+    const int64_t end = taper[piece % each + 1];
+    if (cut.bands == 1) return slots.write(start(range + begin), start(range + end));
+    slots.write(start(range), start(range + whole), {band + begin, band + end, cut.bands * whole});
+  });
 }
 
 void write_as_the_kernel_likes(const Slots& slots, std::size_t all_cells, Executor& executor) {
-  const int64_t cells = slots.cells();
-  if (cells == 0) return slots.write(0, slots.size);
-  const double share = static_cast<double>(cells) / static_cast<double>(all_cells);
-  const int64_t pieces = worthwhile_pieces(slots.kernel->cycles() * share, executor);
-  if (pieces == 1) return slots.write(0, slots.size);
-  const Cut cut = slots.kernel->cut(pieces);
-  const int64_t size = round_up(ceil_div(cells, ceil_div(pieces, cut.bands)), cut.grain);
-  const int64_t ranges = ceil_div(cells, size);
-  if (ranges * cut.bands == 1) return slots.write(0, slots.size);
-  executor.run(ranges * cut.bands, [&](int64_t piece) {
-    // The last range takes the padding too.
-    const int64_t range = piece / cut.bands;
-    slots.write(range * size, range + 1 == ranges ? slots.size : (range + 1) * size,
-                {piece % cut.bands, cut.bands});
-  });
+  if (slots.cells() == 0) return slots.write(0, slots.size);
+  const double cycles =
+      slots.kernel->cycles() * static_cast<double>(slots.cells()) / static_cast<double>(all_cells);
+  const double worthwhile = cycles / tuning::kCyclesPerThread;
+  if (worthwhile < 2 || executor.threads() < 2) return slots.write(0, slots.size);
+  const auto threads = static_cast<int64_t>(std::min<double>(worthwhile, executor.threads()));
+  write_on_threads(slots, threads, cycles, executor);
 }
 
 void write(const Kernel* kernel, std::size_t all_cells, const Window& window, std::span<float> out,

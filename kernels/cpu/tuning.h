@@ -7,10 +7,10 @@
 namespace tensorlaws::kernels::tuning {
 
 /// Less work than this is not worth handing to another thread.
-inline constexpr double kCyclesPerPiece = 15000;
-/// Spare pieces even out threads that run at different speeds, but each packs its own operands.
-inline constexpr double kCyclesPerSparePiece = 1e7;
-inline constexpr int kMaxPiecesPerThread = 4;
+inline constexpr double kCyclesPerThread = 15000;
+/// From these on, a thread's share is cut again, to even out threads that run at different speeds.
+inline constexpr double kCyclesForTwoPieces = 2e5;
+inline constexpr double kCyclesForThreePieces = 4e6;
 
 /// An output of this many cells would only push the inputs out of the caches, so it is written
 /// past them, wherever a line of it has kMinStreamedLine cells.

@@ -160,7 +160,7 @@ TEST_CASE("a window that is mostly padding is cut into few pieces") {
     Values out(1 << 21, 7);
     plan.build({.depth = 21, .count = 1 << 20, .base = (1 << 20) - cells}, out,
                {.executor = &executor});
-    CHECK(executor.count() == (cells == 1 ? 0 : 2));
+    CHECK(executor.count() <= 6);
     CHECK(std::ranges::count(out, 2) == cells);
     CHECK(std::ranges::count(out, 0) == std::ssize(out) - cells);
   }

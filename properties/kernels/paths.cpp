@@ -184,6 +184,9 @@ TEST_CASE("pieces that are bands of columns give every cell on plain threads") {
     const Schedule schedule{.threads = threads, .offset = 1};
     REQUIRE_NOTHROW(require_products(1, 300, 2001, schedule));
     REQUIRE_NOTHROW(require_products(131, 100, 277, schedule));
+    // Enough work that each share is cut in three, by columns and by rows.
+    REQUIRE_NOTHROW(require_products(301, 500, 1001, schedule));
+    REQUIRE_NOTHROW(require_products(3001, 500, 101, schedule));
     REQUIRE_NOTHROW(require_lookups({1, 40, 1001}, 60, schedule));
     REQUIRE_NOTHROW(require_lookups({2, 40, 333}, 90, schedule));
     // Windows that cut rows and end in padding, the second so short that it is grouped.

@@ -78,8 +78,13 @@ def mutants_of(file: Path) -> Iterator[Mutant]:
 
 
 def in_sample_order(seed: int) -> list[Mutant]:
-    # A changed header would rebuild nearly everything.
-    patterns = ["kernels/cpu/*.cpp", "kernels/plan/*.cpp", "oracle/*/*.cpp"]
+    # Any other header would rebuild nearly everything.
+    patterns = [
+        "kernels/cpu/**/*.cpp",
+        "kernels/cpu/**/*-inl.h",
+        "kernels/plan/*.cpp",
+        "oracle/*/*.cpp",
+    ]
     files = sorted(file for pattern in patterns for file in COPY.glob(pattern))
     mutants = [mutant for file in files for mutant in mutants_of(file)]
     return sorted(mutants, key=lambda m: hashlib.sha256(f"{seed} {m.name}".encode()).digest())

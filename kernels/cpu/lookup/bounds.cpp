@@ -73,7 +73,7 @@ bool all_below(const Entries& entries, int64_t extent, Executor* executor) {
     if (pieces <= 1) return all_below(best, span, extent);
     std::atomic<bool> good = true;
     executor->run(pieces, [&](int64_t piece) {
-      const Interval share = Band{piece, pieces}.of(std::ssize(span));
+      const Interval share = Band{piece, piece + 1, pieces}.of(std::ssize(span));
       if (!all_below(best, span.subspan(share.begin, share.size()), extent)) good = false;
     });
     return good.load();

@@ -162,7 +162,7 @@ void write_range(const LookupWork& work, const Grouping& grouping, const Range& 
   // Scanning for each of many short ranges would take time quadratic in the slab.
   if ((range.end - range.begin) * tuning::kMaxScansPerSlab >= slab) {
     std::visit([&](auto entries) { scan(work, entries.data(), range, band); }, work.entries);
-  } else if (band.number == 0) {
+  } else if (band.begin == 0) {
     for_each_block(range, slab, [&](int64_t outer, const Range& cells) {
       add_grouped(work, grouping, outer, cells);
     });
@@ -194,13 +194,13 @@ class ScatterKernel : public Kernel {
            static_cast<double>(work_.outer * work_.extent * work_.inner) / 4;
   }
 
-  Cut cut(int64_t pieces) const override {
+  Cut cut(int64_t threads) const override {
     const int64_t slab = work_.extent * work_.inner;
-    if (work_.outer >= pieces) return {slab};
+    if (work_.outer >= threads) return {slab};
     // Each range within a slab reads the whole index, which pays only if an entry is a long row.
     if (!work_.entry_per_cell && work_.inner >= kCacheLine) return {work_.inner};
     return {slab,
-            std::clamp<int64_t>(work_.inner / (2 * kCacheLine), 1, ceil_div(pieces, work_.outer))};
+            std::clamp<int64_t>(work_.inner / (2 * kCacheLine), 1, ceil_div(threads, work_.outer))};
   }
 
  private:

@@ -25,11 +25,9 @@ HWY_INLINE void fold_dots(const Lines left, const Lines right, int64_t terms, fl
     HWY_UNROLL(2)
     for (int v = 0; v < kVectors; ++v) {
       hn::Vec<D> y[kTurnedTerms];
-      load_turned(d, right.from(v * last, 0).words + k, right.line_step, y);
+      load_turned<true>(d, right.from(v * last, 0).words + k, right.line_step, y, left.words + k);
       HWY_UNROLL(4)
-      for (int at = 0; at < kTurnedTerms; ++at) {
-        sums[v] = hn::Add(sums[v], hn::Mul(hn::Set(d, left.words[k + at]), y[at]));
-      }
+      for (const auto& product : y) sums[v] = hn::Add(sums[v], product);
     }
   }
   for (int v = 0; v < kVectors; ++v) {

@@ -62,16 +62,16 @@ class ProductKernel : public Kernel {
     return static_cast<double>(batches()) * (rows * columns * terms / 16 + words / 4);
   }
 
-  Cut cut(int64_t pieces) const override {
+  Cut cut(int64_t threads) const override {
     if (work_.terms == 0) return {};
-    if (batches() % pieces == 0 || batches() > 4 * pieces) return {work_.rows * work_.columns};
+    if (batches() % threads == 0 || batches() > 4 * threads) return {work_.rows * work_.columns};
     // A piece packs its rows and its columns, so the squarest one packs least.
     const auto edges = [&](int64_t bands) {
-      return batches() * work_.rows * bands / pieces + batches() * work_.columns / bands;
+      return batches() * work_.rows * bands / threads + batches() * work_.columns / bands;
     };
     int64_t best = 1;
-    for (int64_t bands = 2; bands <= std::min(pieces, work_.columns / kCacheLine); ++bands) {
-      if (pieces % bands == 0 && edges(bands) < edges(best)) best = bands;
+    for (int64_t bands = 2; bands <= std::min(threads, work_.columns / kCacheLine); ++bands) {
+      if (threads % bands == 0 && edges(bands) < edges(best)) best = bands;
     }
     return {std::min(work_.rows, tuning::kTileRows) * work_.columns, best};
   }

@@ -27,18 +27,23 @@ HWY_INLINE hn::Vec<D> load_quads(D d, const float* words, int64_t line_step) {
   return hn::LoadU(d, words);
 }
 
-/// Sets lane i of `terms[k]` to `words[i * line_step + k]`.
-template <class D>
+/// Sets lane i of `terms[k]` to `words[i * line_step + k]`, times `factors[k]` if it is `kScaled`.
+template <bool kScaled = false, class D>
 HWY_INLINE void load_turned(D d, const float* words, [[maybe_unused]] int64_t line_step,
-                            hn::Vec<D> (&terms)[kTurnedTerms]) {
+                            hn::Vec<D> (&terms)[kTurnedTerms], const float* factors = nullptr) {
   if constexpr (kLanes<D> == 1) {
-    for (int k = 0; k < kTurnedTerms; ++k) terms[k] = hn::LoadU(d, words + k);
+    for (int k = 0; k < kTurnedTerms; ++k)
+      terms[k] = hn::Set(d, kScaled ? factors[k] * words[k] : words[k]);
   } else {
 #if HWY_TARGET != HWY_SCALAR
-    const auto a = load_quads(d, words, line_step);
-    const auto b = load_quads(d, words + line_step, line_step);
-    const auto c = load_quads(d, words + 2 * line_step, line_step);
-    const auto e = load_quads(d, words + 3 * line_step, line_step);
+    hn::Vec<D> quads[4];
+    HWY_UNROLL(4)
+    for (int line = 0; line < 4; ++line) {
+      quads[line] = load_quads(d, words + line * line_step, line_step);
+      // Before the transposition, one vector has all four factors.
+      if constexpr (kScaled) quads[line] = hn::Mul(load_quads(d, factors, 0), quads[line]);
+    }
+    const auto& [a, b, c, e] = quads;
     const hn::Repartition<double, D> pairs;
     const auto ab_low = hn::BitCast(pairs, hn::InterleaveLower(d, a, b));
     const auto ce_low = hn::BitCast(pairs, hn::InterleaveLower(d, c, e));

@@ -3,11 +3,8 @@
 from collections.abc import Iterator
 from statistics import geometric_mean, median
 
-from comparison.timing import Result
+from comparison.timing import LARGE_PRODUCT, Result
 from comparison.workloads import LOOKUPS, TARGETS
-
-# A product of this many operations counts as large.
-LARGE = 2 * 1000**3
 
 
 def line_of(result: Result) -> str:
@@ -50,7 +47,7 @@ def summary(results: list[Result]) -> Iterator[str]:
 
 
 def large_products(results: list[Result], peaks: dict[tuple[str, int], float]) -> Iterator[str]:
-    large = [result for result in results if result.operations >= LARGE]
+    large = [result for result in results if result.operations >= LARGE_PRODUCT]
     if not large:
         return
     yield table_row(
@@ -63,14 +60,15 @@ def large_products(results: list[Result], peaks: dict[tuple[str, int], float]) -
         "Ours over one thread",
     )
     yield "|--:" * 7 + "|"
-    speeds = []
     for threads in sorted({result.threads for result in large}):
         group = [result for result in large if result.threads == threads]
         ours = geometric_mean(r.operations / median(r.seconds["ours"]) for r in group)
         peer = geometric_mean(r.operations / median(r.seconds[r.peer]) for r in group)
-        speeds.append(ours)
+        alone = geometric_mean(
+            r.operations / median(r.seconds.get("alone", r.seconds["ours"])) for r in group
+        )
         fused, unfused = (peaks.get((kind, threads), float("nan")) for kind in ["fused", "unfused"])
         rates = [f"{rate / 1e9:.0f}" for rate in (fused, unfused, ours, peer)]
         yield table_row(
-            threads, *rates[:3], f"{ours / unfused:.2f}", rates[3], f"{ours / speeds[0]:.2f}"
+            threads, *rates[:3], f"{ours / unfused:.2f}", rates[3], f"{ours / alone:.2f}"
         )

@@ -12,8 +12,12 @@ from comparison.request import Array
 from comparison.workloads import PRODUCTS, SMALL, Workload, aligned
 
 SAMPLE_SECONDS = 0.01
+WAKING_SECONDS = 0.03
 # A peer that is this many times slower than the other cannot be the faster, and is timed once.
 HOPELESS = 4
+# A product of this many operations is also timed as "alone": ours on one thread.
+LARGE_PRODUCT = 2 * 1000**3
+PEERS = {"numpy", "torch"}
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Result:
 
     @property
     def peer(self) -> str:
-        return min(self.seconds.keys() - {"ours"}, key=lambda side: median(self.seconds[side]))
+        return min(self.seconds.keys() & PEERS, key=lambda side: median(self.seconds[side]))
 
     @property
     def ratios(self) -> list[float]:
@@ -52,8 +56,10 @@ def wait_for_idle_threads() -> None:
 def sample(call: Call, threads: int, count: int) -> float:
     if threads > 1:
         wait_for_idle_threads()
-    # Untimed calls wake this side's threads and fill the caches.
-    timeit.timeit(call, number=max(1, count // 2))
+    # Untimed calls fill the caches, and bring cores that have slept back to their speed.
+    warm = time.perf_counter() + (WAKING_SECONDS if threads > 1 else SAMPLE_SECONDS / 2)
+    while time.perf_counter() < warm:
+        call()
     return timeit.timeit(call, number=count) / count
 
 
@@ -68,7 +74,7 @@ def estimate(call: Call, threads: int) -> float:
 
 def agrees(side: str, result: object, judged: Array) -> bool:
     """A side that did other work would make the ratio meaningless."""
-    if side == "ours":
+    if side not in PEERS:
         return np.asarray(result).tobytes() == judged.tobytes()
     scale = float(np.abs(judged).max(where=np.isfinite(judged), initial=0))
     return np.allclose(np.asarray(result), judged, rtol=0, atol=1e-3 * scale)
@@ -79,6 +85,7 @@ def measure(workload: Workload, threads: int, rounds: int, allocate: bool) -> Re
     ours = request.ours()(threads=threads)
     cells_judged = request.judge(ours)
 
+    operations = 2 * ours.size * factors(request)[0].shape[-1] if workload.row == PRODUCTS else 0
     small = workload.row == SMALL
     out = None if allocate or small else aligned(ours)
     candidates = {
@@ -86,6 +93,8 @@ def measure(workload: Workload, threads: int, rounds: int, allocate: bool) -> Re
         "numpy": numpy_calls(request, out),
         **({} if small else {"torch": torch_calls(request, out)}),
     }
+    if threads > 1 and operations >= LARGE_PRODUCT:
+        candidates["alone"] = [into(out, request.ours(), threads=1)]
     calls: dict[str, Call] = {}
     first: dict[str, float] = {}
     for side, ways in candidates.items():
@@ -97,12 +106,11 @@ def measure(workload: Workload, threads: int, rounds: int, allocate: bool) -> Re
             if (took := estimate(way, threads)) < first.get(side, np.inf):
                 calls[side], first[side] = way, took
 
-    best_peer = min(took for side, took in first.items() if side != "ours")
-    sides = [side for side in calls if side == "ours" or first[side] < HOPELESS * best_peer]
+    best_peer = min(took for side, took in first.items() if side in PEERS)
+    sides = [side for side in calls if side not in PEERS or first[side] < HOPELESS * best_peer]
     seconds = {side: [] if side in sides else [first[side]] for side in calls}
     for number in range(rounds):
         start = number % len(sides)
         for side in sides[start:] + sides[:start]:
             seconds[side].append(sample(calls[side], threads, count_for(first[side])))
-    terms = factors(request)[0].shape[-1] if workload.row == PRODUCTS else 0
-    return Result(workload, threads, seconds, cells_judged, 2 * ours.size * terms)
+    return Result(workload, threads, seconds, cells_judged, operations)
