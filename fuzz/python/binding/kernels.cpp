@@ -1,5 +1,6 @@
 // The module tensorlaws.kernels. docs/python.md is the manual, and kernels.pyi has the types.
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include "call.h"
@@ -138,8 +139,7 @@ void define_module(nb::module_& m) {
   import_numpy();
   m.doc() = "Float32 kernels that give exactly the specified words, on any number of threads.";
   m.attr("Refusal") = nb::module_::import_("tensorlaws").attr("Refusal");
-  const std::string_view best = kernels::instruction_sets().front();
-  m.attr("instruction_set") = nb::str(best.data(), best.size());
+  m.attr("instruction_set") = kernels::instruction_sets().front();
 
   define_elementwise_ops(m);
   define(m, "matmul", "a @ b, each cell summed in increasing k", matmul, "a"_a, "b"_a);
