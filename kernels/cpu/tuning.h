@@ -1,5 +1,5 @@
 // Every size at which a kernel changes its path. The tests take their sizes from here, and check
-// that the generator reaches both sides of each.
+// that the generator reaches both sides of each but the counts of cycles.
 #pragma once
 
 #include <cstdint>
