@@ -1,23 +1,36 @@
 find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(dlpack REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
+# The header that plug-ins include.
+add_library(tensorlaws_plugin INTERFACE)
+target_include_directories(tensorlaws_plugin INTERFACE include)
+target_link_libraries(tensorlaws_plugin INTERFACE dlpack::dlpack)
+
 # Both are internal. The first makes, reads and specifies cases; the second runs and judges them.
-file(GLOB case_sources CONFIGURE_DEPENDS case/*.cpp generate/*.cpp ops/*.cpp support/*.cpp)
+file(GLOB case_sources CONFIGURE_DEPENDS case/*.cpp declaration/*.cpp generate/*.cpp ops/*.cpp
+  rule/*.cpp support/*.cpp)
 add_library(tensorlaws_cases STATIC ${case_sources})
 target_include_directories(tensorlaws_cases PUBLIC .)
 target_link_libraries(tensorlaws_cases
   PUBLIC tensorlaws_oracle tensorlaws_kernels fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS campaign/*.cpp faults/*.cpp faults/*/*.cpp judge/*.cpp
-  report/*.cpp run/*.cpp shrink/*.cpp targets/*.cpp)
+  known/*.cpp report/*.cpp run/*.cpp shrink/*.cpp targets/*.cpp)
 add_library(tensorlaws_engine STATIC ${engine_sources})
-target_link_libraries(tensorlaws_engine PUBLIC tensorlaws_cases PRIVATE cereal::cereal)
+target_link_libraries(tensorlaws_engine PUBLIC tensorlaws_cases tensorlaws_plugin
+                      PRIVATE cereal::cereal ${CMAKE_DL_LIBS})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+if(TENSORLAWS_SANITIZE)
+  list(FILTER cli_sources EXCLUDE REGEX coverage_stubs)
+endif()
 add_executable(tensorlaws ${cli_sources})
+target_link_options(tensorlaws PRIVATE LINKER:--export-dynamic-symbol=__sanitizer_cov_*
+                    LINKER:--export-dynamic-symbol=__sancov_lowest_stack)
 target_link_libraries(tensorlaws PRIVATE tensorlaws_engine CLI11::CLI11)
 target_compile_definitions(tensorlaws PRIVATE TENSORLAWS_VERSION="${PROJECT_VERSION}")
 

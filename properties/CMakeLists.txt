@@ -5,6 +5,8 @@ find_package(TBB REQUIRED)
 include(Catch)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+# The tests build these as a user does.
+list(FILTER sources EXCLUDE REGEX "/plugins/libraries/")
 if(NOT TENSORLAWS_CAMPAIGN_TESTS)
   list(FILTER sources EXCLUDE REGEX "/properties/campaign/")
 endif()
@@ -14,9 +16,10 @@ target_include_directories(properties PRIVATE . ${PROJECT_SOURCE_DIR}/kernels)
 target_link_libraries(properties PRIVATE tensorlaws_engine Catch2::Catch2 rapidcheck TBB::tbb hwy::hwy)
 target_compile_definitions(properties PRIVATE
   TENSORLAWS_PROGRAM="$<TARGET_FILE:tensorlaws>"
+  TENSORLAWS_FAULT_PLUGIN="$<TARGET_FILE:fault_plugin>"
   TENSORLAWS_SOURCE="${PROJECT_SOURCE_DIR}"
   TENSORLAWS_FAILURES="${PROJECT_BINARY_DIR}/failures")
-add_dependencies(properties tensorlaws)
+add_dependencies(properties tensorlaws fault_plugin)
 
 # Catch2 2 passes when no test matches its name; Catch2 3 has no such warning.
 if(Catch2_VERSION VERSION_LESS 3)

@@ -6,24 +6,18 @@
 
 namespace tensorlaws {
 
-// These names are part of the format of a campaign folder.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, cases, refused, sampled, skipped, cells)
+// These names are part of the format of a campaign folder. An older folder lacks some of those
+// that have a default.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tally, cases, refused, sampled, skipped, cells,
+                                                undecided, unsteady, stalled, skips, known_fits,
+                                                known_occurs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Activity, tally, texts, exercised, hits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, edges, features)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, seconds, coverage)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, started, seconds, seed, activity, findings, timeline)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord, started, seconds, seed, activity,
+                                                findings, timeline, rules, undeclared)
 
 namespace {
-
-void add_counts(Counts& sum, const Counts& more) {
-  for (const auto& [key, count] : more) {
-    if (count > 0) sum[key] += count;
-  }
-}
-
-void reset_counts(Counts& counts) {
-  for (auto& [key, count] : counts) count = 0;
-}
 
 template <class T>
 T parse(std::string_view text) {
@@ -44,7 +38,7 @@ void Activity::add(const Activity& other) {
 }
 
 void Activity::reset() {
-  tally = {};
+  tally.reset();
   texts = 0;
   for (auto& [op, counts] : exercised) reset_counts(counts);
   reset_counts(hits);
@@ -53,6 +47,10 @@ void Activity::reset() {
 std::string format_activity(const Activity& activity) { return nlohmann::json(activity).dump(); }
 Activity parse_activity(std::string_view text) { return parse<Activity>(text); }
 std::string format_run(const RunRecord& run) { return nlohmann::json(run).dump() + "\n"; }
-RunRecord parse_run(std::string_view text) { return parse<RunRecord>(text); }
+RunRecord parse_run(std::string_view text) {
+  RunRecord run = parse<RunRecord>(text);
+  if (run.started == 0) throw UserError("this is no record of a start: \"started\" is missing");
+  return run;
+}
 
 }  // namespace tensorlaws

@@ -11,8 +11,6 @@
 
 namespace tensorlaws {
 
-using Counts = std::map<std::string, std::uint64_t, std::less<>>;
-
 // The columns of the table of what was exercised. A refusal's is its name.
 inline constexpr std::string_view kAcceptedColumn = "accepted";
 inline constexpr std::string_view kSplitsPrefix = "splits ";
@@ -29,8 +27,6 @@ struct Activity {
   Counts hits;
 
   void add(const Activity& other);
-
-  /// Keeps the keys, since libFuzzer takes an allocation that outlives an input for a likely leak.
   void reset();
 };
 
@@ -56,6 +52,10 @@ struct RunRecord {
   /// The finding, by its file's stem, that each key of `activity.hits` shrank to.
   std::map<std::string, std::string> findings;
   std::vector<Sample> timeline;
+  /// What the target was held to, unless that was exactly the specified words.
+  std::string rules;
+  /// The ops and the columns that the target could not be sent.
+  std::vector<std::string> undeclared;
 };
 
 // As JSON. Parsing throws a UserError.

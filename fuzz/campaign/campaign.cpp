@@ -49,10 +49,10 @@ class Campaign {
       : folder_(folder),
         campaign_(campaign),
         settings_(settings),
-        harnesses_(harnesses_for(folder.target())),
+        harnesses_(harnesses_for(folder.target(), settings.declaration)),
         // So that the same command goes on to other cases when it resumes.
         stream_(random_bits(campaign.seed, files_in(folder.runs(), ".json").size())),
-        journal_(folder, campaign.seed),
+        journal_(folder, campaign.seed, settings.declaration),
         inbox_(folder, settings, std::bind_front(&Journal::note_finding, &journal_)) {
     folder.sweep();
   }
@@ -119,7 +119,8 @@ class Campaign {
 
   bool should_stop() {
     if (failed_ || interrupted()) return true;
-    const Seconds grace = journal_.tally().cases == 0 ? kTimeForFirstCase : Seconds::zero();
+    const Tally tally = journal_.tally();
+    const Seconds grace = tally.cases + tally.skipped == 0 ? kTimeForFirstCase : Seconds::zero();
     return campaign_.time && journal_.elapsed() >= *campaign_.time + grace;
   }
 
@@ -146,8 +147,8 @@ class Campaign {
       const std::uint64_t turn = turns_++;
       // Campaigns with other seeds start at other harnesses, but not at the last: that may be the
       // reader's, which judges no case.
-      const std::string& name =
-          harnesses_[(stream_ % (harnesses_.size() - 1) + turn) % harnesses_.size()];
+      const std::size_t first = stream_ % std::max<std::size_t>(harnesses_.size() - 1, 1);
+      const std::string& name = harnesses_[(first + turn) % harnesses_.size()];
       const Harness harness(folder_, settings_, name);
       const std::optional<std::string> mishap =
           harness.fuzz(turn_time(), 1 + random_bits(stream_, turn) % INT32_MAX,
@@ -168,14 +169,13 @@ class Campaign {
     guarded([this] { journal_.save(); });
     CampaignState state = load_state(folder_);
     errors_.insert(errors_.end(), state.errors.begin(), state.errors.end());
-    Summary summary{.command = std::move(command),
-                    .target = folder_.target(),
-                    .seed = all_starts ? std::nullopt : std::optional(campaign_.seed),
-                    .tally = all_starts ? state.total.tally : journal_.tally(),
-                    .findings = std::move(state.findings),
-                    .reader_findings = std::move(state.reader_findings),
-                    .errors = errors_,
-                    .time = journal_.elapsed()};
+    Summary summary = summary_of(std::move(command), settings_);
+    if (!all_starts) summary.seed = campaign_.seed;
+    summary.tally = all_starts ? state.total.tally : journal_.tally();
+    summary.findings = std::move(state.findings);
+    summary.reader_findings = std::move(state.reader_findings);
+    summary.errors = errors_;
+    summary.time = journal_.elapsed();
     list_tests(summary);
     return summary;
   }

@@ -86,15 +86,24 @@ void count_hits(CampaignState& state) {
 }  // namespace
 
 CampaignFolder CampaignFolder::open_or_create(const Path& root,
-                                              const std::optional<std::string>& target) {
+                                              const std::optional<std::string>& target,
+                                              const Overrides& overrides) {
   if (!is_one(root)) {
-    const nlohmann::json marker{{"format", kFolderFormat}, {"target", target.value_or("kernels")}};
+    nlohmann::json marker{{"format", kFolderFormat}, {"target", target.value_or("kernels")}};
+    if (overrides.order) marker["order"] = name(*overrides.order);
+    if (!overrides.allow.empty()) marker["allow"] = overrides.allow;
     write_atomically(marker_of(root), marker.dump() + "\n");
   }
   CampaignFolder folder = open(root);
   if (target && *target != folder.target()) {
     throw UserError("{}: this campaign is on the target {}; give another --dir for {}",
                     root.string(), folder.target(), *target);
+  }
+  if (overrides != Overrides{} && overrides != folder.overrides()) {
+    throw UserError("{}: this campaign was started with{}; give another --dir for{}", root.string(),
+                    folder.overrides() == Overrides{} ? "out --order or --allow"
+                                                      : folder.overrides().as_options(),
+                    overrides.as_options());
   }
   return folder;
 }
@@ -110,7 +119,7 @@ CampaignFolder CampaignFolder::open(const Path& root) {
       throw UserError("format {} is from a later release; this one reads format {}", format,
                       kFolderFormat);
     }
-    return {root, field.at("target").text()};
+    return {root, field.at("target").text(), read_overrides(field)};
   } catch (const UserError& error) {
     throw UserError("{}: {}", marker_of(root).string(), error.what());
   }

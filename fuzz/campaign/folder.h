@@ -15,8 +15,10 @@ namespace tensorlaws {
 
 class CampaignFolder {
  public:
-  /// Makes the folder if need be. An existing campaign keeps its target, and refuses another.
-  static CampaignFolder open_or_create(const Path& root, const std::optional<std::string>& target);
+  /// Makes the folder if need be. An existing campaign keeps its target and its overrides, and
+  /// refuses others.
+  static CampaignFolder open_or_create(const Path& root, const std::optional<std::string>& target,
+                                       const Overrides& overrides = {});
 
   /// Throws a UserError if it is no campaign, or one of a later format.
   static CampaignFolder open(const Path& root);
@@ -27,6 +29,7 @@ class CampaignFolder {
   static std::vector<Path> case_folders(const Path& root);
 
   const std::string& target() const { return target_; }
+  const Overrides& overrides() const { return overrides_; }
   const Path& root() const { return root_; }
 
   Path findings() const { return root_ / "findings"; }
@@ -43,11 +46,12 @@ class CampaignFolder {
   void sweep() const;
 
  private:
-  CampaignFolder(Path root, std::string target)
-      : root_(std::move(root)), target_(std::move(target)) {}
+  CampaignFolder(Path root, std::string target, Overrides overrides = {})
+      : root_(std::move(root)), target_(std::move(target)), overrides_(std::move(overrides)) {}
 
   Path root_;
   std::string target_;
+  Overrides overrides_;
 };
 
 /// The files with this extension, sorted. None if the folder is missing.

@@ -61,14 +61,15 @@ std::optional<Coverage> coverage_in(std::string_view log) {
 
 }  // namespace
 
-std::vector<std::string> harnesses_for(const std::string& target) {
+std::vector<std::string> harnesses_for(const std::string& target, const Declaration& declared) {
   std::vector<std::string> names;
-  for (const Op* op : all_ops()) {
+  for (const Op* op : declared.ops) {
     if (names.empty() || names.back() != op->signature().family) {
       names.emplace_back(op->signature().family);
     }
   }
-  names.insert(names.end(), {"windows", "plans"});
+  if (declared.splits) names.emplace_back("windows");
+  if (!declared.refusals.empty()) names.emplace_back("plans");
   if (target == "kernels") names.emplace_back("reader");
   for (const std::string& name : names) program_of(name);
   return names;
@@ -90,18 +91,26 @@ Harness::End Harness::run(const std::vector<std::string>& arguments, const Path&
   // A case that the reader fails on has nothing to shrink.
   const Path out = name_ == "reader" ? folder_.findings() : folder_.pending();
   // libFuzzer's merge gives its arguments to a shell, unquoted. So the harness runs in the folder,
-  // by a link, and no argument holds a name that the user chose.
+  // by a link, and the names that the user chose go through the environment.
   const Path program = scratch / "harness.link";
   fs::create_symlink(program_of(name_), program);
   std::vector<std::string> command{
-      "/usr/bin/env", "--chdir=" + folder_.root().string(), inside(program),
-      std::string(harness::kCampaignFlag),
-      fmt::format("{}{}", harness::kTargetFlag, folder_.target()),
+      "/usr/bin/env", "--chdir=" + folder_.root().string(),
+      fmt::format("{}={}", harness::kTargetVariable, folder_.target()),
+      fmt::format("{}={}", harness::kKnownVariable,
+                  settings_.known_file.empty() ? "" : fs::absolute(settings_.known_file).string()),
+      inside(program), std::string(harness::kCampaignFlag),
       fmt::format("{}{}", harness::kOutFlag, inside(out)),
       fmt::format("-artifact_prefix={}/", inside(scratch)),
       fmt::format("-timeout={:.0f}", std::ceil(std::min(settings_.effort.timeout.count(), 1e6))),
       // The sanitizer's own memory comes on top. Like a worker, it minds only pages that are used.
       fmt::format("-rss_limit_mb={}", (kMemoryLimit >> 20U) + 512), "-malloc_limit_mb=1000000"};
+  const Overrides& overrides = folder_.overrides();
+  if (overrides.order)
+    command.push_back(fmt::format("{}{}", harness::kOrderFlag, name(*overrides.order)));
+  for (const std::string& allowance : overrides.allow) {
+    command.push_back(fmt::format("{}{}", harness::kAllowFlag, allowance));
+  }
   command.insert(command.end(), arguments.begin(), arguments.end());
 
   auto [socket, childs_end] = make_channel();
@@ -114,9 +123,10 @@ Harness::End Harness::run(const std::vector<std::string>& arguments, const Path&
     const auto message = receive_message(socket.get(), [&] { return !listener.should_stop(); });
     if (!message) break;
     const Activity activity = parse_activity(*message);
-    end.found_something = !activity.hits.empty();
+    end.found_something = !activity.hits.empty() || !activity.tally.known_occurs.empty();
     listener.on_activity(activity);
     note_coverage();
+    process.bound_output();
   }
   const std::string how = process.end();
   note_coverage();

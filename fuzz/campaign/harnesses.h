@@ -13,7 +13,7 @@
 namespace tensorlaws {
 
 /// Those that exercise the target, by name. Throws a UserError if one is not built.
-std::vector<std::string> harnesses_for(const std::string& target);
+std::vector<std::string> harnesses_for(const std::string& target, const Declaration& declared);
 
 /// What a campaign wants to know while a harness runs.
 struct Listener {

@@ -36,7 +36,8 @@ Inbox::Inbox(const CampaignFolder& folder, RunSettings settings, Filed filed)
 
 RunSettings Inbox::settings_for(bool sanitized) const {
   RunSettings settings = settings_;
-  settings.worker.sanitized = sanitized;
+  // A plug-in that was built with the sanitizers loads in no other build.
+  settings.worker.sanitized |= sanitized;
   return settings;
 }
 
@@ -56,7 +57,7 @@ bool Inbox::is_same_fault(const Path& file, const Reported& reported) const {
   try {
     const Reported saved = load_finding(file);
     if (!saved.reproduced) return !reported.reproduced;
-    return reproduce(saved.failing, settings_for(saved.sanitized)).has_value();
+    return reproduce(saved.failing, settings_for(saved.subject.sanitized)).has_value();
   } catch (const UserError&) {
     return false;
   }
@@ -79,7 +80,7 @@ std::string Inbox::file(const Reported& waiting) const {
     stem = fmt::format("{}-{}", key, number);
   }
   const std::string pictures =
-      draw_pictures(waiting.failing, reported, settings_for(reported.sanitized));
+      draw_pictures(waiting.failing, reported, settings_for(reported.subject.sanitized));
   if (!pictures.empty()) write_atomically(path(".cells"), pictures);
   reported.file = path(".json");
   std::string& log = reported.finding.log;

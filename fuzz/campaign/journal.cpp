@@ -20,10 +20,18 @@ Path new_file_in(const Path& folder) {
 
 }  // namespace
 
-Journal::Journal(const CampaignFolder& folder, std::uint64_t seed)
+Journal::Journal(const CampaignFolder& folder, std::uint64_t seed, const Declaration& target)
     : file_(new_file_in(folder.runs())) {
   run_.started = Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
   run_.seed = seed;
+  if (!target.rules.is_strict()) run_.rules = show(target.rules);
+  for (const Op* op : all_ops()) {
+    if (!target.has(op)) run_.undeclared.emplace_back(op->name());
+  }
+  for (const auto& [refusal, name] : kRefusalNames) {
+    if (!target.refuses(refusal)) run_.undeclared.emplace_back(name);
+  }
+  if (!target.splits) run_.undeclared.emplace_back(kSplitsPrefix);
 }
 
 void Journal::note_activity(const Activity& activity) {

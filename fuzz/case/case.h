@@ -2,6 +2,7 @@
 // format on disk.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <expected>
 #include <map>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "case/refusal.h"
+#include "rule/rules.h"
 
 namespace tensorlaws {
 
@@ -24,12 +26,29 @@ using Entries = std::vector<std::int64_t>;
 inline constexpr int kMaxDepth = 28;
 inline constexpr std::uint64_t kMaxElements = std::uint64_t{1} << kMaxDepth;
 
+/// The same for the float tensors of a `huge` case.
+inline constexpr int kMaxHugeDepth = 33;
+
 /// Stands for a tensor's data: see seeded.h.
 struct Seeded {
   std::string function;
   std::uint64_t seed = 0;
   /// Entries are below this. Values have no bound.
   std::uint32_t bound = 0;
+  /// For the odd functions: the width of their words, and how rare those are among zeros.
+  int bits = 0;
+  std::uint32_t one_in = 1;
+};
+
+/// How an input lies in memory for a target that takes strides. It fits a tensor of any rank.
+struct View {
+  /// The order of the axes: row-major, the last two swapped, column-major, or the first fastest.
+  enum class Axes : std::uint8_t { Plain, Transposed, Reversed, Rotated } axes = Axes::Plain;
+  /// The stride of the fastest axis, and the unused elements after each line along it.
+  int step = 1;
+  int pad = 0;
+  /// Each axis along which the words do not change has the stride 0.
+  bool repeats = false;
 };
 
 /// Its data may have another size than its shape asks for: that is a request to refuse.
@@ -38,6 +57,7 @@ struct Input {
   /// Empty while `seeded` is set.
   std::variant<Values, Entries> data;
   std::optional<Seeded> seeded;
+  std::optional<View> view;
 };
 
 /// An axis, a shape, a word or a flag.
@@ -56,14 +76,28 @@ struct Window {
 /// Which end of each buffer touches a page that cannot be read.
 enum class Fence : std::uint8_t { None, End, Start };
 
+/// The kind of word in guards, gaps and unwritten cells: two NaNs, and two large finite words.
+enum class Poison : std::uint8_t { Signalling, Quiet, Highest, Lowest };
+
 /// How a target is called. No word depends on it.
 struct Schedule {
   std::optional<int> splits;
   /// Runs the pieces in shuffled order on this many plain threads, instead of on oneTBB.
   std::optional<int> threads;
-  /// Buffers start this many elements past a 64-byte boundary, unless they are fenced.
-  int offset = 0;
+  /// How far past a 512-byte boundary buffers start, unless they are fenced: none, one number for
+  /// all, or one for each input and then the output. See `offset_of`.
+  std::vector<int> offsets;
   Fence fence = Fence::None;
+  Poison poison = Poison::Signalling;
+  /// Inputs whose memory would be the same get one buffer.
+  bool shared = false;
+  /// The call is made again, to see whether the words change.
+  bool twice = false;
+
+  /// In elements, or in steps of the target's alignment if that is more.
+  int offset_of(std::size_t buffer) const {
+    return offsets.empty() ? 0 : offsets[std::min(buffer, offsets.size() - 1)];
+  }
 };
 
 struct Tensor {
@@ -85,6 +119,9 @@ struct Record {
   bool sanitized = false;
   /// It failed again in a new process.
   bool reproduced = true;
+  /// What the target was held to, and the options that made it so.
+  Rules rules;
+  Overrides overrides;
 };
 
 struct Case {
@@ -95,10 +132,12 @@ struct Case {
   Arguments arguments;
   /// Lifts the capacity from 2^20 elements to 2^40.
   bool large = false;
+  /// Lifts kMaxDepth to kMaxHugeDepth. Tensors past the former stay seeded.
+  bool huge = false;
   std::optional<Window> window;
   Schedule schedule;
-  /// At most one request that the target is called with first, and that is not judged. It shows
-  /// what a target wrongly keeps from one call to the next. It has no `after` of its own.
+  /// Requests that the target is called with first, in order, and that are not judged. They show
+  /// what a target wrongly keeps from one call to the next. They have no `after` of their own.
   std::vector<Case> after;
   std::optional<Expectation> expect;
   std::optional<Record> finding;

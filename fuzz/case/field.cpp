@@ -78,6 +78,16 @@ Field Field::at(std::string_view key) const {
   return *found;
 }
 
+bool Field::is_list() const { return value_->is_array(); }
+bool Field::is_object() const { return value_->is_object(); }
+
+std::vector<std::string> Field::keys() const {
+  if (!value_->is_object()) expected("an object");
+  std::vector<std::string> keys;
+  for (const auto& item : value_->items()) keys.push_back(item.key());
+  return keys;
+}
+
 std::size_t Field::size() const {
   if (!value_->is_array()) expected("an array");
   return value_->size();

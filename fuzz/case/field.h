@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/error.h"
+
 namespace tensorlaws {
 
 /// A value and the way to it. It must not outlive the Field that it came from.
@@ -31,6 +33,14 @@ class Field {
     for (std::size_t index = 0; index < count; ++index) result.push_back(read(element(index)));
     return result;
   }
+  /// The same, but one value stands for a list of one.
+  template <class Read>
+  auto one_or_list(const Read& read) const {
+    return is_list() ? list(read) : std::vector{read(*this)};
+  }
+  bool is_list() const;
+  bool is_object() const;
+  std::vector<std::string> keys() const;
   std::size_t size() const;
   Field element(std::size_t index) const;
 
@@ -41,6 +51,17 @@ class Field {
   std::uint64_t natural(std::uint64_t least, std::uint64_t most) const;
   /// Any integer. One that does not fit becomes the nearest that does.
   std::int64_t clamped_integer() const;
+
+  /// Demands a string, and reads it with a function whose errors then get this place.
+  template <class Parse>
+  auto parsed(const Parse& parse) const {
+    const std::string whole = text();
+    try {
+      return parse(whole);
+    } catch (const UserError& error) {
+      fail(error.what());
+    }
+  }
 
   /// Demands one of `names`, and gives its position.
   std::size_t one_of(std::string_view what, const std::vector<std::string_view>& names) const;

@@ -14,7 +14,19 @@ inline constexpr int kFormat = 1;
 inline constexpr std::size_t kMaxFileBytes = std::size_t{256} << 20U;
 inline constexpr int kMaxSplits = 64;
 inline constexpr int kMaxThreads = 64;
-inline constexpr int kMaxOffset = 15;
+inline constexpr int kMaxOffset = 63;
+inline constexpr int kMaxViewStep = 8;
+inline constexpr int kMaxViewPad = 64;
+inline constexpr int kMaxViewDepth = 22;
+
+// In the order of their enumerations.
+inline const std::vector<std::string_view> kAxesNames{"plain", "transposed", "reversed", "rotated"};
+inline const std::vector<std::string_view> kPoisonNames{"signalling", "quiet", "highest", "lowest"};
+
+class Field;
+
+/// The keys `order` and `allow` of an object.
+Overrides read_overrides(const Field& field);
 
 /// Throws a UserError that names the place and the cause.
 CaseFile parse_cases(std::string_view text);

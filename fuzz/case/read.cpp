@@ -27,6 +27,11 @@ std::string optional_text(const Field& object, std::string_view key) {
   return field ? field->text() : "";
 }
 
+bool optional_flag(const Field& object, std::string_view key) {
+  const std::optional<Field> field = object.find(key);
+  return field && field->flag();
+}
+
 int small_natural(const Field& field, int least, int most) {
   return static_cast<int>(field.natural(least, most));
 }
@@ -41,28 +46,48 @@ Values read_values(const Field& field) {
 }
 
 Seeded read_seeded(const Field& field, bool is_index) {
-  std::vector<std::string_view> keys{"function", "seed"};
-  if (is_index) keys.emplace_back("bound");
-  field.allow_only(keys);
-  const auto names = is_index ? names_of(entry_functions(), &EntryFunction::name)
-                              : names_of(value_functions(), &ValueFunction::name);
-  Seeded seeded{std::string(names[field.at("function").one_of("function", names)]),
-                field.at("seed").natural(0, kMaxNatural)};
-  if (is_index) seeded.bound = field.at("bound").natural(1, kMaxExtent);
+  auto names = is_index ? names_of(entry_functions(), &EntryFunction::name)
+                        : names_of(value_functions(), &ValueFunction::name);
+  if (!is_index) names.insert(names.end(), {kOddFunction, kPositiveOddFunction});
+  Seeded seeded{std::string(names[field.at("function").one_of("function", names)])};
+  if (is_index) {
+    field.allow_only({"function", "seed", "bound"});
+    seeded.bound = field.at("bound").natural(1, kMaxExtent);
+  } else if (seeded.function == kOddFunction || seeded.function == kPositiveOddFunction) {
+    field.allow_only({"function", "seed", "bits", "one_in"});
+    seeded.bits = small_natural(field.at("bits"), 1, kMaxSeededBits);
+    if (const auto one_in = field.find("one_in")) seeded.one_in = one_in->natural(1, kMaxExtent);
+  } else {
+    field.allow_only({"function", "seed"});
+  }
+  seeded.seed = field.at("seed").natural(0, kMaxNatural);
   return seeded;
 }
 
-Input read_input(const Field& field, const InputSlot& slot) {
+View read_view(const Field& field) {
+  field.allow_only({"axes", "step", "pad", "repeats"});
+  View view;
+  if (const auto axes = field.find("axes")) {
+    view.axes = static_cast<View::Axes>(axes->one_of("order of axes", kAxesNames));
+  }
+  if (const auto step = field.find("step")) view.step = small_natural(*step, 1, kMaxViewStep);
+  if (const auto pad = field.find("pad")) view.pad = small_natural(*pad, 0, kMaxViewPad);
+  view.repeats = optional_flag(field, "repeats");
+  return view;
+}
+
+Input read_input(const Field& field, const InputSlot& slot, bool huge) {
   const bool is_index = slot.type != InputType::Values;
   const std::string_view data_key = is_index ? "entries" : "values";
-  field.allow_only({"shape", data_key, "seeded"});
+  field.allow_only({"shape", data_key, "seeded", "view"});
   Input input{read_dims(field.at("shape")), Values{}};
   if (is_index) input.data = Entries{};
   if (const std::optional<Field> seeded = field.find("seeded")) {
     if (field.find(data_key)) field.fail(fmt::format("give {} or seeded, not both", data_key));
     input.seeded = read_seeded(*seeded, is_index);
-    if (element_count(input.shape) > kMaxElements) {
-      field.fail(fmt::format("a seeded tensor has a limit of 2^{} elements", kMaxDepth));
+    const int depth = huge && !is_index ? kMaxHugeDepth : kMaxDepth;
+    if (depth_for(element_count(input.shape)) > depth) {
+      field.fail(fmt::format("a seeded tensor has a limit of 2^{} elements", depth));
     }
   } else if (is_index) {
     input.data = field.at(data_key).list([](const Field& at) { return at.clamped_integer(); });
@@ -76,10 +101,16 @@ Input read_input(const Field& field, const InputSlot& slot) {
                     "of its entries",
                     data_size(input)));
   }
+  if (const std::optional<Field> view = field.find("view")) {
+    input.view = read_view(*view);
+    if (depth_for(data_size(input)) > kMaxViewDepth) {
+      view->fail(fmt::format("a tensor with a view has a limit of 2^{} elements", kMaxViewDepth));
+    }
+  }
   return input;
 }
 
-std::vector<Input> read_inputs(const Field& field, const Signature& signature) {
+std::vector<Input> read_inputs(const Field& field, const Signature& signature, bool huge) {
   if (field.size() != signature.inputs.size()) {
     field.fail(
         fmt::format("{} takes {} inputs ({}), not {}", signature.name, signature.inputs.size(),
@@ -88,7 +119,7 @@ std::vector<Input> read_inputs(const Field& field, const Signature& signature) {
   std::vector<Input> inputs;
   inputs.reserve(signature.inputs.size());
   for (const InputSlot& slot : signature.inputs) {
-    inputs.push_back(read_input(field.element(inputs.size()), slot));
+    inputs.push_back(read_input(field.element(inputs.size()), slot, huge));
   }
   return inputs;
 }
@@ -105,8 +136,9 @@ Argument read_argument(const Field& field, ParameterType type) {
 
 /// Also checks the case's keys, since the op decides which there are.
 Arguments read_arguments(const Field& field, const Signature& signature) {
-  std::vector<std::string_view> keys{"name",   "note",    "op",     "inputs", "large",  "window",
-                                     "splits", "threads", "layout", "after",  "expect", "finding"};
+  std::vector<std::string_view> keys{"name",  "note",   "op",     "inputs",  "large",
+                                     "huge",  "window", "splits", "threads", "layout",
+                                     "twice", "after",  "expect", "finding"};
   std::vector<std::string_view> scalars;
   for (const Parameter& parameter : signature.parameters) {
     (parameter.is_scalar() ? scalars : keys).push_back(parameter.name);
@@ -131,8 +163,8 @@ Window read_window(const Field& field) {
           .base = field.at("base").natural(0, kMaxPosition)};
 }
 
-Schedule read_schedule(const Field& field) {
-  Schedule schedule;
+Schedule read_schedule(const Field& field, std::size_t buffers) {
+  Schedule schedule{.twice = optional_flag(field, "twice")};
   if (const auto splits = field.find("splits")) {
     schedule.splits = small_natural(*splits, 0, kMaxSplits);
   }
@@ -142,12 +174,22 @@ Schedule read_schedule(const Field& field) {
 
   const std::optional<Field> layout = field.find("layout");
   if (!layout) return schedule;
-  layout->allow_only({"offset", "fence"});
+  layout->allow_only({"offset", "fence", "poison", "shared"});
+  schedule.shared = optional_flag(*layout, "shared");
+  if (const auto poison = layout->find("poison")) {
+    schedule.poison = static_cast<Poison>(poison->one_of("poison", kPoisonNames));
+  }
   if (const auto offset = layout->find("offset")) {
-    schedule.offset = small_natural(*offset, 0, kMaxOffset);
+    schedule.offsets =
+        offset->one_or_list([](const Field& one) { return small_natural(one, 0, kMaxOffset); });
+    if (offset->is_list() && offset->size() != buffers) {
+      offset->fail(
+          fmt::format("give one number, or {}: one for each input, then the output's", buffers));
+    }
+    if (std::ranges::max(schedule.offsets) == 0) schedule.offsets.clear();
   }
   if (const auto fence = layout->find("fence")) {
-    if (schedule.offset != 0) layout->fail("give offset or fence, not both");
+    if (!schedule.offsets.empty()) layout->fail("give offset or fence, not both");
     schedule.fence = fence->one_of("fence", {"end", "start"}) == 0 ? Fence::End : Fence::Start;
   }
   return schedule;
@@ -157,8 +199,7 @@ Expectation read_expectation(const Field& field) {
   field.allow_only({"shape", "values", "refusal"});
   if (const std::optional<Field> refusal = field.find("refusal")) {
     field.allow_only({"refusal"});
-    const auto names = names_of(kRefusalNames, [](const auto& pair) { return pair.second; });
-    return std::unexpected(kRefusalNames[refusal->one_of("refusal", names)].first);
+    return std::unexpected(refusal->parsed(refusal_named));
   }
   Tensor tensor{read_dims(field.at("shape")), read_values(field.at("values"))};
   if (element_count(tensor.shape) != tensor.values.size()) {
@@ -169,8 +210,8 @@ Expectation read_expectation(const Field& field) {
 }
 
 Record read_record(const Field& field) {
-  field.allow_only(
-      {"target", "kind", "message", "cell", "origin", "shrunk_from", "sanitized", "reproduced"});
+  field.allow_only({"target", "kind", "message", "cell", "origin", "shrunk_from", "sanitized",
+                    "reproduced", "rules", "options"});
   Record record{.target = field.at("target").text(),
                 .kind = field.at("kind").text(),
                 .message = optional_text(field, "message"),
@@ -179,7 +220,22 @@ Record read_record(const Field& field) {
   if (const auto sanitized = field.find("sanitized")) record.sanitized = sanitized->flag();
   if (const auto reproduced = field.find("reproduced")) record.reproduced = reproduced->flag();
   if (const auto cell = field.find("cell")) record.cell = cell->natural(0, kMaxNatural);
+  const auto read_rules = [](const Field& rules) {
+    rules.allow_only({"order", "allow"});
+    return read_overrides(rules);
+  };
+  if (const auto rules = field.find("rules")) record.rules = read_rules(*rules).applied_to({});
+  if (const auto options = field.find("options")) record.overrides = read_rules(*options);
   return record;
+}
+
+Case read_case(const Field& field);
+
+Case read_earlier(const Field& field) {
+  for (const char* key : {"after", "expect", "finding", "huge"}) {
+    if (field.find(key)) field.fail(fmt::format("an earlier call can have no \"{}\"", key));
+  }
+  return read_case(field);
 }
 
 Case read_case(const Field& field) {
@@ -188,16 +244,12 @@ Case read_case(const Field& field) {
     static const std::vector<std::string_view> kOps = names_of(all_ops(), &Op::name);
     read.op = all_ops()[field.at("op").one_of("op", kOps)];
     read.arguments = read_arguments(field, read.op->signature());
-    read.inputs = read_inputs(field.at("inputs"), read.op->signature());
-    read.schedule = read_schedule(field);
-    if (const auto large = field.find("large")) read.large = large->flag();
+    read.large = optional_flag(field, "large");
+    read.huge = optional_flag(field, "huge");
+    read.inputs = read_inputs(field.at("inputs"), read.op->signature(), read.huge);
+    read.schedule = read_schedule(field, read.inputs.size() + 1);
     if (const auto window = field.find("window")) read.window = read_window(*window);
-    if (const auto after = field.find("after")) {
-      for (const char* key : {"after", "expect", "finding"}) {
-        if (after->find(key)) after->fail(fmt::format("an earlier call can have no \"{}\"", key));
-      }
-      read.after.push_back(read_case(*after));
-    }
+    if (const auto after = field.find("after")) read.after = after->one_or_list(read_earlier);
     if (const auto expect = field.find("expect")) read.expect = read_expectation(*expect);
     if (const auto finding = field.find("finding")) read.finding = read_record(*finding);
   } catch (const UserError& error) {
@@ -208,6 +260,17 @@ Case read_case(const Field& field) {
 }
 
 }  // namespace
+
+Overrides read_overrides(const Field& field) {
+  Overrides overrides;
+  if (const auto order = field.find("order")) overrides.order = order->parsed(order_named);
+  if (const auto allow = field.find("allow")) {
+    for (std::size_t at = 0; at < allow->size(); ++at) {
+      allow->element(at).parsed([&](std::string_view text) { overrides.add_allowance(text); });
+    }
+  }
+  return overrides;
+}
 
 CaseFile parse_cases(std::string_view text) {
   const nlohmann::json tree = parse_json(text);

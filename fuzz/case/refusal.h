@@ -37,4 +37,7 @@ inline std::string_view name(Refusal refusal) {
   return "an unknown code";
 }
 
+/// Throws a UserError that lists the names.
+Refusal refusal_named(std::string_view text);
+
 }  // namespace tensorlaws

@@ -60,6 +60,13 @@ float sparse(uint64_t bits) {
   return choice == 6 ? 1.0F : word_of(low(bits) & kSignBit);
 }
 
+float hazards(uint64_t bits) {
+  // Three zeros, 1, infinity, NaN, the largest word, the smallest
+  static constexpr std::array<uint32_t, 8> kMagnitudes{
+      0, 0, 0, 0x3F800000, 0x7F800000, 0x7FC00000, 0x7F7FFFFF, 1};
+  return signed_pick(bits, kMagnitudes);
+}
+
 constexpr auto kValueFunctions = std::to_array<ValueFunction>({
     {"integers", integers},
     {"dense", dense},
@@ -69,6 +76,7 @@ constexpr auto kValueFunctions = std::to_array<ValueFunction>({
     {"edges", edges},
     {"mixed", mixed},
     {"sparse", sparse},
+    {"hazards", hazards},
 });
 
 constexpr auto kEntryFunctions = std::to_array<EntryFunction>({
@@ -97,21 +105,36 @@ const ValueFunction& value_function(std::string_view name) {
   return named(value_functions(), name);
 }
 
+SeededValues::SeededValues(const Seeded& seeded)
+    : seed_(seeded.seed),
+      bits_(seeded.bits),
+      one_in_(seeded.one_in),
+      signed_(seeded.function == kOddFunction),
+      value_(seeded.bits > 0 ? nullptr : value_function(seeded.function).value) {}
+
+float SeededValues::operator()(uint64_t position) const {
+  const uint64_t bits = random_bits(seed_, position);
+  if (value_ != nullptr) return value_(bits % kValueBits);
+  if (one_in_ > 1 && random_bits(~seed_, position) % one_in_ != 0) return 0;
+  const uint32_t top = 1U << (bits_ - 1);
+  const float magnitude =
+      static_cast<float>((low(bits) & (2 * top - 1)) | 1U) / static_cast<float>(top);
+  return word_of(bits_of(magnitude) | (signed_ ? low(bits) & kSignBit : 0));
+}
+
 void expand(Input& input) {
-  if (!input.seeded) return;
-  const auto& [function, seed, bound] = *input.seeded;
   const uint64_t count = element_count(input.shape);
+  if (!input.seeded || count > kMaxElements) return;
+  const Seeded& seeded = *input.seeded;
   if (auto* values = std::get_if<Values>(&input.data)) {
-    const auto value = value_function(function).value;
+    const SeededValues value_at(seeded);
     values->resize(count);
-    for (uint64_t at = 0; at < count; ++at) {
-      (*values)[at] = value(random_bits(seed, at) % kValueBits);
-    }
+    for (uint64_t at = 0; at < count; ++at) (*values)[at] = value_at(at);
   } else {
-    const auto entry = named(entry_functions(), function).entry;
+    const auto entry = named(entry_functions(), seeded.function).entry;
     Entries& entries = input.data.emplace<Entries>(count);
     for (uint64_t at = 0; at < count; ++at) {
-      entries[at] = static_cast<std::int64_t>(entry(seed, at, bound));
+      entries[at] = static_cast<std::int64_t>(entry(seeded.seed, at, seeded.bound));
     }
   }
   input.seeded.reset();

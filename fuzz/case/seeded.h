@@ -36,7 +36,28 @@ std::span<const EntryFunction> entry_functions();
 
 const ValueFunction& value_function(std::string_view name);
 
-/// Replaces `seeded` with the data that it stands for.
+/// These two also take `bits` and `one_in`.
+inline constexpr std::string_view kOddFunction = "odd";
+inline constexpr std::string_view kPositiveOddFunction = "positive-odd";
+inline constexpr int kMaxSeededBits = 24;
+
+/// Any value of a seeded tensor, without the others.
+class SeededValues {
+ public:
+  explicit SeededValues(const Seeded& seeded);
+
+  float operator()(std::uint64_t position) const;
+
+ private:
+  std::uint64_t seed_;
+  int bits_;
+  std::uint32_t one_in_;
+  bool signed_;
+  /// Null for the odd functions.
+  float (*value_)(std::uint64_t bits);
+};
+
+/// Replaces `seeded` with the data that it stands for, unless that is past kMaxElements.
 void expand(Input& input);
 Case expanded(Case request);
 

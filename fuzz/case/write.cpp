@@ -31,12 +31,24 @@ Json to_json(const Values& values) {
   return list;
 }
 
+Json to_json(const View& view) {
+  Json object = Json::object();
+  if (view.axes != View::Axes::Plain) object["axes"] = kAxesNames[std::to_underlying(view.axes)];
+  if (view.step != 1) object["step"] = view.step;
+  if (view.pad != 0) object["pad"] = view.pad;
+  if (view.repeats) object["repeats"] = true;
+  return object;
+}
+
 Json to_json(const Input& input) {
   Json object{{"shape", input.shape}};
+  if (input.view) object["view"] = to_json(*input.view);
   const auto* entries = std::get_if<Entries>(&input.data);
   if (input.seeded) {
     object["seeded"] = {{"function", input.seeded->function}, {"seed", input.seeded->seed}};
     if (entries != nullptr) object["seeded"]["bound"] = input.seeded->bound;
+    if (input.seeded->bits > 0) object["seeded"]["bits"] = input.seeded->bits;
+    if (input.seeded->one_in > 1) object["seeded"]["one_in"] = input.seeded->one_in;
   } else if (entries != nullptr) {
     object["entries"] = *entries;
   } else {
@@ -63,6 +75,12 @@ Json to_json(const Record& record) {
   if (!record.shrunk_from.empty()) object["shrunk_from"] = record.shrunk_from;
   if (record.sanitized) object["sanitized"] = true;
   if (!record.reproduced) object["reproduced"] = false;
+  if (!record.rules.is_strict()) {
+    object["rules"] = {{"order", name(record.rules.order)},
+                       {"allow", record.rules.allowance_names()}};
+  }
+  if (record.overrides.order) object["options"]["order"] = name(*record.overrides.order);
+  if (!record.overrides.allow.empty()) object["options"]["allow"] = record.overrides.allow;
   return object;
 }
 
@@ -72,9 +90,15 @@ void add_schedule(const Schedule& schedule, Json& object) {
 
   if (schedule.fence != Fence::None) {
     object["layout"]["fence"] = schedule.fence == Fence::End ? "end" : "start";
-  } else if (schedule.offset != 0) {
-    object["layout"]["offset"] = schedule.offset;
+  } else if (!schedule.offsets.empty()) {
+    const std::vector<int>& offsets = schedule.offsets;
+    object["layout"]["offset"] = offsets.size() == 1 ? Json(offsets[0]) : Json(offsets);
   }
+  if (schedule.poison != Poison::Signalling) {
+    object["layout"]["poison"] = kPoisonNames[std::to_underlying(schedule.poison)];
+  }
+  if (schedule.shared) object["layout"]["shared"] = true;
+  if (schedule.twice) object["twice"] = true;
 }
 
 Json to_json(const Case& written) {
@@ -87,25 +111,26 @@ Json to_json(const Case& written) {
     (parameter.is_scalar() ? object["scalars"] : object)[key] = to_json(written.arguments.at(key));
   }
   if (written.large) object["large"] = true;
+  if (written.huge) object["huge"] = true;
   if (const std::optional<Window>& window = written.window) {
     object["window"] = {{"depth", window->depth}, {"count", window->count}, {"base", window->base}};
   }
   add_schedule(written.schedule, object);
   for (const Input& input : written.inputs) object["inputs"].push_back(to_json(input));
-  for (const Case& earlier : written.after) object["after"] = to_json(earlier);
+  for (const Case& earlier : written.after) object["after"].push_back(to_json(earlier));
   if (written.expect) object["expect"] = to_json(*written.expect);
   if (written.finding) object["finding"] = to_json(*written.finding);
   return object;
 }
 
-/// A line for each key and for each input. nlohmann's indenting would give one to each value.
+/// A line for each key, input and earlier call. nlohmann's indenting would give one to each value.
 std::string format_case(const Case& written) {
   const Json object = to_json(written);
   std::vector<std::string> lines;
   for (const auto& item : object.items()) {
     std::vector<std::string> parts;
-    if (item.key() == "inputs") {
-      for (const Json& input : item.value()) parts.push_back(compact(input));
+    if (item.key() == "inputs" || item.key() == "after") {
+      for (const Json& part : item.value()) parts.push_back(compact(part));
     }
     lines.push_back(fmt::format("\"{}\": {}", item.key(),
                                 parts.empty()

@@ -7,10 +7,10 @@
 #include "campaign/harnesses.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/target_options.h"
 #include "report/page.h"
 #include "support/builds.h"
 #include "support/error.h"
-#include "support/interrupt.h"
 #include "support/text.h"
 
 namespace tensorlaws::cli {
@@ -28,13 +28,12 @@ void add_dir(CLI::App& command, const std::string& name, std::string& dir) {
 }
 
 void prepare(const CampaignFolder& folder, RunSettings& settings) {
-  make_target(folder.target());
-  settings.worker.target = folder.target();
+  settings.worker = {folder.target(), folder.overrides()};
+  prepare_target(settings);
   settings.progress = log_progress;
   if (sanitized_build_is_stale()) {
     print_error("warning: the harnesses are older than this program; scripts/run rebuilds them");
   }
-  catch_interrupts();
 }
 
 int finish(Summary summary, const CampaignFolder& folder, const Reports& reports) {
@@ -64,10 +63,16 @@ Action define_fuzz(CLI::App& command) {
   options->reports.add_to(command);
   command.footer("The same command resumes the campaign. Several may share one folder.");
   return [options, &command] {
-    const std::string& target = options->run.worker.target;
-    harnesses_for(target);  // Fails before a folder is made.
+    WorkerCommand& worker = options->run.worker;
+    if (!CampaignFolder::is_one(options->dir)) {
+      harnesses_for(worker.target, ask_declaration(worker));  // Fails before a folder is made.
+    }
+    // The harnesses run in the folder, and a later start may be from anywhere.
+    if (is_plugin(worker.target))
+      worker.target = std::filesystem::absolute(worker.target).lexically_normal();
     const CampaignFolder folder = CampaignFolder::open_or_create(
-        options->dir, command.count("--target") > 0 ? std::optional(target) : std::nullopt);
+        options->dir, command.count("--target") > 0 ? std::optional(worker.target) : std::nullopt,
+        worker.overrides);
     prepare(folder, options->run);
     return finish(fuzz(folder, options->campaign, options->run), folder, options->reports);
   };
@@ -76,7 +81,7 @@ Action define_fuzz(CLI::App& command) {
 Action define_merge(CLI::App& command) {
   const auto options = std::make_shared<Options>();
   add_dir(command, "dir", options->dir);
-  add_timeout(command, options->run);
+  add_judging(command, options->run);
   options->reports.add_to(command);
   return [options] {
     const CampaignFolder folder = CampaignFolder::open(options->dir);

@@ -6,13 +6,13 @@
 #include "case/seeded.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/target_options.h"
 #include "extension/environment.h"
 #include "judge/specified.h"
 #include "report/explain.h"
 #include "report/report.h"
 #include "run/triage.h"
 #include "support/error.h"
-#include "support/interrupt.h"
 #include "support/text.h"
 
 namespace tensorlaws::cli {
@@ -78,21 +78,30 @@ int shrink_file(const std::string& path, const std::string& which, const RunSett
   const std::size_t first = which.empty() ? 0 : find_case(file, which);
   CaseFile shrunk;
   WorkerRunner runner(settings.worker);
+  Tally tally;
   for (std::size_t at = first; at < (which.empty() ? file.cases.size() : first + 1); ++at) {
     const Case& request = file.cases[at];
+    if (!runner.is_fresh() && (request.finding || !request.after.empty())) runner.retire();
     const Verdict verdict =
         in_case(path, at, [&] { return judge(request, runner, settings.effort); });
+    tally.add(verdict);
+    if (verdict.skip) {
+      print_error(fmt::format("{}: cases[{}] is skipped: {}", path, at,
+                              kSkipReasons[std::to_underlying(*verdict.skip)].text));
+    }
     if (!verdict.finding) continue;
     const Reported reported =
         triage(request, *verdict.finding, request.finding ? request.finding->origin : "", settings);
     fmt::print(stderr, "{}\n", format_finding(reported));
     shrunk.cases.push_back(reported.failing);
   }
+  if (tally.cases == 0) throw UserError("no case was judged");
   if (shrunk.cases.empty()) {
     const std::optional<Record>& record = file.cases[first].finding;
-    print_error(fmt::format("{}: nothing to shrink: no case fails with the target {}{}", path,
-                            settings.worker.target,
-                            record ? "; it was found with --target " + record->target : ""));
+    print_error(fmt::format(
+        "{}: nothing to shrink: no case fails with the target {}{}", path, settings.worker.target,
+        record ? "; it was found with --target " + record->target + record->overrides.as_options()
+               : ""));
     return kAgree;
   }
   print(format_cases(shrunk));
@@ -154,7 +163,7 @@ Action define_shrink(CLI::App& command) {
   add_target(command, options->run);
   add_sanitized(command, options->run);
   return [options] {
-    catch_interrupts();
+    prepare_target(options->run);
     return shrink_file(options->path, options->which, options->run);
   };
 }

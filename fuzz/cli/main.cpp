@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <cstdlib>
 #include <exception>
 #include <map>
 #include <string_view>
@@ -15,8 +16,9 @@ namespace {
 int run(int count, char** arguments) {
   // Internal: how the program starts itself to run a target.
   if (count == 3 && std::string_view(arguments[1]) == "worker") {
-    serve(*make_target(arguments[2]));
-    return kAgree;
+    serve(arguments[2]);
+    // A plug-in's destructors have no say in how the worker ends.
+    std::_Exit(kAgree);
   }
 
   CLI::App app("Holds tensor kernels to a proved specification, bit for bit.", "tensorlaws");

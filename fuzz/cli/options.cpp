@@ -1,6 +1,5 @@
 #include "cli/options.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include "ops/op.h"
 #include "report/report.h"
 #include "support/error.h"
+#include "support/machine.h"
 #include "support/text.h"
 
 namespace tensorlaws::cli {
@@ -39,12 +39,6 @@ std::optional<Seconds> parse_duration(std::string_view text) {
   }
   if (seconds > 0 && std::isfinite(seconds)) return Seconds(seconds);
   return std::nullopt;
-}
-
-/// Those that this process may use, which under a scheduler is not all.
-int cores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
 }  // namespace
@@ -82,15 +76,15 @@ CLI::Option* add_duration(CLI::App& command, const std::string& option,
 }
 
 void add_ops(CLI::App& command, std::vector<const Op*>& ops) {
-  ops.assign(all_ops().begin(), all_ops().end());
   const auto read = [&ops](const std::vector<std::string>& names) {
     for (const std::string& name : names) op_named(name);
+    ops.assign(all_ops().begin(), all_ops().end());
     // In the table's order, so that the order of the options does not change the cases.
     std::erase_if(ops, [&](const Op* op) { return std::ranges::count(names, op->name()) == 0; });
   };
   command
-      .add_option_function<std::vector<std::string>>("--op", read,
-                                                     "Only this op; may be repeated (default: all)")
+      .add_option_function<std::vector<std::string>>(
+          "--op", read, "Only this op; may be repeated (default: all that the target declares)")
       ->type_name("OP")
       ->delimiter(',');
   std::string names = "Ops:";
@@ -105,35 +99,6 @@ void add_ops(CLI::App& command, std::vector<const Op*>& ops) {
   command.footer(names);
 }
 
-void add_target(CLI::App& command, RunSettings& settings) {
-  const auto read = [&settings](const std::string& name) {
-    make_target(name);
-    settings.worker.target = name;
-  };
-  command
-      .add_option_function<std::string>(
-          "--target", read,
-          "What to test: kernels (default), or a planted fault:NAME (a wrong NAME lists them)")
-      ->type_name("TARGET");
-  add_timeout(command, settings);
-  settings.progress = show_progress;
-}
-
-void add_timeout(CLI::App& command, RunSettings& settings) {
-  add_duration(
-      command, "--timeout",
-      [&settings](Seconds time) {
-        settings.effort.timeout = time;
-        settings.effort.time_per_step = Seconds::zero();
-      },
-      "A call that takes longer has hung (default: 10s, and 50 ns for each term)");
-}
-
-void add_sanitized(CLI::App& command, RunSettings& settings) {
-  command.add_flag("--sanitized", settings.worker.sanitized,
-                   "Run the target in the build with AddressSanitizer and UBSan");
-}
-
 void add_steps(CLI::App& command, RunSettings& settings) {
   add_natural(
       command, "--steps", 1, UINT64_MAX,
@@ -144,7 +109,7 @@ void add_steps(CLI::App& command, RunSettings& settings) {
 }
 
 void add_jobs(CLI::App& command, RunSettings& settings) {
-  settings.jobs = cores();
+  settings.jobs = usable_cores();
   add_natural(
       command, "--jobs", 1, kMaxJobs,
       [&settings](std::uint64_t jobs) { settings.jobs = static_cast<int>(jobs); },

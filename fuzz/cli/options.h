@@ -6,7 +6,6 @@
 #include <functional>
 #include <string>
 
-#include "run/pool.h"
 #include "run/summary.h"
 
 namespace tensorlaws::cli {
@@ -29,14 +28,8 @@ CLI::Option* add_natural(CLI::App& command, const std::string& option, std::uint
 CLI::Option* add_duration(CLI::App& command, const std::string& option,
                           const std::function<void(Seconds)>& store, const std::string& help);
 
-/// --op, which may be repeated. `ops` is all of them by default.
+/// --op, which may be repeated. Without it, `ops` stays empty.
 void add_ops(CLI::App& command, std::vector<const Op*>& ops);
-
-/// --target and --timeout.
-void add_target(CLI::App& command, RunSettings& settings);
-void add_timeout(CLI::App& command, RunSettings& settings);
-
-void add_sanitized(CLI::App& command, RunSettings& settings);
 
 /// --steps, whose default is what `settings` has.
 void add_steps(CLI::App& command, RunSettings& settings);

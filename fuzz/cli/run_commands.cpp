@@ -1,14 +1,29 @@
 // The commands that judge many cases.
+#include <algorithm>
 #include <limits>
 #include <memory>
 
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/target_options.h"
+#include "report/report.h"
 #include "run/check.h"
 #include "run/replay.h"
-#include "support/interrupt.h"
+#include "support/error.h"
 
 namespace tensorlaws::cli {
+namespace {
+
+void choose_ops(std::vector<const Op*>& ops, const RunSettings& settings) {
+  const Declaration& target = settings.declaration;
+  if (ops.empty()) ops = target.ops;
+  if (std::ranges::none_of(ops, [&](const Op* op) { return target.has(op); })) {
+    throw UserError("no case can be judged: {} does not declare {}; its ops are: {}",
+                    settings.worker.target, list_ops(ops), list_ops(target.ops));
+  }
+}
+
+}  // namespace
 
 Action define_check(CLI::App& command) {
   static constexpr std::uint64_t kDefaultCases = 20000;
@@ -34,6 +49,8 @@ Action define_check(CLI::App& command) {
       "Stop generating after this long, such as 30s or 10m");
   command.add_flag("--small", settings.small,
                    "Only outputs of up to 256 cells, and folds of up to 16 terms");
+  command.add_flag("--huge", settings.huge,
+                   "Afterwards, cases with a tensor past 2^31 elements, where memory allows");
   add_steps(command, options->run);
   command.add_flag("--fail-fast", settings.fail_fast, "Stop at the first case that fails");
   command.add_option("--out", settings.out, "Where findings are written (default: ./findings)")
@@ -42,7 +59,8 @@ Action define_check(CLI::App& command) {
   options->reports.add_to(command);
   return [options] {
     if (!options->check.cases && !options->check.time) options->check.cases = kDefaultCases;
-    catch_interrupts();
+    prepare_target(options->run);
+    choose_ops(options->check.ops, options->run);
     return options->reports.finish(check(options->check, options->run));
   };
 }
@@ -63,7 +81,7 @@ Action define_replay(CLI::App& command) {
   add_jobs(command, options->run);
   options->reports.add_to(command);
   return [options] {
-    catch_interrupts();
+    prepare_target(options->run);
     return options->reports.finish(
         replay({options->paths.begin(), options->paths.end()}, options->run));
   };

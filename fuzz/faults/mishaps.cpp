@@ -47,6 +47,14 @@ void fail_when_warm(const Launch& launch) {
   if (++calls % 40 == 0) launch.call.output[0] = 12345;
 }
 
+void fail_once_later(const Launch& launch) {
+  using Clock = std::chrono::steady_clock;
+  static Clock::time_point due = Clock::now() + std::chrono::seconds(1);
+  if (Clock::now() < due) return;
+  due = Clock::time_point::max();
+  launch.call.output[0] = 12345;
+}
+
 }  // namespace
 
 Faults mishaps() {
@@ -57,8 +65,9 @@ Faults mishaps() {
       {"overflow", "overflows an int, which only the sanitized build shows",
        on_long_products(overflow)},
       {"memory", "takes gigabytes of memory", on_long_products(eat_memory)},
-      {"flaky", "is wrong in every 40th call, so never when run alone",
+      {"worn", "is wrong in every 40th call, so never when run alone",
        on_long_products(fail_when_warm)},
+      {"flaky", "is wrong once, a second after its first call", on_long_products(fail_once_later)},
   };
 }
 

@@ -63,7 +63,7 @@ Bytes mutate(std::span<const std::uint8_t> bytes, const Focus& focus, std::uint6
   for (std::size_t left = 1 + random.weighted({4, 2, 1}); left > 0; --left) {
     // First a part, so that the many words of an input do not crowd out the few extents.
     std::vector<ByteChoices::Made> made = choices.made();
-    const auto part = static_cast<std::size_t>(random.weighted({2, 1, 6, 3, 3, 1, 2, 2, 3}));
+    const auto part = static_cast<std::size_t>(random.weighted({2, 1, 6, 3, 3, 1, 2, 2, 2, 2}));
     std::erase_if(made, [&](const auto& choice) { return choice.slot / kChoicesPerPart != part; });
     const auto [slot, count] = random.pick(made.empty() ? choices.made() : made);
     const std::uint64_t old = choices.get(slot);

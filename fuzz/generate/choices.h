@@ -20,9 +20,10 @@ enum class Part : std::uint8_t {
   Scalars,
   Mistakes,
   Window,
-  Schedule
+  Schedule,
+  Layout
 };
-inline constexpr std::size_t kParts = 9;
+inline constexpr std::size_t kParts = 10;
 
 /// A generator makes 0 the plainest answer to each question, so that smaller choices give a simpler
 /// case.

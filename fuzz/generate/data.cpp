@@ -8,7 +8,6 @@ namespace {
 
 constexpr std::uint64_t kMaxChosenElements = 24;
 constexpr std::uint64_t kMaxEditedElements = 1 << 16;
-constexpr std::uint64_t kSeeds = std::uint64_t{1} << 32U;
 
 /// The ends of a buffer are where a loop's head and tail work.
 std::uint64_t draw_position(Choices& choices, std::uint64_t count) {
@@ -16,13 +15,29 @@ std::uint64_t draw_position(Choices& choices, std::uint64_t count) {
   return choices.pick({near, count - 1 - near, choices.below(count), choices.below(count)});
 }
 
+/// Copies or swaps entries, between neighbours, lanes of a vector, blocks, or the two ends.
+void disturb_pair(Choices& choices, Entries& entries) {
+  const std::uint64_t last = entries.size() - 1;
+  const std::uint64_t distance = std::min(
+      last, choices.pick<std::uint64_t>({1, last, std::uint64_t{1} << choices.between(1, 10)}));
+  const std::uint64_t first = choices.between(0, last - distance);
+  if (choices.one_in(2)) return std::swap(entries[first], entries[first + distance]);
+  entries[first + distance] = entries[first];
+}
+
+void shuffle(Entries& entries, std::uint64_t seed) {
+  for (std::size_t at = 1; at < entries.size(); ++at) {
+    std::swap(entries[at], entries[random_bits(seed, at) % (at + 1)]);
+  }
+}
+
 }  // namespace
 
 const ValueFunction& draw_palette(Choices& choices) {
   // Mostly finite words: in a long fold one NaN would hide every other term.
-  static constexpr std::array kNames{"integers", "dense", "cancelling", "sparse",
-                                     "tiny",     "mixed", "edges",      "bits"};
-  return value_function(kNames[choices.weighted({4, 8, 2, 2, 2, 2, 3, 1})]);
+  static constexpr std::array kNames{"integers", "dense", "cancelling", "sparse", "tiny",
+                                     "mixed",    "edges", "bits",       "hazards"};
+  return value_function(kNames[choices.weighted({4, 8, 2, 2, 2, 2, 3, 1, 1})]);
 }
 
 float draw_word(Choices& choices) {
@@ -72,6 +87,7 @@ Input draw_entries(Choices& choices, Dims shape, std::uint32_t bound) {
 
   expand(input);
   auto& entries = std::get<Entries>(input.data);
+  if (pattern.name == "cyclic" && choices.one_in(3)) shuffle(entries, choices.below(kSeeds));
   if (choices.one_in(4)) std::ranges::sort(entries);
   if (choices.one_in(5)) std::ranges::reverse(entries);
   if (choices.one_in(3)) {  // A pattern with one exception, which a fast path may not notice.
@@ -80,6 +96,7 @@ Input draw_entries(Choices& choices, Dims shape, std::uint32_t bound) {
     entries[position] = choices.pick<std::int64_t>(
         {0, bound - 1, static_cast<std::int64_t>(choices.below(bound)), neighbour, neighbour});
   }
+  if (choices.one_in(5)) disturb_pair(choices, entries);
   return input;
 }
 

@@ -10,6 +10,8 @@ namespace tensorlaws {
 /// A larger tensor gets no data, which makes its request one to refuse.
 inline constexpr std::uint64_t kMaxDrawnElements = (std::uint64_t{1} << 21U) + (1U << 16U);
 
+inline constexpr std::uint64_t kSeeds = std::uint64_t{1} << 32U;
+
 /// A class of words.
 const ValueFunction& draw_palette(Choices& choices);
 

@@ -51,14 +51,15 @@ void rearrange(Choices& choices, Case& request) {
   }
 }
 
-Case full_of_nan(Choices& choices, const Op* op, Scale largest) {
+Case full_of_nan(Choices& choices, const Op* op, const Declaration& target, Scale largest) {
   // From a seed, since the generator would begin its parts anew.
   SeededChoices seeded(choices.below(UINT32_MAX), 0);
   Case other = expanded(generate(seeded, {.ops = std::array{op},
                                           .smallest = std::min(Scale::Small, largest),
                                           .largest = largest,
                                           .spoiled = Often::Never,
-                                          .split = Often::Never}));
+                                          .split = Often::Never,
+                                          .target = &target}));
   for (Input& input : other.inputs) {
     if (auto* values = std::get_if<Values>(&input.data)) {
       std::ranges::fill(*values, std::numeric_limits<float>::quiet_NaN());
@@ -69,9 +70,9 @@ Case full_of_nan(Choices& choices, const Op* op, Scale largest) {
 
 }  // namespace
 
-Case draw_earlier(Choices& choices, const Case& request, Scale largest) {
+Case draw_earlier(Choices& choices, const Case& request, const Declaration& target, Scale largest) {
   const std::size_t way = choices.weighted({3, 4, 1, 1, 3});
-  if (way == 4) return full_of_nan(choices, request.op, largest);
+  if (way == 4) return full_of_nan(choices, request.op, target, largest);
   // Without `large` and a window, a vast request is just refused.
   Case earlier =
       expanded({.op = request.op, .inputs = request.inputs, .arguments = request.arguments});

@@ -62,7 +62,7 @@ void add_data(Features& features, std::string_view op, uint64_t input, const Ent
 
 void add_schedule(Features& features, const Case& request, uint64_t cells) {
   const std::string_view family = request.op->signature().family;
-  const auto& [splits, threads, offset, fence] = request.schedule;
+  const auto& [splits, threads, offsets, fence, poison, shared, twice] = request.schedule;
   const Window window = request.window.value_or(Window{depth_for(cells), cells, 0});
   if (splits) {
     const auto depth = static_cast<uint64_t>(std::min(*splits, window.depth));
@@ -71,7 +71,14 @@ void add_schedule(Features& features, const Case& request, uint64_t cells) {
                  {window.depth - depth, static_cast<uint64_t>(threads.value_or(0))});
   }
   features.add(family, "layout",
-               {static_cast<uint64_t>(offset), std::to_underlying(fence), request.after.size()});
+               {static_cast<uint64_t>(request.schedule.offset_of(0)) % kWidestVector,
+                std::to_underlying(fence), request.after.size()});
+  features.add(family, "buffers", {offsets.size(), std::to_underlying(poison), shared, twice});
+  for (const Input& input : request.inputs) {
+    if (!input.view) continue;
+    const auto& [axes, step, pad, repeats] = *input.view;
+    features.add(family, "view", {std::to_underlying(axes), step > 1, pad > 0, repeats});
+  }
   if (!request.window) return;
   features.add(family, "base", {window.base % kWidestVector});
   features.add(family, "reach", {static_cast<uint64_t>(depth_for(window.base)) / 4});

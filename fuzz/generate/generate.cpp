@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
-#include "case/file.h"
+#include "declaration/skip.h"
 #include "generate/data.h"
 #include "generate/earlier.h"
+#include "generate/layout.h"
+#include "generate/order_proof.h"
 #include "generate/spoil.h"
 #include "shape/shape.h"
 
@@ -34,17 +36,22 @@ std::uint64_t largest_input(const Draft& draft) {
 
 /// Only the op knows which of its extents meet in one tensor, so a draft may be too large.
 Draft draw_draft(Choices& choices, const Op& op, Scale scale, const Focus& focus) {
-  constexpr int kTries = 24;
+  const int most_tries = focus.target->limits == Limits{} ? 24 : 200;
   choices.begin(Part::Shapes);
-  Sizes sizes(choices, scale);
-  for (int tries = 0; tries < kTries; ++tries) {
-    Draft draft = op.draft(sizes);
-    const std::uint64_t cells = element_count(draft.output);
-    const bool fits = largest_input(draft) <= kMaxDrawnElements &&
-                      (scale == Scale::Vast || cells <= kMaxWholeOutput) &&
-                      cells <= focus.most_cells && (cells == 0 || draft.terms <= focus.most_terms);
-    if (fits) return draft;
+  for (const Scale tried : {scale, Scale::Tiny}) {
+    Sizes sizes(choices, tried, *focus.target);
+    for (int tries = 0; tries < most_tries; ++tries) {
+      Draft draft = op.draft(sizes);
+      const std::uint64_t cells = element_count(draft.output);
+      const bool fits = largest_input(draft) <= kMaxDrawnElements &&
+                        (tried == Scale::Vast || cells <= kMaxWholeOutput) &&
+                        (tried != Scale::Broad || products_of(op, draft) <= focus.broadest) &&
+                        cells <= focus.most_cells &&
+                        (cells == 0 || draft.terms <= focus.most_terms);
+      if (fits && is_within_limits(op, draft, *focus.target)) return draft;
+    }
   }
+  // The target's limits leave nothing, so this one will be skipped and counted.
   Sizes tiny(choices, Scale::Tiny);
   return op.draft(tiny);
 }
@@ -55,12 +62,14 @@ float draw_scalar(Choices& choices) {
                            : draw_word(choices);
 }
 
-void draw_data(Choices& choices, Scale scale, Draft& draft, Case& request) {
+void draw_data(Choices& choices, Scale scale, const Rules& rules, Draft& draft, Case& request) {
   const Signature& signature = request.op->signature();
   choices.begin(Part::FirstInput);
   // A short fold has few terms for a NaN to hide.
   const bool odd_words = scale == Scale::Tiny && choices.one_in(3);
-  const ValueFunction& shared = odd_words ? value_function("edges") : draw_palette(choices);
+  const ValueFunction& shared = odd_words
+                                    ? value_function(choices.pick({"edges", "edges", "hazards"}))
+                                    : draw_palette(choices);
   for (std::size_t at = 0; at < draft.shapes.size(); ++at) {
     if (at == 1) choices.begin(Part::OtherInputs);
     if (signature.inputs[at].type != InputType::Values) {
@@ -71,6 +80,11 @@ void draw_data(Choices& choices, Scale scale, Draft& draft, Case& request) {
     }
   }
   choices.begin(Part::Scalars);
+  // A large case is too dear to be spent on words that leave its cells undecided.
+  if (has_free_order(*request.op, rules) && !odd_words &&
+      !choices.one_in(scale < Scale::Large ? 3 : 8)) {
+    make_order_proof(choices, draft, rules, request);
+  }
   request.arguments = std::move(draft.arguments);
   for (const auto& [name, type] : signature.parameters) {
     if (type == ParameterType::Word) request.arguments.emplace(name, draw_scalar(choices));
@@ -102,64 +116,108 @@ Window draw_window(Choices& choices, const Dims& shape) {
   return window;
 }
 
-Schedule draw_schedule(Choices& choices, Often split, int depth) {
+Schedule draw_schedule(Choices& choices, const Focus& focus, int depth) {
   choices.begin(Part::Schedule);
   Schedule schedule;
-  if (has(choices, split, 3)) {
+  if (focus.target->splits && has(choices, focus.split, 3)) {
     const int most = depth > kMaxDrawnSplits ? kMaxDrawnSplits : depth + 2;
     // At the depth itself each piece is one slot, and some have no cell.
     schedule.splits =
         choices.one_in(4) ? std::min(depth, most) : static_cast<int>(choices.between(0, most));
   }
+  if (!focus.target->built_in) return schedule;
   // Without splits, the library cuts large work by the number of threads.
   if (choices.one_in(schedule.splits ? 2 : 6)) schedule.threads = choices.pick({1, 2, 3, 8});
   // One thread in shuffled order costs nothing, and shows any piece that leans on another.
   if (schedule.splits && !schedule.threads && choices.one_in(2)) schedule.threads = 1;
-
-  switch (choices.weighted({5, 5, 3, 3})) {
-    case 1: schedule.offset = static_cast<int>(choices.between(1, kMaxOffset)); break;
-    case 2: schedule.fence = Fence::End; break;
-    case 3: schedule.fence = Fence::Start; break;
-    default: break;
-  }
   return schedule;
+}
+
+/// Gives whether it made mistakes. It makes only those that the target can be sent.
+bool draw_mistakes(Choices& choices, const Declaration& target, const Draft& draft, Case& request) {
+  const auto spoil_a_few_times = [&](Case& spoiled) {
+    for (std::size_t left = 1 + choices.weighted({4, 4, 2}); left > 0; --left) {
+      spoil(choices, spoiled, draft.entry_bound);
+    }
+  };
+  if (target.built_in) {
+    spoil_a_few_times(request);
+    return true;
+  }
+  if (target.refusals.empty()) return false;
+  const Case whole = expanded(request);
+  for (int tries = largest_input(draft) < 1 << 14 ? 8 : 2; tries > 0; --tries) {
+    Case spoiled = whole;
+    spoil_a_few_times(spoiled);
+    const Specification specification = spoiled.op->specify(spoiled);
+    if (specification || why_not_sent(target, spoiled, specification)) continue;
+    request = std::move(spoiled);
+    return true;
+  }
+  return false;
 }
 
 }  // namespace
 
+double products_of(const Op& op, const Draft& draft) {
+  if (op.signature().folds != Folds::Products) return 0;
+  return static_cast<double>(element_count(draft.output)) * draft.terms;
+}
+
+bool is_within_limits(const Op& op, const Draft& draft, const Declaration& target) {
+  for (std::size_t at = 0; at < draft.shapes.size(); ++at) {
+    const bool is_index = op.signature().inputs[at].type != InputType::Values;
+    if (!target.takes_shape(draft.shapes[at], is_index)) return false;
+  }
+  for (const auto& [name, argument] : draft.arguments) {
+    const auto* shape = std::get_if<Dims>(&argument);
+    if (shape != nullptr && !target.takes_shape(*shape, false)) return false;
+  }
+  return target.takes_output(draft.output);
+}
+
 Scale draw_scale(Choices& choices, const Focus& focus) {
   choices.begin(Part::Scale);
-  const auto scale = static_cast<Scale>(choices.weighted({400, 500, 260, 36, 3, 2, 130, 46}));
+  // We know where our own kernels change their paths. A plug-in has no windows for a vast output.
+  const auto scale = static_cast<Scale>(
+      focus.target->built_in ? choices.weighted({400, 500, 260, 36, 6, 2, 3, 2, 130, 46})
+                             : choices.weighted({400, 500, 260, 40, 50, 14, 3, 2, 110}));
   return scale == Scale::Empty ? scale : std::clamp(scale, focus.smallest, focus.largest);
 }
 
 Case generate(Choices& choices, const Focus& focus) {
+  const Declaration& target = *focus.target;
   Case request{.op = draw_op(choices, focus.ops)};
   const Scale scale = draw_scale(choices, focus);
   Draft draft = draw_draft(choices, *request.op, scale, focus);
-  draw_data(choices, scale, draft, request);
+  draw_data(choices, scale, target.rules, draft, request);
 
   choices.begin(Part::Mistakes);
   const std::uint64_t cells = element_count(draft.output);
   if (std::max(cells, largest_input(draft)) > oracle::shape::kProvedCapacity) {
-    request.large = !choices.one_in(scale == Scale::Edge ? 2 : 8);
+    request.large =
+        target.built_in ? !choices.one_in(scale == Scale::Edge ? 2 : 8) : target.takes_large();
   }
   // A spoiled request may be valid with another size. So it gets no window, which would not fit,
   // and it must be held to the capacity.
   // A return for an empty tensor is often placed before the checks.
-  const bool spoiled = !request.large && has(choices, focus.spoiled, scale == Scale::Empty ? 2 : 5);
-  for (std::size_t left = spoiled ? 1 + choices.weighted({4, 4, 2}) : 0; left > 0; --left) {
-    spoil(choices, request, draft.entry_bound);
-  }
+  const bool spoiled = !request.large &&
+                       has(choices, focus.spoiled, scale == Scale::Empty ? 2 : 5) &&
+                       draw_mistakes(choices, target, draft, request);
   choices.begin(Part::Window);
   const bool is_vast = scale == Scale::Vast && cells > kMaxDrawnElements;
-  if (!spoiled && (is_vast || (has(choices, focus.split, 3) && !choices.one_in(4)))) {
+  if (target.built_in && !spoiled &&
+      (is_vast || (has(choices, focus.split, 3) && !choices.one_in(4)))) {
     request.window = draw_window(choices, draft.output);
   }
-  request.schedule = draw_schedule(choices, focus.split,
-                                   request.window ? request.window->depth : depth_for(cells));
-  if (scale <= Scale::Medium && choices.one_in(scale == Scale::Tiny ? 3 : 6))
-    request.after = {draw_earlier(choices, request, std::min(focus.largest, Scale::Medium))};
+  request.schedule =
+      draw_schedule(choices, focus, request.window ? request.window->depth : depth_for(cells));
+  draw_layout(choices, target, request);
+  const int rarity = scale == Scale::Tiny ? 3 : scale <= Scale::Medium ? 6 : 12;
+  if (scale <= Scale::Broad && choices.one_in(rarity)) {
+    request.after = {
+        draw_earlier(choices, request, target, std::min(focus.largest, Scale::Medium))};
+  }
   return request;
 }
 

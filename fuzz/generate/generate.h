@@ -33,12 +33,21 @@ struct Focus {
   /// Bounds on the output and on the terms of a cell. They must admit `Scale::Tiny`.
   std::uint64_t most_cells = UINT64_MAX;
   std::uint32_t most_terms = UINT32_MAX;
+  /// Bounds the multiplications of a case at `Scale::Broad`.
+  double broadest = 0x1p24;
+  /// Only what it declares is drawn, and the words suit its rules.
+  const Declaration* target = &built_in_declaration();
 };
 
 /// What `check --small` draws.
 inline Focus small_cases(std::span<const Op* const> ops) {
   return {.ops = ops, .largest = Scale::Small, .most_cells = 256, .most_terms = 16};
 }
+
+/// The multiplications of a product, or 0.
+double products_of(const Op& op, const Draft& draft);
+
+bool is_within_limits(const Op& op, const Draft& draft, const Declaration& target);
 
 /// The scale that `generate` draws from the same choices.
 Scale draw_scale(Choices& choices, const Focus& focus);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 
 namespace tensorlaws {
 
@@ -40,6 +41,27 @@ void Sizes::lengthen(Dims& extents, std::uint64_t bits, std::size_t axes, Spread
     room -= share;
     --left;
   }
+  if (spread != Spread::Equally) return;
+  for (const std::size_t axis : chosen) extents[axis] = extents[chosen.front()];
+}
+
+/// Libraries change to their packed, threaded or less precise kernels only when no axis is short.
+void Sizes::broaden(Dims& extents) {
+  const std::span last = std::span(extents).last(std::min<std::size_t>(extents.size(), 3));
+  const std::size_t form = choices_.weighted({3, 2, 2});
+  const std::uint64_t bits = form == 2 ? 5 : 6 + choices_.weighted({2, 3, 3, 3, 2});
+  for (std::uint32_t& extent : last) extent = extent_near(bits + choices_.pick({1, 1, 2, 0}) - 1);
+  if (form == 1) std::ranges::fill(last, last.front());
+  if (form == 2) last[choices_.below(last.size())] = extent_near(choices_.between(11, 13));
+}
+
+/// The few that a scale leaves short become a few multiples.
+std::uint32_t Sizes::within_limits(std::uint64_t extent) const {
+  const Limits& limits = target_.limits;
+  const std::uint64_t unit = limits.multiple_of;
+  const std::uint64_t least = (limits.min_extent + unit - 1) / unit;
+  const std::uint64_t units = extent <= 4 ? extent : (extent + unit - 1) / unit;
+  return std::min(units < least ? least + units % 4 : units, limits.max_extent / unit) * unit;
 }
 
 Dims Sizes::extents(std::size_t count) {
@@ -49,7 +71,7 @@ Dims Sizes::extents(std::size_t count) {
   const auto some_axes_get = [&](std::uint64_t least, std::uint64_t most) {
     const std::uint64_t bits = choices_.between(least, most);
     const std::size_t axes = choices_.between(1, 3);
-    const Spread spread = choices_.pick({Spread::Anyhow, Spread::Evenly});
+    const Spread spread = static_cast<Spread>(choices_.weighted({5, 4, 2}));
     if (scale_ == Scale::Large && choices_.one_in(4))
       return lengthen(extents, bits + 2, 3, Spread::OneLong);
     lengthen(extents, bits, axes, spread);
@@ -62,6 +84,18 @@ Dims Sizes::extents(std::size_t count) {
     case Scale::Small: some_axes_get(3, 9); break;
     case Scale::Medium: some_axes_get(9, 14); break;
     case Scale::Large: some_axes_get(14, 18); break;
+    case Scale::Long: {
+      const std::uint64_t bits = 10 + choices_.weighted({3, 3, 4, 3, 1, 1, 1, 3, 1});
+      extents[choices_.below(count)] = choices_.one_in(3) ? 1U << bits : extent_near(bits);
+      break;
+    }
+    case Scale::Broad: broaden(extents); break;
+    case Scale::Giant: {
+      const std::vector<std::size_t> axes = distinct_axes(2, count);
+      extents[axes.front()] = extent_near(choices_.between(12, 19));
+      extents[axes.back()] = ((1U << 31U) + (1U << 27U)) / extents[axes.front()];
+      break;
+    }
     case Scale::Huge: some_axes_get(18, 26); break;
     case Scale::Vast:
       // Outputs leave the caches; then arithmetic on positions overflows, before the positions do.
@@ -84,10 +118,12 @@ Dims Sizes::extents(std::size_t count) {
       for (std::uint32_t& extent : extents) {
         extent = choices_.pick<std::uint32_t>(
             {extent, extent, extent, extent, extent, 0, 33, 1U << 31U, UINT32_MAX});
+        if (!target_.takes_vast_empties()) extent = std::min(extent, 65U);
       }
       extents[choices_.below(count)] = 0;
       break;
   }
+  for (std::uint32_t& extent : extents) extent = within_limits(extent);
   return extents;
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "case/case.h"
+#include "declaration/declaration.h"
 #include "generate/choices.h"
 
 namespace tensorlaws {
@@ -15,15 +16,19 @@ enum class Scale : std::uint8_t {
   Small,   // about 2^9
   Medium,  // about 2^14
   Large,   // about 2^18
+  Long,    // one axis of 2^10 to 2^18
+  Broad,   // three axes of 2^5 to 2^11 each
   Huge,    // about 2^26
   Edge,    // 2^20 exactly, or just beside it
   Empty,   // a zero, beside extents of any size
   Vast,    // from 2^22 to past 2^32, of which only a window is run
+  Giant,   // two axes that make just over 2^31, for `huge_cases` alone
 };
 
 class Sizes {
  public:
-  Sizes(Choices& choices, Scale scale) : choices_(choices), scale_(scale) {}
+  Sizes(Choices& choices, Scale scale, const Declaration& target = built_in_declaration())
+      : choices_(choices), scale_(scale), target_(target) {}
 
   Choices& choices() { return choices_; }
 
@@ -36,14 +41,17 @@ class Sizes {
  private:
   /// `OneLong` gives all but one axis a few tiles: a blocked loop needs that to reach a second
   /// block.
-  enum class Spread : std::uint8_t { Anyhow, Evenly, OneLong };
+  enum class Spread : std::uint8_t { Anyhow, Evenly, Equally, OneLong };
 
   std::uint32_t extent_near(std::uint64_t bits);
   std::vector<std::size_t> distinct_axes(std::size_t wanted, std::size_t count);
   void lengthen(Dims& extents, std::uint64_t bits, std::size_t axes, Spread spread);
+  void broaden(Dims& extents);
+  std::uint32_t within_limits(std::uint64_t extent) const;
 
   Choices& choices_;
   Scale scale_;
+  const Declaration& target_;
 };
 
 }  // namespace tensorlaws

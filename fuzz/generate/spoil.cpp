@@ -10,7 +10,7 @@
 namespace tensorlaws {
 namespace {
 
-using Limits = std::numeric_limits<std::int64_t>;
+using Int64 = std::numeric_limits<std::int64_t>;
 
 /// A spoiled shape past this size gets no data, so that refusals stay quick.
 constexpr std::uint64_t kMaxRefilled = 1 << 12;
@@ -76,15 +76,20 @@ void spoil_entry(Choices& choices, Input& input, std::int64_t bound) {
   auto& entries = std::get<Entries>(input.data);
   const std::uint64_t position =
       choices.pick<std::uint64_t>({0, entries.size() - 1, choices.below(entries.size())});
+  if (choices.one_in(4)) {
+    // Only the high bits are wrong.
+    entries[position] ^= std::int64_t{1} << choices.pick({8, 16, 24, 31, 32, 32, 48, 63});
+    return;
+  }
   // The last five are in range once they are cut to 32 bits or wrapped from the end.
-  entries[position] = choices.pick<std::int64_t>({bound, bound, bound + 1, INT32_MAX, Limits::max(),
+  entries[position] = choices.pick<std::int64_t>({bound, bound, bound + 1, INT32_MAX, Int64::max(),
                                                   INT32_MIN, -1, -bound, std::int64_t{1} << 32U,
-                                                  -(std::int64_t{1} << 32U), Limits::min()});
+                                                  -(std::int64_t{1} << 32U), Int64::min()});
 }
 
 void spoil_axis(Choices& choices, std::int64_t& axis, std::int64_t rank) {
   axis = choices.pick<std::int64_t>({rank, -rank - 1, rank, -rank - 1, 0, 4, -5,
-                                     std::int64_t{1} << 32U, Limits::max(), Limits::min()});
+                                     std::int64_t{1} << 32U, Int64::max(), Int64::min()});
 }
 
 }  // namespace

@@ -14,31 +14,34 @@
 #include "report/report.h"
 #include "run/saved.h"
 #include "run/triage.h"
+#include "support/error.h"
 
 namespace tensorlaws::harness {
 namespace {
-
-/// The oracle is ten times slower under the sanitizers.
-constexpr Effort kEffort{.steps = 0x1p20};
 
 /// libFuzzer counts these as coverage.
 __attribute__((section("__libfuzzer_extra_counters"))) std::array<std::uint8_t, 1 << 15>
     feature_seen;
 
 const Focus& the_focus() {
-  static const Focus kFocus = focus();
+  static std::vector<const Op*> ops;
+  static const Focus kFocus = [] {
+    Focus narrowed = focus();
+    std::ranges::copy_if(narrowed.ops, std::back_inserter(ops),
+                         [](const Op* op) { return declaration().has(op); });
+    if (ops.empty()) throw UserError("{} declares none of this harness's ops", options().target);
+    narrowed.ops = ops;
+    narrowed.target = &declaration();
+    return narrowed;
+  }();
   return kFocus;
-}
-
-const Target& target() {
-  static const std::unique_ptr<Target> kTarget = make_target(options().target);
-  return *kTarget;
 }
 
 void mark(std::uint64_t feature) { feature_seen[feature % feature_seen.size()] = 1; }
 
 void count(const Case& request, const Verdict& verdict) {
   activity().tally.add(verdict);
+  if (verdict.skip) return;
   Counts& counts = activity().exercised[std::string(request.op->name())];
   ++counts[std::string(verdict.refusal ? name(*verdict.refusal) : kAcceptedColumn)];
   if (verdict.cells == 0) return;
@@ -47,21 +50,21 @@ void count(const Case& request, const Verdict& verdict) {
   const std::optional<int> splits = request.schedule.splits;
   ++counts[splits ? fmt::format("{}{}", kSplitsPrefix, std::min(*splits, depth))
                   : std::string(kOwnCutColumn)];
-  for (const Variant& variant : target().variants(request)) {
-    if (variant.instruction_set.empty() || variant.int32_entries) continue;
-    ++counts[fmt::format("{}{}", kInstructionSetPrefix, variant.instruction_set)];
+  for (const std::string& name : declaration().instruction_sets) {
+    if (!name.empty()) ++counts[fmt::format("{}{}", kInstructionSetPrefix, name)];
   }
 }
 
 /// In a campaign only the first case of each key is saved, and the others are counted.
 void report(InputBytes input, const Finding& finding) {
   static std::set<std::string> saved;
-  Reported reported{
-      .failing = case_from(input, the_focus()), .finding = finding, .target = options().target};
+  Reported reported{.failing = case_from(input, the_focus()),
+                    .finding = finding,
+                    .subject = {options().target, declaration().rules, options().overrides}};
   const std::string key = key_of(reported.failing, finding.kind);
   ++activity().hits[key];
   if (!saved.insert(key).second) return;
-  reported.sanitized = finding.kind == Kind::Crash || finding.kind == Kind::Leak;
+  reported.subject.sanitized = finding.kind == Kind::Crash || finding.kind == Kind::Leak;
   record(reported, "libFuzzer");
   reported.file =
       options().out / (options().in_campaign ? Path(key + ".json") : file_name_for(reported));
@@ -69,6 +72,15 @@ void report(InputBytes input, const Finding& finding) {
   std::fputs(text.c_str(), stderr);
   if (reported.finding.log.empty()) reported.finding.log = text;
   save(reported, Path(reported.file));
+}
+
+void report_death(InputBytes input, const Finding& finding) {
+  const Case request = expanded(case_from(input, the_focus()));
+  const Specified specified(request);
+  Excuses excuses(*options().known, request, specified);
+  const bool is_known = excuses.cover(finding.kind);
+  activity().tally.add(Verdict{.known = excuses.uses()});
+  if (!is_known) report(input, finding);
 }
 
 std::size_t hand_over(const Bytes& bytes, std::uint8_t* out, std::size_t room) {
@@ -80,9 +92,12 @@ std::size_t hand_over(const Bytes& bytes, std::uint8_t* out, std::size_t room) {
 int run_one(InputBytes input) {
   const Running running(input);
   const Case request = expanded(case_from(input, the_focus()));
-  LocalRunner runner(target());
-  const Verdict verdict = judge(request, runner, kEffort);
+  // The oracle is ten times slower under the sanitizers. A campaign diagnoses a case later.
+  const Verdict verdict =
+      judge(request, runner(),
+            {.steps = 0x1p20, .diagnoses = !options().in_campaign, .known = options().known});
   count(request, verdict);
+  if (verdict.skip) return -1;
   if (!verdict.finding) {
     for (const std::uint64_t feature : features_of(request)) mark(feature);
     return 0;
@@ -99,10 +114,8 @@ using namespace tensorlaws;
 using namespace tensorlaws::harness;
 
 extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
-  start(*count, *arguments, [](InputBytes input, const Finding& finding) {
-    ++activity().tally.cases;
-    report(input, finding);
-  });
+  start(*count, *arguments, report_death);
+  save_or_exit(the_focus);
   return 0;
 }
 

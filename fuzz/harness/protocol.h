@@ -7,6 +7,13 @@ namespace tensorlaws::harness {
 
 inline constexpr std::string_view kTargetFlag = "--target=";
 inline constexpr std::string_view kOutFlag = "--out=";
+inline constexpr std::string_view kOrderFlag = "--order=";
+inline constexpr std::string_view kAllowFlag = "--allow=";
+inline constexpr std::string_view kKnownFlag = "--known=";
+
+/// Internal. In a campaign they stand for kTargetFlag and kKnownFlag.
+inline constexpr const char* kTargetVariable = "TENSORLAWS_CAMPAIGN_TARGET";
+inline constexpr const char* kKnownVariable = "TENSORLAWS_CAMPAIGN_KNOWN";
 
 /// Internal. The harness goes on after a mismatch, sends its activity over its channel, and ends
 /// when that closes.

@@ -31,6 +31,8 @@ struct Latest {
   enum class State : std::uint8_t { None, Running, Returned, Saved } state;
   std::size_t size;
   std::array<std::uint8_t, 1 << 20> bytes;
+  /// A plug-in's, with a zero after it.
+  std::array<char, (1 << 16) + 1> description;
 };
 
 Latest* latest = nullptr;
@@ -44,20 +46,36 @@ Options& mutable_options() {
 
 void parse_options(std::span<char*> arguments) {
   Options& options = mutable_options();
+  Path known_file;
   for (const std::string_view argument : arguments) {
     if (argument.starts_with(kTargetFlag)) {
       options.target = argument.substr(kTargetFlag.size());
     } else if (argument.starts_with(kOutFlag)) {
       options.out = argument.substr(kOutFlag.size());
+    } else if (argument.starts_with(kOrderFlag)) {
+      options.overrides.order = order_named(argument.substr(kOrderFlag.size()));
+    } else if (argument.starts_with(kAllowFlag)) {
+      options.overrides.add_allowance(argument.substr(kAllowFlag.size()));
+    } else if (argument.starts_with(kKnownFlag)) {
+      known_file = argument.substr(kKnownFlag.size());
     } else if (argument == kCampaignFlag) {
       options.in_campaign = true;
+      if (const char* target = std::getenv(kTargetVariable)) options.target = target;
+      if (const char* file = std::getenv(kKnownVariable)) known_file = file;
     } else if (argument.starts_with("--")) {
       // libFuzzer would ignore it, and `--target X` would then test the wrong thing.
-      throw UserError("unknown option {}; there are {}TARGET, {}DIR, and libFuzzer's in -help=1",
-                      argument, kTargetFlag, kOutFlag);
+      throw UserError(
+          "unknown option {}; there are {}TARGET, {}DIR, {}ORDER, {}NAME, {}FILE, "
+          "and libFuzzer's in -help=1",
+          argument, kTargetFlag, kOutFlag, kOrderFlag, kAllowFlag, kKnownFlag);
     }
   }
-  make_target(options.target);
+  if (!known_file.empty()) options.known = std::make_shared<KnownFindings>(read_known(known_file));
+}
+
+const Target& target() {
+  static const std::unique_ptr<Target> kTarget = make_target(options().target);
+  return *kTarget;
 }
 
 /// What the child's end says of its latest input.
@@ -109,6 +127,8 @@ void start(int count, char** arguments, const Autopsy& autopsy) {
   });
   if (child > 0) supervise(autopsy);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // After the fork, which a plug-in's threads would not survive.
+  save_or_exit([] { std::ranges::copy(target().description(), latest->description.begin()); });
   if (!options().in_campaign) return;
   exit_with_channel();
   activity();  // Made first, so that it is still there at the exit.
@@ -116,6 +136,22 @@ void start(int count, char** arguments, const Autopsy& autopsy) {
 }
 
 const Options& options() { return mutable_options(); }
+
+Runner& runner() {
+  static LocalRunner local(target(), options().overrides);
+  return local;
+}
+
+const Declaration& declaration() {
+  static const Declaration kDeclaration = [] {
+    Declaration declared = is_plugin(options().target)
+                               ? parse_declaration(latest->description.data())
+                               : target().declaration();
+    declared.rules = options().overrides.applied_to(declared.rules);
+    return declared;
+  }();
+  return kDeclaration;
+}
 
 Activity& activity() {
   static Activity unsent;

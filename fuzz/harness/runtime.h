@@ -19,6 +19,8 @@ using InputBytes = std::span<const std::uint8_t>;
 
 struct Options {
   std::string target = "kernels";
+  Overrides overrides;
+  std::shared_ptr<const KnownFindings> known = std::make_shared<KnownFindings>();
   Path out = "findings";
   bool in_campaign = false;
 };
@@ -30,6 +32,12 @@ using Autopsy = std::function<void(InputBytes, const Finding&)>;
 void start(int count, char** arguments, const Autopsy& autopsy);
 
 const Options& options();
+
+/// Only the child loads the target.
+Runner& runner();
+
+/// With the overrides applied. The supervisor has it too.
+const Declaration& declaration();
 
 /// What has not yet been sent to the campaign.
 Activity& activity();

@@ -16,28 +16,28 @@ std::optional<std::string> summary_in(std::string_view log) {
   return std::string(log.substr(0, log.find('\n')));
 }
 
-Finding failure_of(const Observation& observation) {
+Finding failure_of(const Failure& failure) {
   const auto [kind, opening] = [&]() -> std::pair<Kind, std::string> {
-    switch (observation.failure) {
-      case Observation::Failure::Hang: return {Kind::Hang, "the target gave no answer within "};
-      case Observation::Failure::Leak: return {Kind::Leak, "the target leaked memory"};
-      case Observation::Failure::Memory: return {Kind::Memory, "the target ran out of memory: "};
+    switch (failure.kind) {
+      case Failure::Kind::Hang: return {Kind::Hang, "the target gave no answer within "};
+      case Failure::Kind::Leak: return {Kind::Leak, "the target leaked memory"};
+      case Failure::Kind::Memory: return {Kind::Memory, "the target ran out of memory: "};
       default: return {Kind::Crash, "the target ended with "};
     }
   }();
-  Finding finding{.kind = kind, .lines = {opening + observation.cause}, .log = observation.log};
-  if (const auto summary = summary_in(observation.log)) finding.lines.push_back(*summary);
+  Finding finding{.kind = kind, .lines = {opening + failure.cause}, .log = failure.log};
+  if (const auto summary = summary_in(failure.log)) finding.lines.push_back(*summary);
   return finding;
 }
 
-Finding trespass_of(const Job& job, const Run& run, const Trespass& trespass) {
+Finding trespass_of(const Job& job, const Trespass& trespass) {
+  const std::uint64_t size = trespass.buffer_elements;
   if (!trespass.input) {
     return {Kind::Guard,
             {fmt::format("position {} of the output was written, outside its {} words",
-                         trespass.element, run.output.size())}};
+                         trespass.element, size)}};
   }
   const std::string_view name = job.request.op->signature().inputs.at(*trespass.input).name;
-  const std::uint64_t size = data_size(job.request.inputs[*trespass.input]);
   if (trespass.element >= 0 && std::cmp_less(trespass.element, size)) {
     return {Kind::Input, {fmt::format("position {} of {} was changed", trespass.element, name)}};
   }
@@ -46,27 +46,25 @@ Finding trespass_of(const Job& job, const Run& run, const Trespass& trespass) {
                        name, size)}};
 }
 
-std::optional<Finding> check_run(const Job& job, const Specified& specified, const Run& run) {
+std::optional<Finding> check_run(const Job& job, const Specified& specified,
+                                 const Declaration& target, const Run& run) {
   const std::optional<Refusal> refusal = specified.refusal();
   const Answer due = refusal ? Answer(std::unexpect, *refusal) : specified.output().shape;
-  if (run.answer != due) {
-    return Finding{run.answer && due ? Kind::Shape : Kind::Refusal,
-                   {fmt::format("the target gives {}; the specification gives {}", show(run.answer),
-                                show(due))}};
+  if (run.answer != due && !(refusal && run.answer == std::unexpected(kAnyRefusal))) {
+    return Finding{
+        run.answer && due ? Kind::Shape : Kind::Refusal,
+        {fmt::format("the target {}; the specification gives {}",
+                     run.answer && refusal ? "accepts the request" : "gives " + show(run.answer),
+                     show(due))}};
   }
-  if (run.trespass) return trespass_of(job, run, *run.trespass);
+  if (run.trespass) return trespass_of(job, *run.trespass);
+  // A plug-in may come upon a bad entry halfway through its output, and its pieces are not seen.
+  if (!target.built_in) return std::nullopt;
 
-  const auto is_poison = [&](float word) { return bits_of(word) == job.poison; };
   if (refusal) {
+    const auto is_poison = [&](float word) { return bits_of(word) == job.poison; };
     if (std::ranges::all_of(run.output, is_poison)) return std::nullopt;
     return Finding{Kind::Guard, {"the request was refused, but the output was written"}};
-  }
-  if (const auto left = std::ranges::find_if(run.output, is_poison); left != run.output.end()) {
-    const std::uint64_t slot = left - run.output.begin();
-    Finding finding{Kind::Unwritten,
-                    {specified.show_slot(slot) + " was not written, or is a copy of a guard"}};
-    if (slot < specified.cells()) finding.cell = specified.window().base + slot;
-    return finding;
   }
   if (const std::optional<int> splits = job.request.schedule.splits) {
     const std::uint64_t asked = std::uint64_t{1} << std::min(*splits, specified.window().depth);
@@ -81,11 +79,11 @@ std::optional<Finding> check_run(const Job& job, const Specified& specified, con
 }  // namespace
 
 std::optional<Finding> check_conduct(const Job& job, const Specified& specified,
-                                     const Observation& observation) {
-  if (observation.failure != Observation::Failure::None) return failure_of(observation);
+                                     const Declaration& target, const Observation& observation) {
+  if (observation.failure) return failure_of(*observation.failure);
   if (observation.runs.empty()) throw std::logic_error("a target must have a variant");
   for (const Run& run : observation.runs) {
-    std::optional<Finding> finding = check_run(job, specified, run);
+    std::optional<Finding> finding = check_run(job, specified, target, run);
     if (!finding) continue;
     finding->variant = distinguish(run, observation.runs);
     return finding;
@@ -94,13 +92,19 @@ std::optional<Finding> check_conduct(const Job& job, const Specified& specified,
 }
 
 std::string distinguish(const Run& run, const std::vector<Run>& runs) {
-  if (runs.size() == 1) return "";
+  if (runs.size() == 1 || (runs.size() == 2 && runs.back().variant.again && !run.variant.again))
+    return "";
+  if (run.variant.again) return "the second of two calls";
   return run.variant.instruction_set + (run.variant.int32_entries ? " with int32 entries" : "");
 }
 
 std::string show(const Answer& answer) {
   if (answer) return "the shape " + show(*answer);
-  return fmt::format("the refusal {}", name(answer.error()));
+  if (answer.error() == kAnyRefusal) return "a refusal";
+  for (const auto& [refusal, text] : kRefusalNames) {
+    if (answer.error() == refusal) return fmt::format("the refusal {}", text);
+  }
+  return fmt::format("the code {}, which names no refusal", answer.error().number);
 }
 
 }  // namespace tensorlaws

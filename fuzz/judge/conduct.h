@@ -11,10 +11,10 @@
 
 namespace tensorlaws {
 
-/// The target answered, with the right refusal or shape, wrote every slot and nothing else, and ran
+/// The target answered, with the right refusal or shape, wrote nothing but its output, and ran
 /// the pieces that were asked for.
 std::optional<Finding> check_conduct(const Job& job, const Specified& specified,
-                                     const Observation& observation);
+                                     const Declaration& target, const Observation& observation);
 
 /// The run's variant, if the variants did not all do the same.
 std::string distinguish(const Run& run, const std::vector<Run>& runs);

@@ -1,73 +1,74 @@
 #include "judge/diagnose.h"
 
-#include <cmath>
-#include <span>
-
-#include "base/f32.h"
-#include "case/word.h"
+#include <algorithm>
 
 namespace tensorlaws {
 namespace {
 
-using oracle::f32::same_result;
-
-/// Leaving out each term in turn is quadratic.
-constexpr std::size_t kMaxTermsTried = 1 << 13;
-
-float fold(std::span<const Term> terms, float sum) {
-  for (const Term& term : terms) sum += value_of(term);
-  return sum;
+/// Each single way to loosen the rules.
+std::vector<Overrides> loosenings(const Rules& rules) {
+  std::vector<Overrides> ways;
+  if (rules.order == Order::Exact) ways.push_back({.order = Order::Any});
+  for (const Allowance allowance : kAllowances) {
+    if (!rules.allows(allowance)) ways.emplace_back().add_allowance(name(allowance));
+  }
+  return ways;
 }
 
-void add_term_mistakes(std::span<const Term> terms, float got, std::vector<std::string>& mistakes) {
-  float before = 0;
-  for (std::size_t at = 0; at < terms.size(); ++at) {
-    const float term = value_of(terms[at]);
-    const std::span<const Term> after = terms.subspan(at + 1);
-    // Leaving out a zero changes nothing, and a shrunk case is mostly zeros.
-    if (term == 0) continue;
-    if (same_result(fold(after, before), got)) {
-      mistakes.push_back(fmt::format("the term k = {} is missing", terms[at].k));
-    }
-    before += term;
-    if (same_result(fold(after, before + term), got)) {
-      mistakes.push_back(fmt::format("the term k = {} is added twice", terms[at].k));
-    }
+/// Looser rules that only leave the wrong cells undecided explain nothing.
+bool passes(const Trial& trial, std::span<const std::uint64_t> judged,
+            std::span<const WrongWord> wrong, const Overrides& overrides) {
+  const Rules rules = overrides.applied_to(trial.rules);
+  bool some_right = false;
+  for (const WrongWord& word : wrong) {
+    const Ruling ruling = trial.specified.rule(word.slot, word.got, rules);
+    if (ruling.is_wrong()) return false;
+    some_right |= ruling.is_right();
   }
+  // Another variant may be wrong in other cells.
+  const auto run_passes = [&](const Run& run) {
+    return std::ranges::none_of(judged, [&](std::uint64_t slot) {
+      return trial.specified.rule(slot, run.output[slot], rules).is_wrong();
+    });
+  };
+  return some_right && (trial.runs.size() == 1 || std::ranges::all_of(trial.runs, run_passes));
 }
 
-void add_order_mistakes(std::span<const Term> terms, float got,
-                        std::vector<std::string>& mistakes) {
-  float fused = 0;
-  float backwards = 0;
-  double wide = 0;
-  for (std::size_t at = 0; at < terms.size(); ++at) {
-    fused = std::fma(terms[at].left, terms[at].right.value_or(1), fused);
-    backwards += value_of(terms[terms.size() - 1 - at]);
-    wide += value_of(terms[at]);
+std::vector<std::string> options_that_pass(const Trial& trial,
+                                           std::span<const std::uint64_t> judged,
+                                           std::span<const WrongWord> wrong) {
+  const std::vector<Overrides> ways = loosenings(trial.rules);
+  std::vector<std::string> options;
+  const auto attempt = [&](const Overrides& overrides) {
+    // tf32 frees the order too, and is no news where that alone is enough.
+    const bool is_news = options.empty() || !overrides.applied_to({}).allows(Allowance::Tf32);
+    if (is_news && passes(trial, judged, wrong, overrides)) {
+      options.push_back(overrides.as_options().substr(1));
+    }
+  };
+  std::ranges::for_each(ways, attempt);
+  for (std::size_t first = 0; first < ways.size() && options.empty(); ++first) {
+    for (std::size_t second = first + 1; second < ways.size(); ++second) {
+      Overrides both = ways[first];
+      both.add_allowance(ways[second].allow.front());
+      attempt(both);
+    }
   }
-  if (same_result(fused, got)) mistakes.emplace_back("a fused multiply-add gives that word");
-  if (same_result(backwards, got) || same_result(static_cast<float>(wide), got)) {
-    mistakes.emplace_back("another order or precision of summation gives that word");
-  }
+  return options;
 }
 
 }  // namespace
 
-float value_of(const Term& term) { return term.right ? term.left * *term.right : term.left; }
-
-std::optional<std::string> diagnose(const Derivation& derivation, float specified, float got) {
-  if (specified == 0 && got == 0) return "only the sign of zero differs";
-  if (std::isnan(specified) && std::isnan(got)) return "a copied NaN must keep its bits";
-  if (got == 0 && std::fpclassify(specified) == FP_SUBNORMAL) return "a subnormal became zero";
-  if (!derivation.terms) return std::nullopt;
-  std::vector<std::string> mistakes;
-  if (derivation.terms->size() <= kMaxTermsTried) {
-    add_term_mistakes(*derivation.terms, got, mistakes);
-  }
-  add_order_mistakes(*derivation.terms, got, mistakes);
-  if (mistakes.empty() || mistakes.size() > 2) return std::nullopt;
-  return fmt::to_string(fmt::join(mistakes, ", or "));
+Diagnosis diagnose(const Trial& trial, std::span<const std::uint64_t> judged,
+                   std::span<const WrongWord> wrong, Kind kind) {
+  Diagnosis diagnosis;
+  // A window's padding has no place and no terms.
+  if (wrong.empty() || wrong.back().slot >= trial.specified.cells()) return diagnosis;
+  diagnosis.pattern = pattern_of(trial.specified, judged, wrong);
+  if (kind != Kind::Value) return diagnosis;
+  diagnosis.causes = causes_of(trial, wrong);
+  diagnosis.passes_with = options_that_pass(trial, judged, wrong);
+  return diagnosis;
 }
 
 }  // namespace tensorlaws

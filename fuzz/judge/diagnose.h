@@ -1,16 +1,24 @@
+// What can be said of a wrong output beyond its first wrong cell. Each claim is checked on every
+// wrong cell that was judged.
 #pragma once
 
-#include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
-#include "ops/op.h"
+#include "judge/words.h"
 
 namespace tensorlaws {
 
-/// The word that a term adds.
-float value_of(const Term& term);
+/// `wrong` is not empty, and its slots are among `judged`. Both are in increasing order.
+Diagnosis diagnose(const Trial& trial, std::span<const std::uint64_t> judged,
+                   std::span<const WrongWord> wrong, Kind kind);
 
-/// Names a mistake that gives exactly `got` instead of `specified`, unless many would.
-std::optional<std::string> diagnose(const Derivation& derivation, float specified, float got);
+/// "3 of 51 cells of [3,17] are wrong, all in the last column". Empty for an output of one cell.
+std::string pattern_of(const Specified& specified, std::span<const std::uint64_t> judged,
+                       std::span<const WrongWord> wrong);
+
+/// The mistakes that give all these words.
+std::vector<Cause> causes_of(const Trial& trial, std::span<const WrongWord> wrong);
 
 }  // namespace tensorlaws

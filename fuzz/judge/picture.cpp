@@ -22,11 +22,12 @@ std::string draw_wrong_cells(const Case& request, Runner& runner, const Effort& 
   const Case whole = expanded(request);
   const Specified specified(whole);
   if (specified.refusal() || specified.slots() == 0) return "";
-  const Job job = job_for(whole, specified);
-  const Observation observation = call(job, specified, runner, effort);
-  std::vector<const Values*> outputs;
+  const Job job = job_for(whole, specified, runner.declaration());
+  Verdict unused;
+  const Observation observation = call(job, runner, effort, unused);
+  std::vector<std::span<const float>> outputs;
   for (const Run& run : observation.runs) {
-    if (run.answer && *run.answer == specified.output().shape) outputs.push_back(&run.output);
+    if (run.answer && *run.answer == specified.output().shape) outputs.push_back(run.output);
   }
   if (outputs.empty()) return "";
 
@@ -45,9 +46,9 @@ std::string draw_wrong_cells(const Case& request, Runner& runner, const Effort& 
   const std::vector<std::uint64_t> slots = choose_slots(whole, specified, outputs, effort.steps);
   std::uint64_t wrong = 0;
   for (const std::uint64_t slot : slots) {
-    const float word = specified.word(slot);
-    const bool right = std::ranges::all_of(outputs, [&](const Values* output) {
-      return bits_of((*output)[slot]) != job.poison && specified.same(slot, (*output)[slot], word);
+    const bool right = std::ranges::all_of(outputs, [&](std::span<const float> output) {
+      return bits_of(output[slot]) != job.poison &&
+             !specified.rule(slot, output[slot], runner.declaration().rules).is_wrong();
     });
     char& mark = marks[slot / columns / tall][slot % columns / wide];
     mark = right && mark != kWrongMark ? kRightMark : kWrongMark;

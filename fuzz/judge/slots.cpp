@@ -1,6 +1,8 @@
 #include "judge/slots.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "generate/choices.h"
@@ -31,18 +33,28 @@ std::uint64_t border_cell(const Dims& shape, Choices& choices) {
   return cell;
 }
 
-void add_disputes(const Specified& specified, const Values& one, const Values& other,
-                  std::vector<std::uint64_t>& slots) {
+void add_disputes(const Specified& specified, std::span<const float> one,
+                  std::span<const float> other, std::vector<std::uint64_t>& slots) {
   const std::size_t most = slots.size() + kMostDisputes;
   for (std::uint64_t slot = 0; slot < specified.cells() && slots.size() < most; ++slot) {
     if (!specified.same(slot, one[slot], other[slot])) slots.push_back(slot);
   }
 }
 
+/// Whatever is computed from poison is a NaN, or very large. Where few cells are, all are taken.
+void add_outliers(std::span<const float> output, std::vector<std::uint64_t>& slots) {
+  std::uint64_t seen = 0;
+  for (std::uint64_t slot = 0; slot < output.size(); ++slot) {
+    if (std::abs(output[slot]) < 0x1p64F) continue;
+    if (++seen <= kMostDisputes || std::has_single_bit(seen)) slots.push_back(slot);
+  }
+}
+
 }  // namespace
 
 std::vector<std::uint64_t> choose_slots(const Case& request, const Specified& specified,
-                                        std::span<const Values* const> claims, double steps) {
+                                        std::span<const std::span<const float>> claims,
+                                        double steps) {
   const std::uint64_t cells = specified.cells();
   const bool all = specified.steps() <= steps || cells <= kLeastChosen;
   std::vector<std::uint64_t> slots(specified.slots() - (all ? 0 : cells));
@@ -65,9 +77,10 @@ std::vector<std::uint64_t> choose_slots(const Case& request, const Specified& sp
     const std::uint64_t slot = *request.finding->cell - specified.window().base;
     if (slot < cells) slots.push_back(slot);
   }
-  for (const Values* claim : claims.subspan(1)) {
-    add_disputes(specified, *claims.front(), *claim, slots);
+  for (const std::span<const float> claim : claims.subspan(1)) {
+    add_disputes(specified, claims.front(), claim, slots);
   }
+  add_outliers(claims.front().first(std::min<std::size_t>(cells, claims.front().size())), slots);
   std::ranges::sort(slots);
   slots.erase(std::ranges::unique(slots).begin(), slots.end());
   return slots;

@@ -10,9 +10,11 @@
 namespace tensorlaws {
 
 /// Every slot if the oracle can do that in `steps`. Otherwise all the padding, cells at both ends
-/// and all over, the cell of a recorded finding, and cells on which the `claims` (whole outputs)
-/// differ, since one of them is wrong there. In increasing order.
+/// and all over, the cell of a recorded finding, cells on which the `claims` (whole outputs)
+/// differ, since one of them is wrong there, and some whose words may come from poison. In
+/// increasing order.
 std::vector<std::uint64_t> choose_slots(const Case& request, const Specified& specified,
-                                        std::span<const Values* const> claims, double steps);
+                                        std::span<const std::span<const float>> claims,
+                                        double steps);
 
 }  // namespace tensorlaws

@@ -1,8 +1,10 @@
 #include "judge/specified.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/f32.h"
+#include "case/word.h"
 #include "support/error.h"
 
 namespace tensorlaws {
@@ -18,9 +20,8 @@ Specified::Specified(const Case& request)
     throw UserError("the window's count is {}, but the output has only {} cells", window_.count,
                     count);
   }
-  if (slots_ > kMaxElements) {
-    throw UserError("the output has {} cells, past the limit of 2^{}; give a window", count,
-                    kMaxDepth);
+  if (const int depth = request.huge ? kMaxHugeDepth : kMaxDepth; depth_for(slots_) > depth) {
+    throw UserError("the output has {} cells, past the limit of 2^{}; give a window", count, depth);
   }
 }
 
@@ -38,7 +39,25 @@ double Specified::steps() const {
 }
 
 float Specified::word(std::uint64_t slot) const {
-  return slot < cells_ ? output().by_law(window_.base + slot) : 0.0F;
+  if (slot >= cells_) return 0;
+  if (std::exchange(last_slot_, slot) != slot) last_word_ = output().by_law(window_.base + slot);
+  return last_word_;
+}
+
+Ruling Specified::rule(std::uint64_t slot, float got, const Rules& rules) const {
+  if (rules.is_strict() || slot >= cells_) return Ruling::right_if(same(slot, got, word(slot)));
+  const std::uint64_t cell = window_.base + slot;
+  if (output().terms) {
+    const std::vector<Term> terms = output().terms(cell);
+    if (needs_free_order(terms, rules)) return rule_in_any_order(terms, got, rules);
+  }
+  const float due = word(slot);
+  if (same(slot, got, due) || (rules.allows(Allowance::ZeroSign) && got == 0 && due == 0)) {
+    return {Ruling::Is::Right};
+  }
+  if (output().rule) return output().rule(cell, got, rules);
+  return Ruling::right_if(rules.allows(Allowance::FlushSubnormals) && got == 0 &&
+                          is_subnormal(due));
 }
 
 bool Specified::same(std::uint64_t slot, float a, float b) const {
@@ -54,6 +73,7 @@ std::string Specified::show_slot(std::uint64_t slot) const {
 
 Expectation Specified::expectation() const {
   if (!specification_) return std::unexpected(specification_.error());
+  if (slots_ > kMaxElements) throw UserError("a huge output has too many cells to list");
   Tensor tensor{expected_shape(), Values(slots_)};
   for (std::uint64_t slot = 0; slot < cells_; ++slot) tensor.values[slot] = word(slot);
   return tensor;

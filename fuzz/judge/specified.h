@@ -10,13 +10,14 @@
 
 namespace tensorlaws {
 
-/// Refers to its request, in which no input may be seeded. It computes floats, so its user keeps an
+/// Refers to its request, which must be `expanded`. It computes floats, so its user keeps an
 /// oracle::DefaultEnvironment.
 class Specified {
  public:
   /// Throws a UserError if the window does not fit the output, or the output is past the limit.
   explicit Specified(const Case& request);
 
+  const Specification& specification() const { return specification_; }
   std::optional<Refusal> refusal() const;
 
   // The rest is for an accepted request.
@@ -43,6 +44,9 @@ class Specified {
   /// Whether two words are the same, as far as the specification fixes that slot.
   bool same(std::uint64_t slot, float a, float b) const;
 
+  /// What the rules make of `got` in that slot.
+  Ruling rule(std::uint64_t slot, float got, const Rules& rules) const;
+
   /// "cell [0,3]", and in a window which slot that is.
   std::string show_slot(std::uint64_t slot) const;
 
@@ -55,6 +59,9 @@ class Specified {
   Window window_;
   std::uint64_t slots_ = 0;
   std::uint64_t cells_ = 0;
+  /// Several checks in a row ask for one slot's word.
+  mutable std::uint64_t last_slot_ = UINT64_MAX;
+  mutable float last_word_ = 0;
 };
 
 }  // namespace tensorlaws

@@ -65,8 +65,14 @@ class ElementwiseOp : public Op {
             },
         .derive =
             [&request, map, formula = std::string(variety_.formula)](std::uint64_t at) {
-              return Derivation{{formula, show_read(request, 0, spec::left_walk(map, at)),
-                                 show_read(request, 1, spec::right_walk(map, at))}};
+              return std::vector{formula, show_read(request, 0, spec::left_walk(map, at)),
+                                 show_read(request, 1, spec::right_walk(map, at))};
+            },
+        .rule =
+            [=, left = reader_of(request, 0), right = reader_of(request, 1)](
+                std::uint64_t at, float got, const Rules& rules) {
+              return rule_on_formula(operation, was_read(left.at(spec::left_walk(map, at))),
+                                     was_read(right.at(spec::right_walk(map, at))), got, rules);
             }};
   }
 

@@ -13,4 +13,8 @@ struct ElementwisePlan {
 /// The oracle's plan for a request of this family.
 oracle::Result<ElementwisePlan> elementwise_plan(const Case& request);
 
+/// Rules on the word that a target gave for the formula of two words.
+Ruling rule_on_formula(const oracle::elementwise::Operation& operation, float left, float right,
+                       float got, const Rules& rules);
+
 }  // namespace tensorlaws

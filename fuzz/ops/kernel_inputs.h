@@ -53,6 +53,13 @@ class KernelInputs {
     return {inputs_[input].first, std::get<kernels::Entries>(inputs_[input].second)};
   }
 
+  const void* address(std::size_t input) const {
+    const auto first = [](const auto& data) -> const void* { return data.data(); };
+    const Data& data = inputs_[input].second;
+    const auto* entries = std::get_if<kernels::Entries>(&data);
+    return entries != nullptr ? std::visit(first, *entries) : first(std::get<0>(data));
+  }
+
  private:
   std::vector<std::pair<std::vector<std::int64_t>, Data>> inputs_;
 };

@@ -45,18 +45,21 @@ float by_law(const Case& request, const LookupPlan& lookup, std::uint64_t at) {
                                plan.kind, plan.extent, plan.inner, plan.length, o, k, r));
 }
 
-Derivation derive(const Case& request, const LookupPlan& lookup, std::uint64_t at) {
+std::vector<std::string> derive(const Case& request, const LookupPlan& lookup, std::uint64_t at) {
   if (!lookup.backward) {
     const oracle::Nat entry = spec::entry(lookup.plan, at);
-    return {{"a copy of the word that its entry names", show_read(request, 1, entry),
-             show_read(request, 0, spec::source(lookup.plan, at, lookup.entries[entry]))}};
+    return {"a copy of the word that its entry names", show_read(request, 1, entry),
+            show_read(request, 0, spec::source(lookup.plan, at, lookup.entries[entry]))};
   }
-  Derivation derivation{{fmt::format(
+  return {fmt::format(
       "the sum of the gradient's words whose entry is {}, from +0.0, in increasing k along dim",
-      place_of(lookup, at).row)}};
-  std::vector<Term>& terms = derivation.terms.emplace();
+      place_of(lookup, at).row)};
+}
+
+std::vector<Term> terms_of(const Case& request, const LookupPlan& lookup, std::uint64_t at) {
+  std::vector<Term> terms;
   for (const auto& [k, word] : adds_of(request, lookup, at)) terms.push_back({k, word});
-  return derivation;
+  return terms;
 }
 
 /// Makes a planner check a long index in shares, on any machine.
@@ -80,7 +83,7 @@ class LookupOp : public Op {
     oracle::Result<LookupPlan> planned = lookup_plan(request);
     if (!planned) return std::unexpected(planned.error());
     const auto lookup = std::make_shared<const LookupPlan>(*std::move(planned));
-    return Output{
+    Output output{
         .shape = lookup->output.dimensions,
         .steps_per_cell = backward_ ? lookup->plan.length : 1,
         .by_law = [&request, lookup](std::uint64_t at) { return by_law(request, *lookup, at); },
@@ -92,6 +95,28 @@ class LookupOp : public Op {
                            spec::index_array(lookup->entries));
             },
         .derive = [&request, lookup](std::uint64_t at) { return derive(request, *lookup, at); }};
+    if (backward_) {
+      output.terms = [&request, lookup](std::uint64_t at) {
+        return terms_of(request, *lookup, at);
+      };
+    }
+    return output;
+  }
+
+  std::expected<Dims, Refusal> shape_whatever_entries(const Case& request) const override {
+    const Dims& table = backward_ ? request.argument<Dims>("input_shape") : request.inputs[0].shape;
+    Dims picked = request.inputs[1].shape;
+    if (kind_ == Lookup::Selected) {
+      const auto dim = request.argument<std::int64_t>("dim");
+      picked = table;
+      picked.at(dim < 0 ? dim + std::ssize(table) : dim) = request.inputs[1].shape.at(0);
+    }
+    if (element_count(picked) > capacity_of(request)) {
+      return std::unexpected(Refusal::CapacityExceeded);
+    }
+    if (!backward_) return picked;
+    if (picked != request.inputs[0].shape) return std::unexpected(Refusal::GradientShapeMismatch);
+    return table;
   }
 
   kernels::Plan plan(const Case& request, const KernelInputs& inputs) const override {
@@ -169,7 +194,8 @@ class LookupOp : public Op {
                             : std::vector{RankExceeded, CapacityExceeded, ValueCountMismatch,
                                           AxisOutOfBounds, IndexRankMismatch, IndexShapeMismatch,
                                           OutOfRange},
-        .copies = !backward};
+        .copies = !backward,
+        .folds = backward ? Folds::Words : Folds::Nothing};
     if (backward) {
       signature.parameters.push_back({"input_shape", ParameterType::Shape});
       signature.refusals.push_back(GradientShapeMismatch);

@@ -44,23 +44,24 @@ Input transposed(const Input& input) {
   return result;
 }
 
-Derivation derive(const Case& request, const ProductPlan& plan, std::uint64_t at) {
+std::vector<std::string> derive(const Case& request, const ProductPlan& plan, std::uint64_t at) {
   const std::vector<InputSlot>& slots = request.op->signature().inputs;
-  Derivation derivation{{fmt::format("the sum of {} * {} from +0.0, in increasing k",
-                                     slots[plan.left_input].name, slots[plan.right_input].name)}};
+  std::vector lines{fmt::format("the sum of {} * {} from +0.0, in increasing k",
+                                slots[plan.left_input].name, slots[plan.right_input].name)};
   if (plan.layout.inner > 0) {
-    derivation.lines.push_back(
+    lines.push_back(
         fmt::format("k = 0 reads {} and {}",
                     show_read(request, plan.left_input, spec::left_start(plan.layout, at)),
                     show_read(request, plan.right_input, spec::right_start(plan.layout, at))));
   }
-  std::vector<Term>& terms = derivation.terms.emplace();
-  for (const auto& [left, right] : was_read(laws::logical_factors(
-           reader_of(request, plan.left_input), reader_of(request, plan.right_input), plan.layout,
-           laws::place_of(plan.layout, at)))) {
-    terms.push_back({terms.size(), left, right});
-  }
-  return derivation;
+  return lines;
+}
+
+std::vector<Term> terms_of(const oracle::List<laws::Factors>& factors) {
+  std::vector<Term> terms;
+  terms.reserve(factors.size());
+  for (const auto& [left, right] : factors) terms.push_back({terms.size(), left, right});
+  return terms;
 }
 
 class ProductOp : public Op {
@@ -74,23 +75,22 @@ class ProductOp : public Op {
     const oracle::Result<ProductPlan> planned = product_plan(request);
     if (!planned) return std::unexpected(planned.error());
     const ProductPlan& plan = *planned;
+    const auto factors = [layout = plan.layout, left = reader_of(request, plan.left_input),
+                          right = reader_of(request, plan.right_input)](std::uint64_t at) {
+      return was_read(laws::logical_factors(left, right, layout, laws::place_of(layout, at)));
+    };
     return Output{
         .shape = plan.output.dimensions,
         .steps_per_cell = plan.layout.inner,
-        .by_law =
-            [layout = plan.layout, left = reader_of(request, plan.left_input),
-             right = reader_of(request, plan.right_input)](std::uint64_t at) {
-              return oracle::dot_fold::dot_fold(
-                  was_read(laws::logical_factors(left, right, layout, laws::place_of(layout, at))),
-                  0.0F);
-            },
+        .by_law = [=](std::uint64_t at) { return oracle::dot_fold::dot_fold(factors(at), 0.0F); },
         .by_program =
             [&request, plan](const Window& window, int splits) {
               return spec::build(window.depth, splits, plan.layout, window.count, window.base,
                                  oracle::elementwise::take(tree_of(request, plan.left_input)),
                                  oracle::elementwise::take(tree_of(request, plan.right_input)));
             },
-        .derive = [&request, plan](std::uint64_t at) { return derive(request, plan, at); }};
+        .derive = [&request, plan](std::uint64_t at) { return derive(request, plan, at); },
+        .terms = [=](std::uint64_t at) { return terms_of(factors(at)); }};
   }
 
   kernels::Plan plan(const Case& request, const KernelInputs& inputs) const override {
@@ -175,12 +175,13 @@ class ProductOp : public Op {
   static Signature signature_of(std::string_view name, Wanted wanted,
                                 std::vector<InputSlot> inputs) {
     using enum oracle::Error;
-    Signature signature{.name = name,
-                        .family = "matmul",
-                        .inputs = std::move(inputs),
-                        .law = "batched_build_logical_cells",
-                        .refusals = {RankMismatch, InnerDimensionMismatch, IncompatibleBroadcast,
-                                     CapacityExceeded}};
+    Signature signature{
+        .name = name,
+        .family = "matmul",
+        .inputs = std::move(inputs),
+        .law = "batched_build_logical_cells",
+        .refusals = {RankMismatch, InnerDimensionMismatch, IncompatibleBroadcast, CapacityExceeded},
+        .folds = Folds::Products};
     if (wanted != Wanted::Product) {
       signature.parameters.push_back({"input_shape", ParameterType::Shape});
       signature.refusals.insert(signature.refusals.end(),

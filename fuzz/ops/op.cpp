@@ -53,7 +53,7 @@ const Op& op_named(std::string_view name) {
     if (op->name() == name) return *op;
     names.push_back(op->name());
   }
-  throw UserError("unknown op \"{}\"; it must be one of: {}", name, fmt::join(names, ", "));
+  throw UserError("unknown op \"{:.60}\"; it must be one of: {}", name, fmt::join(names, ", "));
 }
 
 }  // namespace tensorlaws

@@ -14,6 +14,7 @@
 
 #include "base/array.h"
 #include "case/case.h"
+#include "rule/fold.h"
 
 namespace tensorlaws {
 
@@ -39,6 +40,9 @@ struct Parameter {
   bool is_scalar() const { return type == ParameterType::Word || type == ParameterType::Flag; }
 };
 
+/// What the terms of a cell are, if it is a fold.
+enum class Folds : std::uint8_t { Nothing, Words, Products };
+
 struct Signature {
   std::string_view name;
   std::string_view family;
@@ -50,21 +54,7 @@ struct Signature {
   std::vector<Refusal> refusals;
   /// Whether cells are copied words, so that a NaN must keep its bits.
   bool copies = false;
-};
-
-/// One addend of a fold: a word, or the product of two.
-struct Term {
-  std::uint64_t k;
-  float left;
-  std::optional<float> right;
-};
-
-/// How the specification arrives at a cell.
-struct Derivation {
-  /// The formula, then the words that it reads, unless they are `terms`.
-  std::vector<std::string> lines;
-  /// For a fold.
-  std::optional<std::vector<Term>> terms;
+  Folds folds = Folds::Nothing;
 };
 
 /// The oracle's answer to an accepted request. It points into that request.
@@ -76,7 +66,12 @@ struct Output {
   std::function<float(std::uint64_t)> by_law;
   /// The program's `build`, at these splits. Only for a request within the proved capacity.
   std::function<oracle::Array<float>(const Window&, int)> by_program;
-  std::function<Derivation(std::uint64_t)> derive;
+  /// For people: the formula, then the words that it reads, unless they are `terms`.
+  std::function<std::vector<std::string>(std::uint64_t)> derive;
+  /// Only a fold has these.
+  std::function<std::vector<Term>(std::uint64_t)> terms;
+  /// Only a formula has this. It rules on a word that is not the specified one.
+  std::function<Ruling(std::uint64_t, float got, const Rules&)> rule;
 };
 
 using Specification = std::expected<Output, Refusal>;
@@ -100,8 +95,13 @@ class Op {
   const Signature& signature() const { return signature_; }
   std::string_view name() const { return signature_.name; }
 
-  /// Asks the oracle. No input may be seeded.
+  /// Asks the oracle. The request must be `expanded`.
   virtual Specification specify(const Case& request) const = 0;
+
+  /// For a request that is OutOfRange: its output's shape, or its next refusal, were it not.
+  virtual std::expected<Dims, Refusal> shape_whatever_entries(const Case& /*request*/) const {
+    return std::unexpected(Refusal::OutOfRange);
+  }
 
   /// Asks the kernels.
   virtual kernels::Plan plan(const Case& request, const KernelInputs& inputs) const = 0;
@@ -121,6 +121,13 @@ class Op {
  private:
   Signature signature_;
 };
+
+/// Whether the rules let the op sum its folds in any order.
+inline bool has_free_order(const Op& op, const Rules& rules) {
+  const Folds folds = op.signature().folds;
+  return (folds != Folds::Nothing && rules.order == Order::Any) ||
+         (folds == Folds::Products && rules.allows(Allowance::Tf32));
+}
 
 /// In the order of the specification's table.
 std::span<const Op* const> all_ops();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "case/seeded.h"
 #include "case/word.h"
 #include "extension/request.h"
 #include "ops/op.h"
@@ -34,6 +35,12 @@ oracle::core::Tensor tree_of(const Case& request, std::size_t input) {
   return oracle::core::construct(request.inputs[input].shape, request.values(input)).value();
 }
 
+oracle::Reader<float> reader_of(const Case& request, std::size_t input) {
+  const Input& read = request.inputs[input];
+  if (read.seeded) return {element_count(read.shape), SeededValues(*read.seeded)};
+  return oracle::Reader<float>(request.values(input));
+}
+
 oracle::List<oracle::U32> entries_of(const Case& request, std::size_t input) {
   oracle::List<oracle::U32> entries(request.entries(input).size());
   std::ranges::transform(request.entries(input), entries.begin(), oracle::request::entry_of);
@@ -42,10 +49,11 @@ oracle::List<oracle::U32> entries_of(const Case& request, std::size_t input) {
 
 std::string show_read(const Case& request, std::size_t input, std::uint64_t position) {
   const Input& read = request.inputs[input];
-  return fmt::format(
-      "{}{} = {}", request.op->signature().inputs[input].name, show_cell(read.shape, position),
-      std::holds_alternative<Values>(read.data) ? show(request.values(input)[position])
-                                                : fmt::to_string(request.entries(input)[position]));
+  return fmt::format("{}{} = {}", request.op->signature().inputs[input].name,
+                     show_cell(read.shape, position),
+                     std::holds_alternative<Values>(read.data)
+                         ? show(was_read(reader_of(request, input).at(position)))
+                         : fmt::to_string(request.entries(input)[position]));
 }
 
 }  // namespace tensorlaws

@@ -22,9 +22,7 @@ oracle::Result<Shapes> construct_shapes(const Case& request);
 /// A float input that was constructed within the proved capacity, as a tree.
 oracle::core::Tensor tree_of(const Case& request, std::size_t input);
 
-inline oracle::Reader<float> reader_of(const Case& request, std::size_t input) {
-  return oracle::Reader<float>(request.values(input));
-}
+oracle::Reader<float> reader_of(const Case& request, std::size_t input);
 
 oracle::List<oracle::U32> entries_of(const Case& request, std::size_t input);
 

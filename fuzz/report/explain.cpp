@@ -3,7 +3,6 @@
 #include "case/seeded.h"
 #include "case/word.h"
 #include "extension/environment.h"
-#include "judge/diagnose.h"
 #include "judge/judge.h"
 #include "judge/specified.h"
 #include "support/error.h"
@@ -87,11 +86,10 @@ std::string explain(const Case& request, const std::optional<std::vector<std::ui
   }
   const std::uint64_t position =
       cell ? position_of(*cell, output.shape) : default_position(whole, specified);
-  const Derivation derivation = output.derive(position);
   text += fmt::format("  cell {} of {} is {}, by the law {}\n", show_cell(output.shape, position),
                       show(output.shape), show(output.by_law(position)), op.signature().law);
-  for (const std::string& line : derivation.lines) text += "  " + line + "\n";
-  if (derivation.terms) text += format_terms(*derivation.terms);
+  for (const std::string& line : output.derive(position)) text += "  " + line + "\n";
+  if (output.terms) text += format_terms(output.terms(position));
 
   const std::uint64_t slot = position - specified.window().base;
   if (const Values* values = expected_values(whole, specified);

@@ -15,19 +15,43 @@ std::string format_json(const Summary& summary) {
                         {"kind", name(reported.finding.kind)},
                         {"file", reported.file.string()},
                         {"case", reported.position.value_or(0)},
-                        {"message", fmt::to_string(fmt::join(reported.finding.lines, "; "))},
+                        {"message", fmt::to_string(fmt::join(lines_of(reported.finding), "; "))},
                         {"count", reported.count},
                         {"reproduced", reported.reproduced},
                         {"replay", replay_command(reported)}});
+    if (!reported.known_entry.empty())
+      findings.back()["known_entry"] = Json::parse(reported.known_entry);
   }
   for (const Path& file : summary.reader_findings) {
     findings.push_back({{"op", ""}, {"kind", "reader"}, {"file", file.string()}});
   }
-  Json report{{"target", summary.target},         {"cases", summary.tally.cases},
-              {"skipped", summary.tally.skipped}, {"refused", summary.tally.refused},
-              {"sampled", summary.tally.sampled}, {"cells", summary.tally.cells},
-              {"seconds", summary.time.count()},  {"interrupted", summary.interrupted},
-              {"errors", summary.errors},         {"findings", findings}};
+  Json known = Json::array();
+  for (const auto& [entry, fits, occurs] : known_results(summary)) {
+    known.push_back({{"entry", Json::parse(entry->label)},
+                     {"note", entry->note},
+                     {"fits", fits},
+                     {"occurs", occurs}});
+  }
+  const Tally& tally = summary.tally;
+  Json report{{"target", summary.subject.target},
+              {"order", name(summary.subject.rules.order)},
+              {"allowances", summary.subject.rules.allowance_names()},
+              {"cases", tally.cases},
+              {"skipped", tally.skipped},
+              {"skips", tally.skips},
+              {"refused", tally.refused},
+              {"sampled", tally.sampled},
+              {"reduced", tally.reduced},
+              {"unsteady", tally.unsteady},
+              {"stalled", tally.stalled},
+              {"cells", tally.cells},
+              {"undecided", tally.undecided},
+              {"seconds", summary.time.count()},
+              {"interrupted", summary.interrupted},
+              {"errors", summary.errors},
+              {"known", known},
+              {"findings", findings}};
+  if (!summary.name.empty()) report["name"] = summary.name;
   if (summary.seed) report["seed"] = *summary.seed;
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

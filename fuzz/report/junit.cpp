@@ -31,7 +31,7 @@ std::string format_junit(const Summary& summary) {
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
       "<testsuite name=\"tensorlaws {} {}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" "
       "skipped=\"{}\" time=\"{:.3f}\">\n",
-      summary.command, escape_markup(summary.target), summary.tests.size(),
+      summary.command, escape_markup(summary.subject.target), summary.tests.size(),
       count([](const TestResult& test) { return !test.findings.empty(); }),
       count([](const TestResult& test) { return !test.error.empty(); }),
       count([](const TestResult& test) { return test.skipped; }), summary.time.count());
@@ -40,7 +40,8 @@ std::string format_junit(const Summary& summary) {
         fmt::format("<testcase classname=\"{}\" name=\"{}\">{}</testcase>\n",
                     escape_markup(test.group), escape_markup(test.name), outcome_of(test, summary));
   }
-  return xml + "</testsuite>\n</testsuites>\n";
+  return fmt::format("{}<system-out>{}</system-out>\n</testsuite>\n</testsuites>\n", xml,
+                     escape_markup(format_totals(summary)));
 }
 
 }  // namespace tensorlaws

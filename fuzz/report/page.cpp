@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 
+#include <set>
 #include <sstream>
 
 #include "judge/picture.h"
@@ -81,7 +82,7 @@ std::string format_findings(const CampaignState& state) {
         "<article><h3>{}: {}, {}{}{}</h3><pre>{}</pre>{}{}</article>\n",
         reported.failing.op->name(), name(reported.finding.kind), counted(reported.count, "case"),
         reported.reproduced ? "" : " (does not reproduce)",
-        reported.sanitized && reported.reproduced ? " (sanitized build only)" : "",
+        reported.subject.sanitized && reported.reproduced ? " (sanitized build only)" : "",
         escape_markup(format_finding(reported)),
         format_pictures(read_beside(reported.file, ".cells")), format_log(reported.finding.log));
   }
@@ -114,9 +115,26 @@ std::string format_totals(const CampaignState& state) {
   add(fmt::group_digits(tally.cells), "cells compared");
   add(fmt::group_digits(tally.refused), "refusals due");
   add(fmt::group_digits(tally.sampled), "cases judged on chosen cells");
+  if (tally.undecided > 0) add(fmt::group_digits(tally.undecided), "cells undecided");
+  if (tally.skipped > 0) add(fmt::group_digits(tally.skipped), "cases skipped");
   add(fmt::group_digits(state.total.texts), "texts for the reader");
   add(show_time(seconds), "in " + counted(state.runs.size(), "start"));
   return fmt::format(R"(<div class="row">{}</div>)", html);
+}
+
+/// A plug-in may declare other rules from one start to the next.
+std::string format_rules(const CampaignState& state) {
+  std::set<std::string> rules;
+  for (const RunRecord& run : state.runs)
+    rules.insert(run.rules.empty() ? show(Rules{}) : run.rules);
+  std::string html;
+  for (const std::string& text : rules)
+    html += fmt::format("<p>Held to {}</p>", escape_markup(text));
+  for (const auto& [label, count] : state.total.tally.known_occurs) {
+    html += fmt::format("<p>A known finding, in {}: <code>{}</code></p>", counted(count, "case"),
+                        escape_markup(label));
+  }
+  return html;
 }
 
 }  // namespace
@@ -128,12 +146,14 @@ std::string format_page(const CampaignFolder& folder, const CampaignState& state
                               : findings > 0         ? counted(findings, "finding")
                               : state.errors.empty() ? "Nothing was judged"
                                                      : "Some files cannot be read";
-  return fmt::format(R"(<!DOCTYPE html>
+  return fmt::format(
+      R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{verdict}: tensorlaws</title><style>{style}</style></head><body>
 <h1 class="{tone}">{verdict}</h1>
 <p>tensorlaws campaign <b>{folder}</b> on the target <b>{target}</b>, as of {now:%Y-%m-%d %H:%M} UTC</p>
+{rules}
 {totals}
 {findings}
 <h2>Coverage over time</h2>
@@ -142,15 +162,14 @@ std::string format_page(const CampaignFolder& folder, const CampaignState& state
 {exercised}
 </body></html>
 )",
-                     fmt::arg("verdict", verdict), fmt::arg("style", kStyle),
-                     fmt::arg("tone", passed ? "good" : "bad"),
-                     fmt::arg("folder", escape_markup(folder.root().string())),
-                     fmt::arg("target", escape_markup(folder.target())),
-                     fmt::arg("now", fmt::gmtime(std::time(nullptr))),
-                     fmt::arg("totals", format_totals(state)),
-                     fmt::arg("findings", format_findings(state)),
-                     fmt::arg("coverage", format_coverage(state.runs)),
-                     fmt::arg("exercised", format_exercised(state.total)));
+      fmt::arg("verdict", verdict), fmt::arg("style", kStyle),
+      fmt::arg("tone", passed ? "good" : "bad"),
+      fmt::arg("folder", escape_markup(folder.root().string())),
+      fmt::arg("target", escape_markup(folder.target())),
+      fmt::arg("now", fmt::gmtime(std::time(nullptr))), fmt::arg("rules", format_rules(state)),
+      fmt::arg("totals", format_totals(state)), fmt::arg("findings", format_findings(state)),
+      fmt::arg("coverage", format_coverage(state.runs)),
+      fmt::arg("exercised", format_exercised(state)));
 }
 
 }  // namespace tensorlaws

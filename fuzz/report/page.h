@@ -11,6 +11,6 @@ std::string format_page(const CampaignFolder& folder, const CampaignState& state
 
 // Its sections.
 std::string format_coverage(const std::vector<RunRecord>& runs);
-std::string format_exercised(const Activity& activity);
+std::string format_exercised(const CampaignState& state);
 
 }  // namespace tensorlaws

@@ -25,16 +25,24 @@ std::uint64_t count_of(const Activity& activity, const Op& op, const std::string
   return count == counts->second.end() ? 0 : count->second;
 }
 
-std::string format_table(const Activity& activity, std::string_view title,
+std::string format_table(const CampaignState& state, std::string_view title,
                          const std::vector<Column>& columns) {
+  const Activity& activity = state.total;
+  const auto is_declared = [&](std::string_view what) {
+    return state.runs.empty() ||
+           std::ranges::none_of(state.runs.back().undeclared, [&](const std::string& name) {
+             return what == name || (name == kSplitsPrefix && what.starts_with(name));
+           });
+  };
   std::string rows = "<tr><th>op</th>";
   for (const Column& column : columns) rows += "<th>" + column.heading + "</th>";
   std::uint64_t holes = 0;
   for (const Op* op : all_ops()) {
+    if (!is_declared(op->name())) continue;
     rows += fmt::format("</tr>\n<tr><th>{}</th>", op->name());
     for (const Column& column : columns) {
       const std::uint64_t count = count_of(activity, *op, column.key);
-      const bool is_hole = count == 0 && column.applies(*op);
+      const bool is_hole = count == 0 && column.applies(*op) && is_declared(column.key);
       holes += is_hole ? 1 : 0;
       rows += count > 0 ? fmt::format("<td>{}</td>", fmt::group_digits(count))
               : is_hole ? R"(<td class="hole">0</td>)"
@@ -92,15 +100,14 @@ std::vector<Column> instruction_set_columns(const Activity& activity) {
 
 }  // namespace
 
-std::string format_exercised(const Activity& activity) {
-  const std::vector<Column> instruction_sets = instruction_set_columns(activity);
+std::string format_exercised(const CampaignState& state) {
+  const std::vector<Column> instruction_sets = instruction_set_columns(state.total);
   return R"(<p class="note">Cases by op. Red is a hole; grey cannot occur. Split depths and instruction
 sets count only cases that wrote a cell.</p>)" +
-         format_table(activity, "By refusal", refusal_columns()) +
-         format_table(activity, "By split depth", split_columns()) +
-         (instruction_sets.empty()
-              ? ""
-              : format_table(activity, "By instruction set", instruction_sets));
+         format_table(state, "By refusal", refusal_columns()) +
+         format_table(state, "By split depth", split_columns()) +
+         (instruction_sets.empty() ? ""
+                                   : format_table(state, "By instruction set", instruction_sets));
 }
 
 }  // namespace tensorlaws

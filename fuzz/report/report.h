@@ -11,9 +11,24 @@ namespace tensorlaws {
 std::string replay_command(const Reported& reported);
 
 /// The block that starts with FAIL.
-std::string format_finding(const Reported& reported);
+std::string format_finding(const Reported& reported, bool with_known_entry = false);
 
 std::string format_reader_finding(const Path& file);
+
+/// "matmul, gather"
+std::string list_ops(std::span<const Op* const> ops);
+
+struct KnownResult {
+  const KnownFinding* entry;
+  /// The cases that it fits, and those in which it occurred.
+  std::uint64_t fits;
+  std::uint64_t occurs;
+};
+
+std::vector<KnownResult> known_results(const Summary& summary);
+
+/// The known findings, the verdict, the rules, and all that was not judged.
+std::string format_totals(const Summary& summary);
 
 /// Every finding, then the totals. Errors are not in it: they go to standard error.
 std::string format_text(const Summary& summary);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "case/file.h"
 #include "case/seeded.h"
 #include "ops/op.h"
 #include "report/report.h"
@@ -11,7 +12,7 @@ namespace {
 
 std::string show_schedule(const Reported& reported) {
   const Case& failing = reported.failing;
-  const auto& [splits, threads, offset, fence] = failing.schedule;
+  const auto& [splits, threads, offsets, fence, poison, shared, twice] = failing.schedule;
   std::vector<std::string> parts;
   if (const std::optional<Window>& window = failing.window) {
     parts.push_back(fmt::format("window (depth {}, count {}, base {})", window->depth,
@@ -19,10 +20,23 @@ std::string show_schedule(const Reported& reported) {
   }
   if (splits) parts.push_back(fmt::format("splits {}", *splits));
   if (threads) parts.push_back("shuffled on " + counted(*threads, "thread"));
-  if (offset != 0) parts.push_back("buffers offset by " + counted(offset, "element"));
+  if (!offsets.empty())
+    parts.push_back(fmt::format("buffers offset by {}", fmt::join(offsets, "/")));
   if (fence == Fence::End) parts.emplace_back("buffers end at an unreadable page");
   if (fence == Fence::Start) parts.emplace_back("buffers start at an unreadable page");
-
+  if (poison != Poison::Signalling) {
+    parts.push_back(fmt::format("{} poison", kPoisonNames[std::to_underlying(poison)]));
+  }
+  if (shared) parts.emplace_back("one buffer as both inputs");
+  for (std::size_t at = 0; at < failing.inputs.size(); ++at) {
+    if (!failing.inputs[at].view) continue;
+    Input input = failing.inputs[at];
+    expand(input);
+    if (data_size(input) == 0 || data_size(input) != element_count(input.shape)) continue;
+    parts.push_back(fmt::format("{} has the strides [{}]", failing.op->signature().inputs[at].name,
+                                fmt::join(view_strides(input), ",")));
+  }
+  if (twice) parts.emplace_back("called twice");
   if (!reported.finding.variant.empty()) parts.push_back("on " + reported.finding.variant);
   return fmt::to_string(fmt::join(parts, ", "));
 }
@@ -47,45 +61,26 @@ std::string listed(const Range& items, const Name& name_of) {
   return text;
 }
 
-std::string format_totals(const Summary& summary) {
-  const Tally& tally = summary.tally;
-  const std::size_t findings = summary.findings.size() + summary.reader_findings.size();
-  const bool clean = findings == 0;
-  const std::string_view verdict = !clean                                        ? "FAIL"
-                                   : summary.interrupted                         ? "STOP"
-                                   : !summary.errors.empty() || tally.cases == 0 ? "ERROR"
-                                                                                 : "PASS";
-  std::string text = fmt::format(
-      "{}  {}, {} skipped, {}  target {}{}\n  {} compared with the oracle, {} due, {:.1f} s\n",
-      verdict, counted(tally.cases, "case"), fmt::group_digits(tally.skipped),
-      counted(findings, "finding"), summary.target,
-      summary.seed ? fmt::format("  seed {}", *summary.seed) : "", counted(tally.cells, "cell"),
-      counted(tally.refused, "refusal"), summary.time.count());
-  if (tally.sampled > 0) {
-    text += fmt::format("  in {} the oracle was asked for chosen cells only\n",
-                        counted(tally.sampled, "large case"));
-  }
-  if (tally.skipped > 0) text += "  an op's cases are skipped once it has hung\n";
-  if (!summary.errors.empty()) text += "  " + counted(summary.errors.size(), "error") + "\n";
-  if (!summary.page.empty()) text += "  report  " + summary.page.string() + "\n";
-  if (summary.interrupted) text += "  interrupted before the end\n";
-  return text;
-}
-
 }  // namespace
+
+std::string list_ops(std::span<const Op* const> ops) {
+  return listed(ops, [](const Op* op) { return op->name(); });
+}
 
 std::string replay_command(const Reported& reported) {
   const std::string file = reported.file.string();
-  return fmt::format("tensorlaws replay {} --target {}{}",
+  return fmt::format("tensorlaws replay {} --target {}{}{}",
                      quote_for_shell(file.starts_with('-') ? "./" + file : file),
-                     quote_for_shell(reported.target), reported.sanitized ? " --sanitized" : "");
+                     quote_for_shell(reported.subject.target),
+                     reported.subject.overrides.as_options(),
+                     reported.subject.sanitized ? " --sanitized" : "");
 }
 
-std::string format_finding(const Reported& reported) {
+std::string format_finding(const Reported& reported, bool with_known_entry) {
   const Case& failing = reported.failing;
   std::string text = fmt::format("FAIL  {}  {}  target {}\n", failing.op->name(),
-                                 failing.op->describe(failing), reported.target);
-  for (const std::string& line : reported.finding.lines) text += "  " + line + "\n";
+                                 failing.op->describe(failing), reported.subject.target);
+  for (const std::string& line : lines_of(reported.finding)) text += "  " + line + "\n";
   if (!reported.reproduced) text += "  it did not fail again when run alone\n";
   const auto add = [&](std::string_view label, std::string_view value) {
     if (!value.empty()) text += fmt::format("  {:<8}{}\n", label, value);
@@ -96,16 +91,22 @@ std::string format_finding(const Reported& reported) {
                      listed(failing.op->signature().refusals, [](Refusal r) { return name(r); }));
   }
   add("run", show_schedule(reported));
-  for (const Case& earlier : failing.after) {
+  if (!reported.subject.rules.is_strict()) add("rules", show(reported.subject.rules));
+  constexpr std::size_t kMostShownCalls = 4;
+  const std::size_t shown = std::min(failing.after.size(), kMostShownCalls);
+  if (shown < failing.after.size())
+    add("after", counted(failing.after.size() - shown, "other call"));
+  for (const Case& earlier : std::span(failing.after).last(shown)) {
     add("after", fmt::format("{}  {}", earlier.op->name(), earlier.op->describe(earlier)));
   }
   if (!reported.shrunk_from.empty()) add("shrunk", "from " + reported.shrunk_from);
   if (reported.count > 1) {
-    add("seen", fmt::format("in {} of {}", counted(reported.count, "case"),
-                            listed(reported.ops, [](const Op* op) { return op->name(); })));
+    add("seen",
+        fmt::format("in {} of {}", counted(reported.count, "case"), list_ops(reported.ops)));
   }
   add("case", reported.position ? fmt::format("cases[{}] {}", *reported.position, failing.name)
                                 : failing.name);
+  if (with_known_entry) add("known", reported.known_entry);
   if (!reported.file.empty()) add("replay", replay_command(reported));
   return printable(text);
 }
@@ -118,9 +119,10 @@ std::string format_reader_finding(const Path& file) {
 
 std::string format_text(const Summary& summary) {
   std::string text;
-  for (const Reported& reported : summary.findings) text += format_finding(reported) + "\n";
+  for (const Reported& reported : summary.findings)
+    text += format_finding(reported, summary.has_known_file) + "\n";
   for (const Path& file : summary.reader_findings) text += format_reader_finding(file) + "\n";
-  return text + printable(format_totals(summary));
+  return text + format_totals(summary);
 }
 
 }  // namespace tensorlaws

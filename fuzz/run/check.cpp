@@ -1,12 +1,17 @@
 #include "run/check.h"
 
 #include <algorithm>
+#include <atomic>
+#include <deque>
 #include <limits>
 #include <map>
 #include <mutex>
 #include <set>
 
 #include "generate/generate.h"
+#include "generate/huge.h"
+#include "run/findings.h"
+#include "run/pacer.h"
 #include "run/saved.h"
 #include "run/triage.h"
 #include "support/error.h"
@@ -18,26 +23,41 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// The cases that failed under one key.
-struct Failures {
-  std::uint64_t first;
-  Finding finding;
-  std::uint64_t count = 0;
+constexpr std::size_t kLongestHistory = 2048;
+
+/// Once an op has hung, its calls get only this long. Each further hang or lack of memory counts
+/// against the op, until it is given up.
+constexpr Seconds kTimeoutAfterHang{0.05};
+constexpr int kMostSetbacks = 60;
+constexpr int kSetbacksOfMemory = 12;
+
+/// Enough to draw a case again.
+struct Drawn {
+  std::uint64_t number;
+  /// As a small case, for a slow target.
+  bool reduced = false;
 };
 
 class Checker {
  public:
   Checker(const CheckSettings& check, const RunSettings& settings)
-      : check_(check), settings_(settings), pool_(settings) {
-    summary_ = {.command = "check", .target = settings.worker.target, .seed = check.seed};
+      : check_(check),
+        settings_(settings),
+        pool_(settings),
+        pacer_(settings),
+        summary_(summary_of("check", settings)) {
+    summary_.seed = check.seed;
   }
 
   Summary run() && {
     pool_.for_each(
         check_.cases.value_or(std::numeric_limits<std::uint64_t>::max()),
-        [this](std::uint64_t number, Runner& runner) { judge_case(number, runner); },
+        [this](std::uint64_t number, WorkerRunner& runner) { judge_case(number, runner); },
         [this] { return status(); }, [this] { return is_over(); });
-    for (Reported& reported : triage_all()) merge(std::move(reported));
+    if (check_.huge) judge_huge_cases();
+    // Other jobs may have finished later cases meanwhile.
+    if (check_.fail_fast) findings_.keep_first();
+    std::move(findings_).triage_into(summary_, pool_, settings_);
     save_all();
     list_tests();
     summary_.time = Clock::now() - start_;
@@ -46,87 +66,123 @@ class Checker {
   }
 
  private:
-  Case case_number(std::uint64_t number) const {
-    SeededChoices choices(check_.seed, number);
-    return generate(choices, check_.small ? small_cases(check_.ops) : Focus{.ops = check_.ops});
+  Case draw(const Drawn& drawn) const {
+    SeededChoices choices(check_.seed, drawn.number);
+    Focus focus = check_.small ? small_cases(check_.ops) : Focus{.ops = check_.ops};
+    focus.target = &settings_.declaration;
+    if (drawn.reduced) focus.largest = Scale::Small;
+    // The pacer sees to it that a plug-in has the time.
+    if (!settings_.declaration.built_in) focus.broadest = 0x1p31;
+    return generate(choices, focus);
   }
 
   bool is_over() {
     const std::scoped_lock lock(mutex_);
+    const auto is_given_up = [this](const Op* op) {
+      return setbacks_[op] >= kMostSetbacks || !settings_.declaration.has(op);
+    };
     return (check_.time && Clock::now() - start_ >= *check_.time) ||
-           hanging_.size() == check_.ops.size() || (check_.fail_fast && failed_ > 0);
+           std::ranges::all_of(check_.ops, is_given_up) || (check_.fail_fast && failed_ > 0);
   }
 
   std::string status() {
     const std::scoped_lock lock(mutex_);
     const Seconds time = Clock::now() - start_;
     return fmt::format("{}, {:.0f} a second, {} failed", counted(summary_.tally.cases, "case"),
-                       static_cast<double>(summary_.tally.cases) / time.count(), failed_);
+                       static_cast<double>(summary_.tally.cases) / time.count(), failed_.load());
   }
 
-  void judge_case(std::uint64_t number, Runner& runner) {
-    const Case request = case_number(number);
-    if (const std::scoped_lock lock(mutex_); hanging_.contains(request.op)) {
-      ++summary_.tally.skipped;
-      return;
+  Verdict judge_in_time(const Case& request, bool paced, Runner& runner) {
+    Effort effort = settings_.effort;
+    effort.diagnoses = false;
+    if (check_.time) {
+      effort.deadline = start_ + std::chrono::duration_cast<Clock::duration>(
+                                     std::min<Seconds>(*check_.time, std::chrono::years(100)));
     }
-    const Verdict verdict = judge(request, runner, settings_.effort);
+    if (paced) effort.affords = [&](double work) { return pacer_.affords(*request.op, work); };
+    {
+      const std::scoped_lock lock(mutex_);
+      if (setbacks_[request.op] >= kMostSetbacks) return {.skip = Skip::GivenUp};
+      effort.repeats_hangs = !hung_.contains(request.op);
+    }
+    if (!effort.repeats_hangs) effort.timeout = std::min(effort.timeout, kTimeoutAfterHang);
+    Verdict verdict = judge(request, runner, effort);
+    pacer_.note(*request.op, verdict);
+    if (!verdict.failure) return verdict;
+
+    const std::scoped_lock lock(mutex_);
+    if (verdict.failure == Kind::Memory) setbacks_[request.op] += kSetbacksOfMemory;
+    if (verdict.failure != Kind::Hang) return verdict;
+    hung_.insert(request.op);
+    ++setbacks_[request.op];
+    return effort.repeats_hangs ? verdict : Verdict{.skip = Skip::GivenUp};
+  }
+
+  void judge_case(std::uint64_t number, WorkerRunner& runner) {
+    const bool was_fresh = runner.is_fresh();
+    Drawn drawn{number};
+    Case request = draw(drawn);
+    Verdict verdict = judge_in_time(request, !settings_.declaration.built_in, runner);
+    if (verdict.skip == Skip::Slow) {
+      drawn.reduced = true;
+      request = draw(drawn);
+      verdict = judge_in_time(request, false, runner);
+    }
     const std::string key = verdict.finding ? key_of(request, verdict.finding->kind) : "";
 
     const std::scoped_lock lock(mutex_);
+    std::deque<Drawn>& history = histories_[&runner];
+    if (was_fresh) history.clear();
+    summary_.tally.reduced += drawn.reduced ? 1 : 0;
+    count(request, verdict);
+    if (verdict.finding) {
+      Failing failing{number, std::move(request), *verdict.finding,
+                      fmt::format("case {} of seed {}", number, check_.seed)};
+      if (findings_.is_earliest(key, number))
+        failing.history = [this, history] { return draw_all(history); };
+      findings_.add(key, std::move(failing));
+    }
+    if (!verdict.skip || verdict.skip == Skip::Unsupported) history.push_back(drawn);
+    if (history.size() > kLongestHistory) history.pop_front();
+  }
+
+  std::vector<Case> draw_all(const std::deque<Drawn>& history) const {
+    std::vector<Case> cases;
+    cases.reserve(history.size());
+    for (const Drawn& drawn : history) cases.push_back(draw(drawn));
+    return cases;
+  }
+
+  void count(const Case& request, const Verdict& verdict) {
     summary_.tally.add(verdict);
-    judged_.insert(request.op);
-    if (!verdict.finding) return;
-    ++failed_;
-    // Every further hang would cost the timeout again.
-    if (verdict.finding->kind == Kind::Hang) hanging_.insert(request.op);
-    Failures& failures = failures_.try_emplace(key, number, *verdict.finding).first->second;
-    if (number < failures.first) failures = {number, *verdict.finding, failures.count};
-    ++failures.count;
+    if (!verdict.skip) judged_.insert(request.op);
+    if (verdict.finding) ++failed_;
   }
 
-  std::vector<Reported> triage_all() {
-    std::vector<Failures> earliest;
-    earliest.reserve(failures_.size());
-    for (const auto& [key, failures] : failures_) earliest.push_back(failures);
-    std::ranges::sort(earliest, {}, &Failures::first);
-    // Other jobs may have finished later cases meanwhile.
-    if (check_.fail_fast && !earliest.empty()) {
-      earliest.erase(earliest.begin() + 1, earliest.end());
-      earliest.front().count = 1;
+  void judge_huge_cases() {
+    std::vector<Case> cases;
+    for (const Op* op : check_.ops) {
+      if (!settings_.declaration.has(op)) continue;
+      std::ranges::move(huge_cases(*op, settings_.declaration, check_.seed),
+                        std::back_inserter(cases));
     }
-    std::vector<Reported> reports(earliest.size());
-    const auto triage_one = [&](std::uint64_t at) {
-      const auto& [number, finding, count] = earliest[at];
-      reports[at] = triage(case_number(number), finding,
-                           fmt::format("case {} of seed {}", number, check_.seed), settings_);
-      reports[at].count = count;
+    if (cases.empty()) summary_.tally.add(Verdict{.skip = Skip::Limits});
+    const auto judge_one = [&](std::uint64_t at, Runner& runner) {
+      const Verdict verdict = judge(cases[at], runner, settings_.effort);
+      const std::scoped_lock lock(mutex_);
+      count(cases[at], verdict);
+      summary_.huge += verdict.skip ? 0 : 1;
+      if (!verdict.finding) return;
+      findings_.add(key_of(cases[at], verdict.finding->kind),
+                    {UINT64_MAX - cases.size() + at, cases[at], *verdict.finding,
+                     fmt::format("a huge case of seed {}", check_.seed)});
     };
-    pool_.for_each(
-        reports.size(), [&](std::uint64_t at, Runner& /*runner*/) { triage_one(at); },
-        [&] { return fmt::format("shrinking {}", counted(reports.size(), "failing case")); });
-    // An interrupt leaves some untouched. They are kept unshrunk.
-    for (std::size_t at = 0; at < reports.size(); ++at) {
-      if (reports[at].failing.op == nullptr) triage_one(at);
-    }
-    return reports;
-  }
-
-  /// Shrinking may show that two keys were one fault.
-  void merge(Reported reported) {
-    const std::string key = key_of(reported.failing, reported.finding.kind);
-    const auto same = std::ranges::find(summary_.findings, key, [](const Reported& other) {
-      return key_of(other.failing, other.finding.kind);
-    });
-    if (same == summary_.findings.end()) {
-      summary_.findings.push_back(std::move(reported));
-      return;
-    }
-    if (reported.reproduced && !same->reproduced) std::swap(reported, *same);
-    same->count += reported.count;
-    for (const Op* op : reported.ops) {
-      if (std::ranges::find(same->ops, op) == same->ops.end()) same->ops.push_back(op);
-    }
+    const auto status = [&] {
+      const std::scoped_lock lock(mutex_);
+      return fmt::format("{} of {}", summary_.huge, counted(cases.size(), "huge case"));
+    };
+    pool_.for_each(cases.size(), judge_one, status,
+                   [this] { return check_.fail_fast && failed_ > 0; });
   }
 
   void save_all() {
@@ -144,6 +200,7 @@ class Checker {
       TestResult& test =
           summary_.tests.emplace_back(std::string(op->signature().family), std::string(op->name()));
       test.skipped = !judged_.contains(op);
+      if (test.skipped) summary_.unjudged.push_back(op);
       for (std::size_t at = 0; at < summary_.findings.size(); ++at) {
         if (std::ranges::count(summary_.findings[at].ops, op) > 0) test.findings.push_back(at);
       }
@@ -154,13 +211,17 @@ class Checker {
   const RunSettings& settings_;
   const Clock::time_point start_ = Clock::now();
   Pool pool_;
+  Pacer pacer_;
 
   std::mutex mutex_;
   Summary summary_;
-  std::uint64_t failed_ = 0;
-  std::map<std::string, Failures> failures_;
+  std::atomic<std::uint64_t> failed_ = 0;
+  Findings findings_;
+  /// What each worker's process has been called with.
+  std::map<const Runner*, std::deque<Drawn>> histories_;
   std::set<const Op*> judged_;
-  std::set<const Op*> hanging_;
+  std::set<const Op*> hung_;
+  std::map<const Op*, int> setbacks_;
 };
 
 }  // namespace

@@ -16,14 +16,15 @@ struct CheckSettings {
   std::optional<Seconds> time;
   /// Draws only `small_cases`.
   bool small = false;
+  /// Adds `huge_cases` after the others.
+  bool huge = false;
   /// Stops at the earliest case that fails.
   bool fail_fast = false;
   Path out = "findings";
 };
 
 /// Generates and judges cases, then shrinks and saves each distinct finding. Case n depends only on
-/// the seed, the ops and n, and a finding is the earliest case of its key, so the number of jobs
-/// changes nothing.
+/// the seed, the ops, the declaration and n, unless a plug-in is too slow for it.
 Summary check(const CheckSettings& check, const RunSettings& settings);
 
 }  // namespace tensorlaws

@@ -12,11 +12,12 @@ Pool::Pool(const RunSettings& settings) : settings_(settings) {
   for (int job = 0; job < settings.jobs; ++job) runners_.emplace_back(settings.worker);
 }
 
-void Pool::for_each(std::uint64_t count, const std::function<void(std::uint64_t, Runner&)>& work,
+void Pool::for_each(std::uint64_t count,
+                    const std::function<void(std::uint64_t, WorkerRunner&)>& work,
                     const std::function<std::string()>& status, const std::function<bool()>& stop) {
   std::atomic<std::uint64_t> next = 0;
   std::atomic<bool> failed = false;
-  const auto take_turns = [&](Runner& runner) {
+  const auto take_turns = [&](WorkerRunner& runner) {
     try {
       while (!failed && !interrupted() && !stop()) {
         const std::uint64_t number = next++;
@@ -32,7 +33,7 @@ void Pool::for_each(std::uint64_t count, const std::function<void(std::uint64_t,
   };
   std::vector<std::future<void>> threads;
   threads.reserve(runners_.size());
-  for (Runner& runner : runners_) {
+  for (WorkerRunner& runner : runners_) {
     threads.push_back(std::async(std::launch::async, take_turns, std::ref(runner)));
   }
   for (std::future<void>& thread : threads) {

@@ -5,19 +5,9 @@
 #include <deque>
 #include <functional>
 
-#include "judge/judge.h"
-#include "targets/worker.h"
+#include "run/settings.h"
 
 namespace tensorlaws {
-
-/// What every command that calls a target is given.
-struct RunSettings {
-  WorkerCommand worker{.target = "kernels"};
-  int jobs = 1;
-  Effort effort;
-  /// Called several times a second from the calling thread, with a line that says how far it is.
-  std::function<void(const std::string&)> progress = [](const std::string& /*line*/) {};
-};
 
 class Pool {
  public:
@@ -26,7 +16,7 @@ class Pool {
   /// Calls `work` for 0, 1, 2 and so on until `count`, an interrupt, or `stop` says so. Meanwhile
   /// it shows `status`. The first exception of any thread stops the others, and comes out here.
   void for_each(
-      std::uint64_t count, const std::function<void(std::uint64_t, Runner&)>& work,
+      std::uint64_t count, const std::function<void(std::uint64_t, WorkerRunner&)>& work,
       const std::function<std::string()>& status,
       const std::function<bool()>& stop = [] { return false; });
 

@@ -103,11 +103,11 @@ void add_result(const Replayed& replayed, const OrError<Verdict>& verdict, Summa
   }
   summary.tally.add(*verdict);
   TestResult& test = summary.tests.emplace_back(replayed.file, name);
+  test.skipped = verdict->skip.has_value();
   if (!verdict->finding) return;
   test.findings.push_back(summary.findings.size());
   Reported& reported =
-      summary.findings.emplace_back(request, *verdict->finding, summary.target, replayed.file);
-  reported.sanitized = summary.sanitized;
+      summary.findings.emplace_back(request, *verdict->finding, summary.subject, replayed.file);
   if (replayed.contents.cases.size() > 1) reported.position = replayed.position;
 }
 
@@ -128,8 +128,11 @@ void replay_files(std::span<const Path> files, Pool& pool, const Effort& effort,
       cases.push_back({files[at], **file, position});
     }
   }
-  const auto judge_one = [&](std::uint64_t at, Runner& runner) {
-    cases[at].verdict = catching([&] { return judge(cases[at].request(), runner, effort); });
+  const auto judge_one = [&](std::uint64_t at, WorkerRunner& runner) {
+    const Case& request = cases[at].request();
+    // What other cases left behind in the target could hide a finding.
+    if ((request.finding || !request.after.empty()) && !runner.is_fresh()) runner.retire();
+    cases[at].verdict = catching([&] { return judge(request, runner, effort); });
     ++judged;
   };
   pool.for_each(cases.size(), judge_one, status);
@@ -142,9 +145,7 @@ void replay_files(std::span<const Path> files, Pool& pool, const Effort& effort,
 
 Summary replay(const std::vector<Path>& paths, const RunSettings& settings) {
   const auto start = std::chrono::steady_clock::now();
-  Summary summary{.command = "replay",
-                  .target = settings.worker.target,
-                  .sanitized = settings.worker.sanitized};
+  Summary summary = summary_of("replay", settings);
   const std::vector<Path> files = list_files(paths, summary);
   Pool pool(settings);
   for (std::size_t at = 0; at < files.size(); at += kFilesAtOnce) {

@@ -20,15 +20,17 @@ void record(Reported& reported, const std::string& origin) {
   const Finding& finding = reported.finding;
   Case& failing = reported.failing;
   failing.finding =
-      Record{.target = reported.target,
+      Record{.target = reported.subject.target,
              .kind = std::string(name(finding.kind)),
-             .message = fmt::format("{}{}", fmt::join(finding.lines, "\n"),
+             .message = fmt::format("{}{}", fmt::join(lines_of(finding), "\n"),
                                     finding.variant.empty() ? "" : "\non " + finding.variant),
              .cell = finding.cell,
              .origin = origin,
              .shrunk_from = reported.shrunk_from,
-             .sanitized = reported.sanitized,
-             .reproduced = reported.reproduced};
+             .sanitized = reported.subject.sanitized,
+             .reproduced = reported.reproduced,
+             .rules = reported.subject.rules,
+             .overrides = reported.subject.overrides};
   if (failing.expect) return;
   const oracle::DefaultEnvironment environment;
   const Case whole = expanded(failing);
@@ -42,7 +44,8 @@ void record(Reported& reported, const std::string& origin) {
 Path file_name_for(const Reported& reported) {
   Case request = reported.failing;
   request.finding.reset();
-  const std::uint64_t hash = fingerprint(reported.target + format_cases({.cases = {request}}));
+  const std::uint64_t hash =
+      fingerprint(reported.subject.target + format_cases({.cases = {request}}));
   return fmt::format("{}-{:08x}.json", request.op->name(), hash >> 32U);
 }
 
@@ -67,12 +70,11 @@ Reported load_finding(const Path& file) {
   const Op* op = failing.op;
   return {.failing = std::move(failing),
           .finding = std::move(finding),
-          .target = record.target,
+          .subject = {record.target, record.rules, record.overrides, record.sanitized},
           .file = file,
           .shrunk_from = record.shrunk_from,
           .ops = {op},
-          .reproduced = record.reproduced,
-          .sanitized = record.sanitized};
+          .reproduced = record.reproduced};
 }
 
 std::string read_beside(const Path& file, std::string_view extension) {

@@ -7,40 +7,30 @@
 #include <vector>
 
 #include "case/case.h"
-#include "judge/judge.h"
+#include "run/settings.h"
+#include "run/tally.h"
 #include "support/files.h"
 
 namespace tensorlaws {
 
-struct Tally {
-  /// Judged cases. The refused and the sampled are among them, the skipped are not.
-  std::uint64_t cases = 0;
-  std::uint64_t refused = 0;
-  std::uint64_t sampled = 0;
-  std::uint64_t skipped = 0;
-  std::uint64_t cells = 0;
-
-  void add(const Verdict& verdict) {
-    ++cases;
-    refused += verdict.refusal ? 1 : 0;
-    sampled += verdict.sampled ? 1 : 0;
-    cells += verdict.cells;
-  }
-
-  void add(const Tally& other) {
-    cases += other.cases;
-    refused += other.refused;
-    sampled += other.sampled;
-    skipped += other.skipped;
-    cells += other.cells;
-  }
+/// A target, and how it was run and judged.
+struct Subject {
+  std::string target;
+  Rules rules;
+  Overrides overrides;
+  bool sanitized = false;
 };
+
+inline Subject subject_of(const RunSettings& settings) {
+  const WorkerCommand& worker = settings.worker;
+  return {worker.target, settings.declaration.rules, worker.overrides, worker.sanitized};
+}
 
 /// A finding and its case, ready to show.
 struct Reported {
   Case failing;
   Finding finding;
-  std::string target;
+  Subject subject;
   Path file;
   /// Which case of the file, if it has several.
   std::optional<std::size_t> position;
@@ -50,7 +40,8 @@ struct Reported {
   std::uint64_t count = 1;
   std::vector<const Op*> ops;
   bool reproduced = true;
-  bool sanitized = false;
+  /// An entry for a file of known findings that covers those cases.
+  std::string known_entry;
 };
 
 /// A line of a JUnit report: an op of `check`, or a case of `replay`.
@@ -65,10 +56,17 @@ struct TestResult {
 
 struct Summary {
   std::string command;
-  std::string target;
-  bool sanitized = false;
+  Subject subject;
+  /// What a plug-in calls itself.
+  std::string name;
+  std::shared_ptr<const KnownFindings> known;
+  /// `--known` was given.
+  bool has_known_file = false;
   std::optional<std::uint64_t> seed;
   Tally tally;
+  /// The judged cases of `--huge`, and the ops that `check` judged no case of.
+  std::uint64_t huge = 0;
+  std::vector<const Op*> unjudged;
   std::vector<Reported> findings;
   /// Files on which the case reader itself fails, and which so are no cases.
   std::vector<Path> reader_findings;
@@ -80,5 +78,10 @@ struct Summary {
   Seconds time{};
   bool interrupted = false;
 };
+
+inline Summary summary_of(std::string command, const RunSettings& settings) {
+  return {std::move(command), subject_of(settings), settings.declaration.name,
+          settings.effort.known, !settings.known_file.empty()};
+}
 
 }  // namespace tensorlaws

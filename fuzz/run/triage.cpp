@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "case/seeded.h"
-#include "generate/earlier.h"
 #include "ops/op.h"
 #include "run/saved.h"
 #include "shrink/shrink.h"
@@ -14,6 +13,8 @@ namespace {
 
 /// A race does not show every time.
 constexpr int kAttempts = 10;
+
+constexpr double kBriefSteps = 0x1p18;
 
 /// Takes the candidate as the finding's case if it fails in a new process.
 bool confirm(Reported& reported, const Case& candidate, const RunSettings& settings) {
@@ -28,43 +29,35 @@ Case shrink_with(const Reported& reported, const RunSettings& settings, bool new
   const Kind kind = reported.finding.kind;
   Effort effort = settings.effort;
   effort.steps = std::min(effort.steps, Effort().steps);
+  effort.diagnoses = false;
   // Each candidate that still hangs takes the whole timeout. The result is held to the real one.
   if (kind == Kind::Hang) effort.timeout = std::min(effort.timeout, Seconds(0.03));
   // Filling gigabytes takes seconds too, so the first, quick search stops sooner.
   WorkerCommand worker = settings.worker;
   if (kind == Kind::Memory && !new_processes) worker.memory_limit /= 16;
-  std::optional<WorkerRunner> runner;
+  WorkerRunner runner(worker);
+  // Where many cells are wrong, a few of them are enough to see it.
+  if (Effort brief = effort; kind == Kind::Value) {
+    brief.steps = std::min(brief.steps, kBriefSteps);
+    const Verdict verdict = judge(reported.failing, runner, brief);
+    if (verdict.finding && verdict.sampled) effort = brief;
+    runner.retire();
+  }
   return shrink(reported.failing, [&](const Case& candidate) {
-    if (!runner || new_processes) runner.emplace(worker);
-    const std::optional<Finding> finding = judge(candidate, *runner, effort).finding;
+    if (new_processes) runner.retire();
+    const std::optional<Finding> finding = judge(candidate, runner, effort).finding;
     return finding && finding->kind == kind;
   });
 }
 
-/// The case may have failed only because of what some earlier one left behind. Looks for a call
-/// that does the same.
-bool find_earlier_call(Reported& reported, const RunSettings& settings) {
-  constexpr std::uint64_t kGuesses = 100;
+bool confirm_as_found(Reported& reported, const RunSettings& settings, const History& history) {
+  if (confirm(reported, Case(reported.failing), settings)) return true;
   if (reported.finding.kind == Kind::Hang) return false;
-  Case candidate = reported.failing;
-  WorkerRunner runner(settings.worker);
-  for (std::uint64_t guess = 0; guess < kGuesses; ++guess) {
-    SeededChoices choices(0, guess);
-    candidate.after = {draw_earlier(choices, reported.failing)};
-    if (judge(candidate, runner, settings.effort).finding &&
-        confirm(reported, candidate, settings)) {
-      return true;
-    }
-  }
-  return false;
+  const std::optional<Case> longer = with_earlier_calls(reported.failing, history, settings);
+  return longer && confirm(reported, *longer, settings);
 }
 
 void shrink_and_confirm(Reported& reported, const RunSettings& settings) {
-  reported.reproduced =
-      confirm(reported, Case(reported.failing), settings) || find_earlier_call(reported, settings);
-  // What a file expects is no longer known once its request changes.
-  if (!reported.reproduced || reported.finding.kind == Kind::Expect) return;
-
   // A stray access that stops at a fence may be the one that other cases show in a plainer way.
   if (reported.finding.kind == Kind::Crash && reported.failing.schedule.fence != Fence::None) {
     Case unfenced = reported.failing;
@@ -83,6 +76,24 @@ void shrink_and_confirm(Reported& reported, const RunSettings& settings) {
   confirm(reported, shrink_with(reported, settings, true), settings);
 }
 
+/// Plain words let many mistakes give one result. Full-width words in the same shapes tell them
+/// apart, if the fault strikes those too.
+void narrow_causes(const Case& as_found, Diagnosis& diagnosis, const RunSettings& settings) {
+  if (diagnosis.causes.size() < 2) return;
+  Case probe = as_found;
+  probe.expect.reset();
+  std::uint64_t seed = 0;
+  for (Input& input : probe.inputs) {
+    if (std::holds_alternative<Values>(input.data))
+      input = {input.shape, Values{}, Seeded{"dense", ++seed}, input.view};
+  }
+  WorkerRunner runner(settings.worker);
+  const std::optional<Finding> finding = judge(probe, runner, settings.effort).finding;
+  Diagnosis narrowed = diagnosis;
+  if (finding) narrowed.narrow_by(finding->diagnosis);
+  if (!narrowed.causes.empty()) diagnosis.causes = narrowed.causes;
+}
+
 }  // namespace
 
 std::string key_of(const Case& failing, Kind kind) {
@@ -93,24 +104,38 @@ std::string key_of(const Case& failing, Kind kind) {
 }
 
 std::optional<Finding> reproduce(const Case& failing, const RunSettings& settings) {
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+  Effort effort = settings.effort;
+  // This is the repeat.
+  effort.repeats_hangs = false;
+  WorkerRunner runner(settings.worker);
+  Seconds spent{};
+  for (int attempt = 0; attempt < kAttempts && spent < effort.timeout; ++attempt) {
     if (interrupted()) throw Interrupted{};
-    WorkerRunner runner(settings.worker);
-    std::optional<Finding> finding = judge(failing, runner, settings.effort).finding;
-    if (finding) return finding;
+    runner.retire();
+    Verdict verdict = judge(failing, runner, effort);
+    if (verdict.finding) return std::move(verdict.finding);
+    spent += verdict.time;
   }
   return std::nullopt;
 }
 
 Reported triage(const Case& failing, const Finding& finding, const std::string& origin,
-                const RunSettings& settings) {
-  Reported reported{.failing = failing,
-                    .finding = finding,
-                    .target = settings.worker.target,
-                    .ops = {failing.op},
-                    .sanitized = settings.worker.sanitized};
+                const RunSettings& settings, const History& history) {
+  Reported reported{
+      .failing = failing, .finding = finding, .subject = subject_of(settings), .ops = {failing.op}};
   try {
-    shrink_and_confirm(reported, settings);
+    // A huge case is too slow to try again and again.
+    reported.reproduced = failing.huge ? confirm(reported, failing, settings)
+                                       : confirm_as_found(reported, settings, history);
+    // What a file expects is no longer known once its request changes.
+    if (reported.reproduced && !failing.huge && reported.finding.kind != Kind::Expect) {
+      const Reported as_found = reported;
+      shrink_and_confirm(reported, settings);
+      if (reported.finding.kind == as_found.finding.kind) {
+        reported.finding.diagnosis.narrow_by(as_found.finding.diagnosis);
+        narrow_causes(as_found.failing, reported.finding.diagnosis, settings);
+      }
+    }
   } catch (const Interrupted&) {
     reported.reproduced = true;
   }

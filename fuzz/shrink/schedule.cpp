@@ -24,14 +24,46 @@ bool drop_half_of_the_pieces(Search& search) {
   return splits > 0 && (try_half(whole.base) || try_half(whole.base + whole.slots() / 2));
 }
 
+void simplify_view(Search& search, std::size_t input) {
+  const auto view = [&] { return search.best().inputs[input].view.value_or(View{}); };
+  const auto try_view = [&](const auto& change) {
+    search.try_change([&](Case& c) { change(*c.inputs[input].view); });
+  };
+  if (!search.best().inputs[input].view ||
+      search.try_change([&](Case& c) { c.inputs[input].view.reset(); })) {
+    return;
+  }
+  if (view().axes != View::Axes::Plain) try_view([](View& v) { v.axes = View::Axes::Plain; });
+  if (view().repeats) try_view([](View& v) { v.repeats = false; });
+  if (view().step > 1) try_view([](View& v) { v.step = 1; });
+  if (view().pad > 0) try_view([](View& v) { v.pad = 0; });
+}
+
+void simplify_layout(Search& search) {
+  const Schedule& schedule = search.best().schedule;
+  if (schedule.twice) search.try_change([](Case& c) { c.schedule.twice = false; });
+  if (schedule.shared) search.try_change([](Case& c) { c.schedule.shared = false; });
+  if (schedule.fence != Fence::None) {
+    search.try_change([](Case& c) { c.schedule.fence = Fence::None; });
+  }
+  if (schedule.poison != Poison::Signalling) {
+    search.try_change([](Case& c) { c.schedule.poison = Poison::Signalling; });
+  }
+  if (!schedule.offsets.empty()) search.try_change([](Case& c) { c.schedule.offsets.clear(); });
+  for (std::size_t at = 0; at < schedule.offsets.size(); ++at) {
+    lower(search, schedule.offsets[at], [at](Case& c, std::uint64_t offset) {
+      c.schedule.offsets[at] = static_cast<int>(offset);
+    });
+  }
+  for (std::size_t input = 0; input < search.best().inputs.size(); ++input)
+    simplify_view(search, input);
+}
+
 }  // namespace
 
 void simplify_schedule(Search& search) {
   const Schedule& schedule = search.best().schedule;
   if (search.best().large) search.try_change([](Case& c) { c.large = false; });
-  if (schedule.fence != Fence::None) {
-    search.try_change([](Case& c) { c.schedule.fence = Fence::None; });
-  }
   if (!search.best().after.empty()) search.try_change([](Case& c) { c.after.clear(); });
   if (schedule.splits) search.try_change([](Case& c) { c.schedule.splits.reset(); });
   // One thread makes a finding about the order of pieces repeat every time.
@@ -42,8 +74,7 @@ void simplify_schedule(Search& search) {
         [](Case& c, std::uint64_t more) { c.schedule.threads = 1 + static_cast<int>(more); });
   lower(search, schedule.splits.value_or(0),
         [](Case& c, std::uint64_t splits) { c.schedule.splits = static_cast<int>(splits); });
-  lower(search, schedule.offset,
-        [](Case& c, std::uint64_t offset) { c.schedule.offset = static_cast<int>(offset); });
+  simplify_layout(search);
 }
 
 void simplify_window(Search& search) {

@@ -16,6 +16,10 @@ constexpr double kMaxWork = 0x1p29;
 constexpr double kWorkPerCall = 0x1p15;
 constexpr double kMaxStepsCounted = 0x1p22;
 
+/// Of a long list of earlier calls: how many are made in all, and up to how many are each shrunk.
+constexpr std::size_t kMostEarlierCalls = 1 << 15;
+constexpr std::size_t kMostShrunkCalls = 4;
+
 bool fits_a_file(const Case& request) {
   for (std::size_t at = 0; at < request.inputs.size(); ++at) {
     const Input& input = request.inputs[at];
@@ -25,6 +29,11 @@ bool fits_a_file(const Case& request) {
     }
   }
   return true;
+}
+
+bool same_data(const Input& one, const Input& other) {
+  const auto bytes = [](const auto& data) { return std::as_bytes(std::span(data)); };
+  return std::ranges::equal(std::visit(bytes, one.data), std::visit(bytes, other.data));
 }
 
 void simplify_op(Search& search) {
@@ -81,6 +90,13 @@ bool Search::try_change(const std::function<void(Case&)>& change) {
   if (is_spent()) return false;
   Case candidate = best_;
   change(candidate);
+  // Two inputs in one buffer change together.
+  const Input& first = candidate.inputs.front();
+  Input& last = candidate.inputs.back();
+  if (candidate.schedule.shared && !last.view && first.data.index() == last.data.index() &&
+      data_size(first) == data_size(last) && !same_data(first, best_.inputs.front())) {
+    last.data = first.data;
+  }
   return offer(std::move(candidate));
 }
 
@@ -124,15 +140,40 @@ Case shrink_request(Case start, const StillFails& still_fails) {
 }  // namespace
 
 Case shrink(const Case& failing, const StillFails& still_fails) {
-  Case start = expanded(failing);
+  // The passes know only of the latest earlier call. Those before it are put back for each try.
+  Case start = failing;
+  std::vector<Case> first_calls = std::move(start.after);
+  start.after.clear();
+  if (!first_calls.empty()) {
+    start.after = {std::move(first_calls.back())};
+    first_calls.pop_back();
+  }
   start.expect.reset();
-  Case small = shrink_request(std::move(start), still_fails);
-  if (small.after.empty()) return small;
-  small.after = {shrink_request(small.after.front(), [&](const Case& earlier) {
-    Case candidate = small;
-    candidate.after = {earlier};
-    return still_fails(candidate);
-  })};
+  const auto whole = [&](Case candidate) {
+    candidate.after.insert(candidate.after.begin(), first_calls.begin(), first_calls.end());
+    return candidate;
+  };
+  std::size_t calls = 0;
+  Case small = whole(shrink_request(expanded(std::move(start)), [&](const Case& candidate) {
+    if (first_calls.empty()) return still_fails(candidate);
+    calls += first_calls.size();
+    return calls < kMostEarlierCalls && still_fails(whole(candidate));
+  }));
+
+  if (small.after.size() > kMostShrunkCalls) {
+    // Perhaps only their number counts.
+    Case alike = small;
+    std::ranges::fill(alike.after,
+                      Case{.op = small.op, .inputs = small.inputs, .arguments = small.arguments});
+    return still_fails(alike) ? alike : small;
+  }
+  for (std::size_t at = small.after.size(); at-- > 0;) {
+    small.after[at] = shrink_request(expanded(small.after[at]), [&](const Case& earlier) {
+      Case candidate = small;
+      candidate.after[at] = earlier;
+      return still_fails(candidate);
+    });
+  }
   return small;
 }
 

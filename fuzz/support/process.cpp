@@ -21,17 +21,21 @@
 
 namespace tensorlaws {
 
-Process::Process(const std::vector<std::string>& command, const Descriptor& channel)
+Process::Process(const std::vector<std::string>& command, const Descriptor& channel,
+                 const Descriptor& memory)
     : output_(memfd_create("output", MFD_CLOEXEC)) {
   if (!output_.is_open()) throw std::system_error(errno, std::generic_category(), "memfd_create");
   // Appending lets `forget_output` truncate the file under the child.
   fcntl(output_.get(), F_SETFL, O_APPEND);
 
+  // Its own number may be kChannel, which the child fills first.
+  const Descriptor moved(memory.is_open() ? fcntl(memory.get(), F_DUPFD_CLOEXEC, kMemory + 1) : -1);
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, output_.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&files, output_.get(), STDERR_FILENO);
   if (channel.is_open()) posix_spawn_file_actions_adddup2(&files, channel.get(), kChannel);
+  if (moved.is_open()) posix_spawn_file_actions_adddup2(&files, moved.get(), kMemory);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 
   sigset_t blocked;
@@ -65,8 +69,10 @@ void Process::reap() noexcept {
 std::uint64_t Process::resident_bytes() const {
   std::uint64_t mapped_pages = 0;
   std::uint64_t resident_pages = 0;
-  std::ifstream(fmt::format("/proc/{}/statm", id_)) >> mapped_pages >> resident_pages;
-  return resident_pages * sysconf(_SC_PAGESIZE);
+  std::uint64_t shared_pages = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", id_)) >> mapped_pages >> resident_pages >>
+      shared_pages;
+  return (resident_pages - shared_pages) * sysconf(_SC_PAGESIZE);
 }
 
 std::string Process::end() {
@@ -85,6 +91,12 @@ void Process::forget_output() {
   if (ftruncate(output_.get(), 0) != 0) {
     throw std::system_error(errno, std::generic_category(), "ftruncate");
   }
+}
+
+void Process::bound_output() {
+  constexpr off_t kMostBytes = 64 << 20;
+  struct stat status{};
+  if (fstat(output_.get(), &status) == 0 && status.st_size > kMostBytes) forget_output();
 }
 
 std::pair<Descriptor, Descriptor> make_channel() {

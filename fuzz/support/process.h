@@ -15,14 +15,17 @@ namespace tensorlaws {
 /// Interrupts are blocked in it, so that a Ctrl-C is never taken for its crash.
 class Process {
  public:
-  /// `channel`, if given, becomes the child's descriptor kChannel.
-  explicit Process(const std::vector<std::string>& command, const Descriptor& channel = {});
+  /// `channel` and `memory`, if given, become the child's descriptors kChannel and kMemory.
+  explicit Process(const std::vector<std::string>& command, const Descriptor& channel = {},
+                   const Descriptor& memory = {});
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
 
   static constexpr int kChannel = 3;
+  static constexpr int kMemory = 4;
 
+  /// Not counting files and shared memory.
   std::uint64_t resident_bytes() const;
 
   /// Kills it if it still runs, and says how it ended.
@@ -34,6 +37,8 @@ class Process {
   /// The last 64 KiB that it has printed since `forget_output`.
   std::string output() const;
   void forget_output();
+  /// Forgets it if it has grown to many megabytes.
+  void bound_output();
 
  private:
   void reap() noexcept;

@@ -10,6 +10,9 @@
 namespace tensorlaws {
 namespace {
 
+/// Tensors do not come this way, so a longer one is garbage that a target wrote.
+constexpr std::uint64_t kMaxMessageBytes = 1 << 28;
+
 /// Repeats `move`, a send or a receive that does not block, until all of `bytes` have passed.
 template <class Byte, class Move>
 bool transfer(int socket, short ready, std::span<Byte> bytes, const KeepWaiting& keep_waiting,
@@ -48,6 +51,7 @@ std::optional<std::string> receive_message(int socket, const KeepWaiting& keep_w
   };
   std::uint64_t size = 0;
   if (!receive_into(std::span(reinterpret_cast<char*>(&size), sizeof(size)))) return std::nullopt;
+  if (size > kMaxMessageBytes) return std::nullopt;
   std::string message(size, '\0');
   if (!receive_into(std::span(message))) return std::nullopt;
   return message;

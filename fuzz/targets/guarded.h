@@ -2,44 +2,58 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <span>
 
 #include "case/case.h"
+#include "targets/memory.h"
 
 namespace tensorlaws {
 
+/// Where a buffer lies in its region, in bytes, and how long the guards on its two sides are.
+struct Placement {
+  Region region;
+  std::uint64_t start = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t before = 0;
+  std::uint64_t after = 0;
+};
+
+/// What decides where a buffer lies.
+struct Layout {
+  Fence fence = Fence::None;
+  int offset = 0;
+  std::size_t alignment = 1;
+  std::uint32_t poison = 0;
+};
+
 /// A buffer between two guards of poison words. A write to a guard is seen afterwards. A read of
-/// one gives poison, and stops the process under AddressSanitizer or where the guard is a fence.
+/// one gives poison, and stops the target under AddressSanitizer or where the guard is a fence.
 class Guarded {
  public:
-  /// Every word of the buffer starts as `poison` too.
-  Guarded(std::size_t elements, std::size_t element_size, const Schedule& schedule,
-          std::uint32_t poison);
-  Guarded(const Guarded&) = delete;
-  Guarded& operator=(const Guarded&) = delete;
-  ~Guarded();
+  /// Buffers that are in use at once need different roles. The contents are left as they are.
+  Guarded(TensorMemory& memory, std::size_t role, std::uint64_t elements, std::size_t element_size,
+          const Layout& layout);
 
-  template <class T>
-  std::span<T> as() const {
-    return {reinterpret_cast<T*>(data_.data()), data_.size() / sizeof(T)};
+  const Placement& placement() const { return placement_; }
+  std::span<std::byte> bytes() const { return {data_, placement_.bytes}; }
+  std::span<float> floats() const {
+    return {reinterpret_cast<float*>(data_), placement_.bytes / sizeof(float)};
   }
+
+  void fill_with_poison() const;
 
   /// The element at which a guard has changed, counted from the buffer's start.
   std::optional<std::int64_t> breach() const;
 
  private:
-  std::span<std::byte> allocate(std::size_t bytes, const Schedule& schedule,
-                                std::size_t offset_bytes);
-  void seal(bool sealed) const;
+  std::span<std::uint32_t> words_before() const;
+  std::span<std::uint32_t> words_after() const;
 
   std::size_t element_size_;
   std::uint32_t poison_;
-  std::shared_ptr<std::byte> memory_;
-  /// The guards and the data between them.
-  std::span<std::byte> whole_;
-  std::span<std::byte> data_;
+  Placement placement_;
+  std::byte* data_;
 };
 
 }  // namespace tensorlaws

@@ -1,37 +1,13 @@
 #include "targets/kernels_target.h"
 
-#include <algorithm>
-#include <utility>
-
 #include "ops/op.h"
 
 namespace tensorlaws {
-namespace {
 
-bool is_index_of_int32(const Input& input) {
-  const auto* entries = std::get_if<Entries>(&input.data);
-  return entries != nullptr && std::ranges::all_of(*entries, [](std::int64_t entry) {
-           return std::in_range<std::int32_t>(entry);
-         });
-}
-
-/// Narrowing must change no entry, of an earlier call either.
-bool has_int32_entries(const Case& request) {
-  return std::ranges::any_of(request.inputs, is_index_of_int32) &&
-         std::ranges::all_of(request.after, has_int32_entries);
-}
-
-}  // namespace
-
-std::vector<Variant> KernelsTarget::variants(const Case& request) const {
-  std::vector<Variant> variants;
-  for (const bool int32_entries : {false, true}) {
-    if (int32_entries && !has_int32_entries(request)) break;
-    for (const std::string_view name : kernels::instruction_sets()) {
-      variants.push_back({std::string(name), int32_entries});
-    }
-  }
-  return variants;
+KernelsTarget::KernelsTarget() : declaration_(built_in_declaration()) {
+  declaration_.instruction_sets.assign(kernels::instruction_sets().begin(),
+                                       kernels::instruction_sets().end());
+  declaration_.int32_entries = true;
 }
 
 Answer KernelsTarget::run(const Call& call) const {

@@ -7,8 +7,13 @@ namespace tensorlaws {
 /// The kernel library, on every instruction set that this machine can run.
 class KernelsTarget : public Target {
  public:
-  std::vector<Variant> variants(const Case& request) const override;
+  KernelsTarget();
+
+  const Declaration& declaration() const override { return declaration_; }
   Answer run(const Call& call) const override;
+
+ protected:
+  Declaration declaration_;
 };
 
 Answer answer_of(const kernels::Plan& plan);

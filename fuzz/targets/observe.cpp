@@ -2,127 +2,222 @@
 
 #include <algorithm>
 #include <cstring>
-#include <deque>
+#include <utility>
 
-#include "case/word.h"
-#include "targets/executors.h"
-#include "targets/guarded.h"
+#include "targets/image.h"
 
 namespace tensorlaws {
 namespace {
 
-/// The output that a request gets when none is due. Nothing may be written to it.
+/// The output that a request gets when it has no shape for one.
 constexpr std::size_t kDecoySlots = 16;
 
-template <class T>
-bool same_bits(const T& a, const T& b) {
-  if constexpr (std::is_same_v<T, float>) {
-    return bits_of(a) == bits_of(b);
-  } else {
-    return a == b;
+/// Up to this, each variant gets an output of its own, and one message asks for them all.
+constexpr std::size_t kMostBatchedSlots = 1 << 14;
+
+/// Inputs have two roles each, for their two types of entries. The outputs' come after them.
+constexpr std::size_t kFirstOutputRole = 64;
+
+bool is_index_of_int32(const Input& input) {
+  const auto* entries = std::get_if<Entries>(&input.data);
+  return entries != nullptr && std::ranges::all_of(*entries, [](std::int64_t entry) {
+           return std::in_range<std::int32_t>(entry);
+         });
+}
+
+/// Narrowing must change no entry, of an earlier call either.
+bool has_int32_entries(const Case& request) {
+  return std::ranges::any_of(request.inputs, is_index_of_int32) &&
+         std::ranges::all_of(request.after, has_int32_entries);
+}
+
+std::vector<Variant> variants_of(const Declaration& target, const Case& request) {
+  std::vector<Variant> variants;
+  for (const bool int32_entries : {false, true}) {
+    if (int32_entries && !(target.int32_entries && has_int32_entries(request))) break;
+    for (const std::string& name : target.instruction_sets)
+      variants.push_back({name, int32_entries});
   }
+  if (request.huge) variants.resize(1);
+  if (request.schedule.twice) variants.push_back({variants.front().instruction_set, false, true});
+  return variants;
 }
 
-template <class T>
-bool same_bytes(std::span<const T> a, std::span<const T> b) {
-  return a.size() == b.size() &&
-         (a.empty() || std::memcmp(a.data(), b.data(), a.size_bytes()) == 0);
+Case without_data(const Case& request) {
+  Case bare{.op = request.op,
+            .arguments = request.arguments,
+            .large = request.large,
+            .window = request.window,
+            .schedule = {.splits = request.schedule.splits, .threads = request.schedule.threads}};
+  for (const Input& input : request.inputs) {
+    bare.inputs.push_back({input.shape});
+    if (std::holds_alternative<Entries>(input.data)) bare.inputs.back().data = Entries{};
+  }
+  return bare;
 }
 
-/// Guarded copies of a request's inputs.
-class Inputs {
+/// A job's inputs in the runner's memory, and its calls on them.
+class Stage {
  public:
-  Inputs(const Job& job, bool int32_entries) : job_(job), int32_entries_(int32_entries) {
-    for (const Input& input : job.request.inputs) {
-      visit(input, [&]<class T>(const auto& data, T /*element*/) {
-        buffers_.emplace_back(data.size(), sizeof(T), job.request.schedule, job.poison);
-      });
+  /// The buffers lie as `schedule` says, which may be another request's.
+  Stage(Runner& runner, const Job& job, const Schedule& schedule)
+      : runner_(runner),
+        job_(job),
+        schedule_(schedule),
+        batch_{without_data(job.request), {}, job.shape} {}
+
+  /// The output is poisoned.
+  Guarded add_step(const Variant& variant, std::size_t output_number) {
+    Step step{variant};
+    for (std::size_t input = 0; input < job_.request.inputs.size(); ++input) {
+      step.inputs.push_back(staged(input, variant.int32_entries).placement());
     }
-    load(job.request);
+    const Guarded output(runner_.memory(), kFirstOutputRole + output_number, job_.slots(),
+                         sizeof(float), layout_of(job_.request.inputs.size()));
+    output.fill_with_poison();
+    step.output = output.placement();
+    batch_.steps.push_back(std::move(step));
+    return output;
   }
 
-  /// The inputs of `request` have the sizes of the job's.
-  void load(const Case& request) {
-    views_ = {};
-    for (std::size_t at = 0; at < buffers_.size(); ++at) {
-      visit(request.inputs[at], [&]<class T>(const auto& data, T /*element*/) {
-        std::ranges::copy(data, buffers_[at].as<T>().begin());
-        views_.add(request.inputs[at].shape, buffers_[at].as<const T>());
-      });
-    }
+  /// Makes the calls that were added since the last time.
+  Reply run(Seconds timeout) {
+    Reply reply = runner_.run(batch_, timeout);
+    batch_.steps.clear();
+    return reply;
   }
-
-  bool int32_entries() const { return int32_entries_; }
-  const KernelInputs& views() const { return views_; }
 
   std::optional<Trespass> trespass() const {
-    for (std::size_t at = 0; at < buffers_.size(); ++at) {
-      std::optional<std::int64_t> element = buffers_[at].breach();
-      visit(job_.request.inputs[at], [&]<class T>(const auto& data, T /*element*/) {
-        if constexpr (std::is_same_v<T, std::ranges::range_value_t<decltype(data)>>) {
-          if (same_bytes<T>(data, buffers_[at].as<const T>())) return;
-        }
-        const auto changed = std::ranges::mismatch(data, buffers_[at].as<const T>(), same_bits<T>);
-        if (changed.in1 != data.end()) element = changed.in1 - data.begin();
-      });
-      if (element) return Trespass{at, *element};
+    for (const auto& [input, narrow, image, buffer] : inputs_) {
+      std::optional<std::int64_t> element = image.first_change(buffer.bytes());
+      if (!element) element = buffer.breach();
+      if (element) return Trespass{input, *element, image.elements()};
     }
     return std::nullopt;
   }
 
  private:
-  /// Calls `use` with the input's data and a value of the type that the target gets it in.
-  template <class Use>
-  void visit(const Input& input, const Use& use) const {
-    if (const auto* values = std::get_if<Values>(&input.data)) return use(*values, float{});
-    if (int32_entries_) return use(std::get<Entries>(input.data), std::int32_t{});
-    return use(std::get<Entries>(input.data), std::int64_t{});
+  struct Staged {
+    std::size_t input;
+    bool narrow;
+    Image image;
+    Guarded buffer;
+  };
+
+  Layout layout_of(std::size_t buffer) const {
+    return {schedule_.fence, schedule_.offset_of(buffer), runner_.declaration().alignment,
+            job_.poison};
   }
 
-  const Job& job_;
-  bool int32_entries_;
-  std::deque<Guarded> buffers_;
-  KernelInputs views_;
-};
+  const Guarded& staged(std::size_t number, bool int32_entries) {
+    const Input& input = job_.request.inputs[number];
+    const bool narrow = int32_entries && std::holds_alternative<Entries>(input.data);
+    for (const Staged& staged : inputs_) {
+      if (staged.input == number && staged.narrow == narrow) return staged.buffer;
+    }
+    Image image(input, {runner_.declaration().strided, narrow, job_.poison});
+    if (batch_.strides.size() == number) batch_.strides.push_back(image.strides());
+    const auto twin = std::ranges::find_if(inputs_, [&](const Staged& other) {
+      return schedule_.shared && other.image.has_same_bytes(image);
+    });
+    const Guarded buffer = twin != inputs_.end()
+                               ? twin->buffer
+                               : Guarded(runner_.memory(), 2 * number + (narrow ? 1 : 0),
+                                         image.elements(), image.element_size(), layout_of(number));
+    image.write(buffer.bytes());
+    return inputs_.emplace_back(number, narrow, std::move(image), buffer).buffer;
+  }
 
-/// Every core already has a job, so a thread for each core in each job would only be in the way.
-kernels::Executor& few_threads() {
-  static const std::unique_ptr<kernels::Executor> kExecutor =
-      kernels::make_executor(std::min(kernels::default_executor().threads(), 4));
-  return *kExecutor;
-}
+  Runner& runner_;
+  const Job& job_;
+  const Schedule& schedule_;
+  Batch batch_;
+  std::vector<Staged> inputs_;
+};
 
 bool same_sizes(const Input& one, const Input& other) {
   return one.data.index() == other.data.index() && data_size(one) == data_size(other);
 }
 
-/// Makes the call that comes before the job's. It gets the same buffers where they fit, since a
-/// cache may go by their addresses.
-void call_earlier(const Target& target, const Job& job, const Variant& variant, Inputs& inputs,
-                  std::span<float> output) {
-  const Job earlier{job.request.after.front(), job.earlier_shape, job.poison};
-  const Case& request = earlier.request;
-  std::optional<Inputs> own_inputs;
-  if (!std::ranges::equal(request.inputs, job.request.inputs, same_sizes)) {
-    own_inputs.emplace(earlier, variant.int32_entries);
-  }
-  std::optional<Guarded> own_output;
-  if (earlier.slots() != output.size()) {
-    output = own_output.emplace(earlier.slots(), sizeof(float), request.schedule, job.poison)
-                 .as<float>();
-  }
-  Inputs& used = own_inputs ? *own_inputs : inputs;
-  used.load(request);
-  PlainThreads plain_threads(request.schedule.threads.value_or(1));
-  std::ignore =
-      target.run({request, variant, used.views(),
-                  request.schedule.threads ? plain_threads : few_threads(), earlier.shape, output});
-  inputs.load(job.request);
+bool is_repeat(const Run& run, const Run& first) {
+  // NOLINTBEGIN(bugprone-suspicious-memory-comparison): it is the bits that count.
+  return !run.trespass && run.answer == first.answer && run.pieces == first.pieces &&
+         std::memcmp(run.output.data(), first.output.data(), run.output.size_bytes()) == 0;
+  // NOLINTEND(bugprone-suspicious-memory-comparison)
 }
 
-Observation failed(Observation::Failure failure, std::string cause) {
-  return {.failure = failure, .cause = std::move(cause)};
-}
+class Observer {
+ public:
+  Observer(Runner& runner, const Job& job, Seconds timeout)
+      : runner_(runner), job_(job), timeout_(timeout) {}
+
+  Observation observe() && {
+    const std::vector<Variant> variants = variants_of(runner_.declaration(), job_.request);
+    const std::size_t at_once = job_.slots() <= kMostBatchedSlots ? variants.size() : 1;
+    for (std::size_t at = 0; at < variants.size(); at += at_once) {
+      const std::span some = std::span(variants).subspan(at, at_once);
+      if (!call_earlier(some) || !call(some)) break;
+    }
+    if (observation_.failure) observation_.runs.clear();
+    return std::move(observation_);
+  }
+
+ private:
+  bool call_earlier(std::span<const Variant> variants) {
+    if (variants.front().again) return true;
+    for (const Job& earlier : job_.earlier) {
+      // It gets the job's own addresses where they fit, since a cache may go by those.
+      const bool fits = std::ranges::equal(earlier.request.inputs, job_.request.inputs, same_sizes);
+      Stage stage(runner_, earlier, (fits ? job_ : earlier).request.schedule);
+      for (const Variant& variant : variants) {
+        if (!variant.again) stage.add_step(variant, observation_.runs.size());
+      }
+      if (earlier.request.schedule.twice)
+        stage.add_step(variants.front(), observation_.runs.size());
+      stage_.reset();
+      if (const Reply reply = stage.run(timeout_); !reply) {
+        observation_.failure = reply.error();
+        return false;
+      }
+    }
+    return true;
+  }
+
+  bool call(std::span<const Variant> variants) {
+    if (!stage_) stage_.emplace(runner_, job_, job_.request.schedule);
+    // The outputs of the runs that are kept stay as they are.
+    std::vector<Guarded> outputs;
+    for (const Variant& variant : variants) {
+      outputs.push_back(stage_->add_step(variant, observation_.runs.size() + outputs.size()));
+    }
+    const auto start = std::chrono::steady_clock::now();
+    const Reply reply = stage_->run(timeout_);
+    observation_.time = std::max<Seconds>(
+        observation_.time, (std::chrono::steady_clock::now() - start) / variants.size());
+    if (!reply) {
+      observation_.failure = reply.error();
+      return false;
+    }
+    // Which of a batch's calls changed an input is not known, so it goes to the first.
+    std::optional<Trespass> on_inputs = stage_->trespass();
+    for (std::size_t at = 0; at < variants.size(); ++at) {
+      Run run{variants[at], (*reply)[at].answer, outputs[at].floats(), (*reply)[at].pieces,
+              std::exchange(on_inputs, std::nullopt)};
+      if (const auto element = outputs[at].breach()) {
+        run.trespass = Trespass{std::nullopt, *element, run.output.size()};
+      }
+      if (!observation_.runs.empty() && is_repeat(run, observation_.runs.front())) continue;
+      if (observation_.runs.emplace_back(std::move(run)).trespass) return false;
+    }
+    return true;
+  }
+
+  Runner& runner_;
+  const Job& job_;
+  Seconds timeout_;
+  std::optional<Stage> stage_;
+  Observation observation_;
+};
 
 }  // namespace
 
@@ -131,42 +226,8 @@ std::size_t Job::slots() const {
   return request.window ? request.window->slots() : element_count(*shape);
 }
 
-Observation observe(const Target& target, const Job& job) {
-  const Schedule& schedule = job.request.schedule;
-  const Guarded buffer(job.slots(), sizeof(float), schedule, job.poison);
-  const std::span<float> output = buffer.as<float>();
-  PlainThreads plain_threads(schedule.threads.value_or(1));
-
-  std::optional<Inputs> inputs;
-  Observation observation;
-  for (const Variant& variant : target.variants(job.request)) {
-    if (!inputs || inputs->int32_entries() != variant.int32_entries) {
-      inputs.emplace(job, variant.int32_entries);
-    }
-    CountingExecutor executor(schedule.threads ? plain_threads : few_threads());
-    Run run{.variant = variant};
-    try {
-      if (!job.request.after.empty()) call_earlier(target, job, variant, *inputs, output);
-      std::ranges::fill(output, word_of(job.poison));
-      run.answer = target.run({job.request, variant, inputs->views(), executor, job.shape, output});
-    } catch (const std::bad_alloc&) {
-      return failed(Observation::Failure::Memory, "an allocation failed");
-    } catch (const std::exception& error) {
-      return failed(Observation::Failure::Crash, fmt::format("an exception: {}", error.what()));
-    }
-    run.pieces = executor.count();
-    run.trespass = inputs->trespass();
-    if (const auto element = buffer.breach()) run.trespass = Trespass{std::nullopt, *element};
-
-    const Run* first = observation.runs.empty() ? nullptr : &observation.runs.front();
-    if (first != nullptr && !run.trespass && run.answer == first->answer &&
-        run.pieces == first->pieces && same_bytes<float>(output, first->output)) {
-      continue;
-    }
-    run.output.assign(output.begin(), output.end());
-    if (observation.runs.emplace_back(std::move(run)).trespass) break;
-  }
-  return observation;
+Observation observe(Runner& runner, const Job& job, Seconds timeout) {
+  return Observer(runner, job, timeout).observe();
 }
 
 }  // namespace tensorlaws

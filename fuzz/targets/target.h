@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "case/case.h"
+#include "case/view.h"
+#include "declaration/declaration.h"
 #include "ops/kernel_inputs.h"
 
 namespace tensorlaws {
@@ -19,33 +21,55 @@ namespace tensorlaws {
 struct Variant {
   std::string instruction_set;
   bool int32_entries = false;
+  /// The second call of a case that is run twice.
+  bool again = false;
 };
 
 struct Call {
-  /// For its op, arguments, window and splits. The data to read is in `inputs`.
+  /// For its op, shapes, arguments, window and splits. It has no data.
   const Case& request;
   const Variant& variant;
   const KernelInputs& inputs;
   kernels::Executor& executor;
-  /// The shape that `output` was made for, or nothing if a refusal is due. A target that plans
+  /// The shape that `output` was made for, or nothing if it is a decoy. A target that plans
   /// another shape must say so and not write.
   const std::optional<Dims>& shape;
   /// The cells, or the slots of the request's window.
   std::span<float> output;
+  /// Of each input. They are contiguous unless the target declares that it takes others.
+  std::span<const Strides> strides;
 };
 
-/// The output's shape, or the refusal.
-using Answer = std::expected<Dims, Refusal>;
+/// Why a target gave no output: a refusal's number, or whatever else a plug-in returned.
+struct Code {
+  constexpr Code(Refusal refusal) : number(static_cast<int>(refusal)) {}
+  constexpr explicit Code(int returned) : number(returned) {}
+
+  int number;
+
+  bool operator==(const Code&) const = default;
+};
+
+inline constexpr Code kAnyRefusal(-1);
+inline constexpr Code kUnsupported(-2);
+
+/// The output's shape, or why there is none.
+using Answer = std::expected<Dims, Code>;
 
 class Target {
  public:
   virtual ~Target() = default;
 
-  virtual std::vector<Variant> variants(const Case& request) const = 0;
+  virtual const Declaration& declaration() const { return built_in_declaration(); }
+  /// A plug-in's declaration as it gave it, for another process to read.
+  virtual std::string description() const { return ""; }
   virtual Answer run(const Call& call) const = 0;
 };
 
-/// Throws a UserError that lists the names.
+/// Whether the name of a target is a path.
+bool is_plugin(std::string_view name);
+
+/// Loads a plug-in into this process. Throws a UserError that says what to mend.
 std::unique_ptr<Target> make_target(std::string_view name);
 
 }  // namespace tensorlaws

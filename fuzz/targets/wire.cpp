@@ -1,105 +1,122 @@
 #include "targets/wire.h"
 
+#include <algorithm>
+#include <array>
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/map.hpp>
 #include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
+#include <cstring>
 #include <sstream>
 
 #include "ops/op.h"
 
 namespace tensorlaws {
 
-// Each binding names every member, so a new one fails to compile until it is sent too.
-
 template <class Archive>
 void serialize(Archive& archive, Input& input) {
-  auto& [shape, data, never_seeded] = input;
-  archive(shape, data);
+  archive(input.shape, input.data);
 }
 
 template <class Archive>
 void serialize(Archive& archive, Window& window) {
-  auto& [depth, count, base] = window;
-  archive(depth, count, base);
+  archive(window.depth, window.count, window.base);
 }
 
-template <class Archive>
-void serialize(Archive& archive, Schedule& schedule) {
-  auto& [splits, threads, offset, fence] = schedule;
-  archive(splits, threads, offset, fence);
-}
-
+/// Only what a target may see of it.
 template <class Archive>
 void serialize(Archive& archive, Case& request) {
-  auto& [name, note, op, inputs, arguments, large, window, schedule, after, expect, finding] =
-      request;
-  std::string op_name(op == nullptr ? "" : op->name());
-  archive(op_name, inputs, arguments, large, window, schedule, after);
-  if constexpr (Archive::is_loading::value) op = &op_named(op_name);
+  std::string op_name(request.op == nullptr ? "" : request.op->name());
+  archive(op_name, request.inputs, request.arguments, request.large, request.window,
+          request.schedule.splits, request.schedule.threads);
+  if constexpr (Archive::is_loading::value) request.op = &op_named(op_name);
 }
 
 template <class Archive>
-void serialize(Archive& archive, Trespass& trespass) {
-  auto& [input, element] = trespass;
-  archive(input, element);
+void serialize(Archive& archive, Placement& placement) {
+  archive(cereal::binary_data(&placement, sizeof(placement)));
 }
 
 template <class Archive>
-void serialize(Archive& archive, Run& run) {
-  auto& [variant, answer, output, pieces, trespass] = run;
-  auto& [instruction_set, int32_entries] = variant;
-  Dims shape = answer.value_or(Dims{});
-  bool refused = !answer;
-  Refusal refusal = refused ? answer.error() : Refusal{};
-  archive(instruction_set, int32_entries, shape, refused, refusal, output, pieces, trespass);
-  if constexpr (Archive::is_loading::value) {
-    answer = refused ? Answer(std::unexpect, refusal) : Answer(shape);
-  }
+void serialize(Archive& archive, Step& step) {
+  auto& [instruction_set, int32_entries, again] = step.variant;
+  archive(instruction_set, int32_entries, again, step.inputs, step.output);
 }
 
 template <class Archive>
-void serialize(Archive& archive, Observation& observation) {
-  auto& [runs, failure, cause, log] = observation;
-  archive(runs, failure, cause, log);
+void serialize(Archive& archive, Batch& batch) {
+  auto& [request, strides, shape, steps] = batch;
+  archive(request, strides, shape, steps);
 }
 
 namespace {
 
-template <class... Parts>
-std::string encode_parts(const Parts&... parts) {
-  std::ostringstream stream;
-  cereal::BinaryOutputArchive{stream}(parts...);
-  return std::move(stream).str();
-}
+// A reply is a letter, then a failure's cause or these records. Any bits are a valid record, and
+// no length in it is trusted.
+constexpr char kResults = 'r';
+constexpr char kFirstFailure = 'A';
 
-template <class... Parts>
-void decode_parts(const std::string& message, Parts&... parts) {
-  std::istringstream stream(message);
-  cereal::BinaryInputArchive{stream}(parts...);
-}
+struct ResultRecord {
+  std::uint64_t pieces;
+  std::int32_t code;
+  std::uint32_t rank;
+  std::array<std::uint32_t, 8> extents;
+};
 
 }  // namespace
 
-std::string encode(const Job& job) {
-  const auto& [request, shape, poison, earlier_shape] = job;
-  return encode_parts(request, shape, poison, earlier_shape);
+std::string encode(const Batch& batch) {
+  std::ostringstream stream;
+  cereal::BinaryOutputArchive{stream}(batch);
+  return std::move(stream).str();
 }
 
-std::string encode(const Observation& observation) { return encode_parts(observation); }
-
-Job decode_job(const std::string& message, Case& request) {
-  Job job{request};
-  decode_parts(message, request, job.shape, job.poison, job.earlier_shape);
-  return job;
+Batch decode_batch(const std::string& message) {
+  std::istringstream stream(message);
+  Batch batch;
+  cereal::BinaryInputArchive{stream}(batch);
+  return batch;
 }
 
-Observation decode_observation(const std::string& message) {
-  Observation observation;
-  decode_parts(message, observation);
-  return observation;
+std::string encode(const Reply& reply) {
+  if (!reply) {
+    return static_cast<char>(kFirstFailure + std::to_underlying(reply.error().kind)) +
+           reply.error().cause;
+  }
+  std::string message(1, kResults);
+  for (const auto& [answer, pieces] : *reply) {
+    ResultRecord record{.pieces = pieces, .code = answer ? 0 : answer.error().number};
+    if (answer) {
+      record.rank = std::min(answer->size(), record.extents.size());
+      std::copy_n(answer->begin(), record.rank, record.extents.begin());
+    }
+    message.append(reinterpret_cast<const char*>(&record), sizeof(record));
+  }
+  return message;
+}
+
+std::optional<Reply> decode_reply(std::string_view message, std::size_t steps) {
+  if (message.empty()) return std::nullopt;
+  const int kind = message.front() - kFirstFailure;
+  if (kind >= 0 && kind <= std::to_underlying(Failure::Kind::Memory)) {
+    return std::unexpected(
+        Failure{static_cast<Failure::Kind>(kind), std::string(message.substr(1))});
+  }
+  if (message.front() != kResults || message.size() != 1 + steps * sizeof(ResultRecord)) {
+    return std::nullopt;
+  }
+  std::vector<StepResult> results;
+  for (std::size_t step = 0; step < steps; ++step) {
+    ResultRecord record{};
+    std::memcpy(&record, &message[1 + step * sizeof(record)], sizeof(record));
+    if (record.rank > record.extents.size()) return std::nullopt;
+    const Dims shape(record.extents.begin(), record.extents.begin() + record.rank);
+    results.push_back(
+        {record.code == 0 ? Answer(shape) : std::unexpected(Code(record.code)), record.pieces});
+  }
+  return results;
 }
 
 }  // namespace tensorlaws

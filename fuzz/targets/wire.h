@@ -1,17 +1,24 @@
 // The messages between a runner and its worker. Both are the same release, so this is no format.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 
-#include "targets/observe.h"
+#include "targets/runner.h"
 
 namespace tensorlaws {
 
-std::string encode(const Job& job);
-std::string encode(const Observation& observation);
+// A worker's first message is one of these letters, then the target's description or the error.
+inline constexpr char kLoaded = '+';
+inline constexpr char kNotLoaded = '!';
 
-/// The job refers to `request`, which this fills.
-Job decode_job(const std::string& message, Case& request);
-Observation decode_observation(const std::string& message);
+std::string encode(const Batch& batch);
+Batch decode_batch(const std::string& message);
+
+std::string encode(const Reply& reply);
+
+/// The target may have written over the reply. Nothing if it is none for that many steps.
+std::optional<Reply> decode_reply(std::string_view message, std::size_t steps);
 
 }  // namespace tensorlaws

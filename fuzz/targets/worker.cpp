@@ -1,23 +1,18 @@
 #include "targets/worker.h"
 
-#include <sys/resource.h>
-
 #include "support/builds.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "targets/channel.h"
+#include "targets/plugin_target.h"
 #include "targets/wire.h"
-
-// Null in a build without AddressSanitizer.
-// NOLINTBEGIN(bugprone-reserved-identifier)
-extern "C" __attribute__((weak)) int __lsan_do_recoverable_leak_check();
-extern "C" __attribute__((weak)) std::size_t __sanitizer_get_current_allocated_bytes();
-// NOLINTEND(bugprone-reserved-identifier)
 
 namespace tensorlaws {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+constexpr Seconds kTimeToLoad{60};
 
 /// Counts only the time during which this process was looking, so that a machine that slept, or a
 /// job that was stopped and continued, does not accuse the target.
@@ -40,24 +35,12 @@ class Patience {
   Clock::time_point last_ = Clock::now();
 };
 
-/// Room for the copies of a job's buffers that observing it makes.
-std::uint64_t buffer_bytes(const Job& job) {
-  constexpr std::uint64_t kBytesPerElement = 128;
-  std::uint64_t elements = job.slots();
-  for (const Input& input : job.request.inputs) elements += data_size(input);
-  std::uint64_t bytes = kBytesPerElement * elements;
-  for (const Case& earlier : job.request.after) bytes += buffer_bytes({earlier, job.earlier_shape});
-  return bytes;
-}
-
-/// LeakSanitizer's search takes long, so it runs only after a job that left more allocated.
-std::string answer(const Target& target, const Job& job) {
-  if (__lsan_do_recoverable_leak_check == nullptr) return encode(observe(target, job));
-  const std::size_t before = __sanitizer_get_current_allocated_bytes();
-  std::string reply = encode(observe(target, job));
-  const bool grew = __sanitizer_get_current_allocated_bytes() > before + reply.capacity() + 1;
-  if (!grew || __lsan_do_recoverable_leak_check() == 0) return reply;
-  return encode(Observation{.failure = Observation::Failure::Leak});
+/// Room for the copies of its tensors that a target may rightly make.
+std::uint64_t room_for_copies(const Batch& batch) {
+  constexpr std::uint64_t kCopies = 8;
+  std::uint64_t bytes = batch.steps.front().output.bytes;
+  for (const Placement& input : batch.steps.front().inputs) bytes += input.bytes;
+  return kCopies * bytes;
 }
 
 }  // namespace
@@ -68,64 +51,89 @@ void WorkerRunner::start() {
                                                  : "/proc/self/exe";
   Descriptor childs_end;
   std::tie(socket_, childs_end) = make_channel();
-  auto process = std::make_unique<Process>(
-      std::vector<std::string>{program, "worker", command_.target}, std::exchange(childs_end, {}));
-  Patience patience(Seconds(60));
-  if (!receive_message(socket_.get(), [&] { return patience.keep_waiting(); })) {
-    const std::string end = process->end();
-    throw UserError("the target {} did not start ({}): {}", command_.target, end,
-                    process->output());
+  auto process =
+      std::make_unique<Process>(std::vector<std::string>{program, "worker", command_.target},
+                                std::exchange(childs_end, {}), memory_.file());
+  Patience patience(kTimeToLoad);
+  const std::optional<std::string> hello = receive_message(socket_.get(), [&] {
+    return patience.keep_waiting() && process->resident_bytes() < 4 * kMemoryLimit;
+  });
+  if (hello && hello->starts_with(kNotLoaded)) throw UserError("{}", hello->substr(1));
+  if (!hello || !hello->starts_with(kLoaded)) {
+    const std::string end = patience.is_over() ? "it gave no answer" : process->end();
+    const std::string output = process->output();
+    throw UserError("{}: it failed while it was loaded or described ({}){}{}{}", command_.target,
+                    end, output.empty() ? "" : ":\n", output,
+                    output.contains("ASan runtime")
+                        ? "Build it with clang-19: only that compiler's sanitizers can be loaded."
+                        : "");
   }
+  if (!declaration_) {
+    declaration_ = hello->size() > 1 ? parse_declaration(hello->substr(1))
+                                     : make_target(command_.target)->declaration();
+    declaration_->rules = command_.overrides.applied_to(declaration_->rules);
+  }
+  bytes_at_start_ = process->resident_bytes();
+  was_called_ = false;
   process_ = std::move(process);
 }
 
-Observation WorkerRunner::run(const Job& job, Seconds timeout) {
+const Declaration& WorkerRunner::declaration() {
+  if (!declaration_) start();
+  return *declaration_;
+}
+
+/// Memory that piles up over many calls is not the fault of the one that reaches the limit.
+void WorkerRunner::retire_if_grown() {
+  if (Clock::now() - last_weighed_ < std::chrono::milliseconds(20)) return;
+  last_weighed_ = Clock::now();
+  if (process_->resident_bytes() > bytes_at_start_ + command_.memory_limit / 2) retire();
+}
+
+Reply WorkerRunner::run(const Batch& batch, Seconds timeout) {
+  if (process_) retire_if_grown();
   if (!process_) start();
+  was_called_ = true;
   // Kept only after a sound answer. Any other way out ends the worker.
   std::unique_ptr<Process> process = std::move(process_);
   process->forget_output();
   Patience patience(timeout);
-  const std::uint64_t memory_limit = command_.memory_limit + buffer_bytes(job);
+  const std::uint64_t memory_limit = command_.memory_limit + room_for_copies(batch);
   bool too_large = false;
   const KeepWaiting keep_waiting = [&] {
-    too_large = process->resident_bytes() > memory_limit;
+    too_large = process->resident_bytes() > bytes_at_start_ + memory_limit;
+    process->bound_output();
     return patience.keep_waiting() && !too_large;
   };
-  std::optional<std::string> reply;
-  if (send_message(socket_.get(), encode(job), keep_waiting)) {
-    reply = receive_message(socket_.get(), keep_waiting);
+  std::optional<std::string> message;
+  if (send_message(socket_.get(), encode(batch), keep_waiting)) {
+    message = receive_message(socket_.get(), keep_waiting);
   }
 
-  using enum Observation::Failure;
-  Observation observation =
-      reply       ? decode_observation(*reply)
-      : too_large ? Observation{.failure = Memory,
-                                .cause = fmt::format("it took over {} MiB", memory_limit >> 20U)}
-      : patience.is_over()
-          ? Observation{.failure = Hang, .cause = fmt::format("{:.3g} s", timeout.count())}
-          : Observation{.failure = Crash, .cause = process->end()};
-  if (observation.failure == None) {
+  const auto failure = [&]() -> Failure {
+    using enum Failure::Kind;
+    if (too_large) return {Memory, fmt::format("it took over {} MiB", memory_limit >> 20U)};
+    if (patience.is_over()) return {Hang, fmt::format("{:.3g} s", timeout.count())};
+    return {Crash, message ? "a garbled answer" : process->end()};
+  };
+  std::optional<Reply> reply = decode_reply(message.value_or(""), batch.steps.size());
+  if (!reply) reply = std::unexpected(failure());
+  if (reply->has_value()) {
     process_ = std::move(process);
   } else {
-    observation.log = process->output();
+    reply->error().log = process->output();
   }
-  return observation;
+  return *std::move(reply);
 }
 
-void serve(const Target& target) {
-  // Shrinking a crash would write hundreds of core files.
-  const rlimit no_core{};
-  setrlimit(RLIMIT_CORE, &no_core);
-  exit_with_channel();
-
-  const KeepWaiting forever = [] { return true; };
-  std::string reply = "ready";
-  while (send_message(Process::kChannel, reply, forever)) {
-    const std::optional<std::string> message = receive_message(Process::kChannel, forever);
-    if (!message) return;
-    Case request;
-    reply = answer(target, decode_job(*message, request));
+Declaration ask_declaration(WorkerCommand& command) {
+  try {
+    return WorkerRunner(command).declaration();
+  } catch (const UserError& error) {
+    if (command.sanitized || !asks_for_sanitizers(error.what())) throw;
   }
+  command.sanitized = true;
+  return WorkerRunner(command).declaration();
 }
 
 }  // namespace tensorlaws

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "support/descriptor.h"
 #include "support/files.h"
 #include "support/process.h"
-#include "targets/observe.h"
+#include "targets/runner.h"
 
 namespace tensorlaws {
 
@@ -17,6 +18,7 @@ inline constexpr std::uint64_t kMemoryLimit = std::uint64_t{2} << 30U;
 /// A target, and the tensorlaws program whose build of it is to run.
 struct WorkerCommand {
   std::string target;
+  Overrides overrides;
   /// Under AddressSanitizer and UndefinedBehaviorSanitizer.
   bool sanitized = false;
   /// If empty, this program, or its sanitized build.
@@ -24,23 +26,41 @@ struct WorkerCommand {
   std::uint64_t memory_limit = kMemoryLimit;
 };
 
-/// Starts its worker when it needs one, and again after each failure. For one thread at a time.
+/// Starts its worker when it needs one, and again after each failure. For one thread at a time. Its
+/// functions throw Interrupted, or a UserError if the worker cannot start.
 class WorkerRunner : public Runner {
  public:
   explicit WorkerRunner(WorkerCommand command) : command_(std::move(command)) {}
 
-  /// Throws Interrupted, or a UserError if the worker cannot start.
-  Observation run(const Job& job, Seconds timeout) override;
+  const Declaration& declaration() override;
+  TensorMemory& memory() override { return memory_; }
+  Reply run(const Batch& batch, Seconds timeout) override;
+
+  /// Whether the next call goes to a process that has had none.
+  bool is_fresh() const { return !process_ || !was_called_; }
+
+  /// The next call goes to a new process.
+  void retire() { process_.reset(); }
 
  private:
   void start();
+  void retire_if_grown();
 
   WorkerCommand command_;
+  std::optional<Declaration> declaration_;
+  TensorMemory memory_ = TensorMemory::shared();
   Descriptor socket_;
   std::unique_ptr<Process> process_;
+  bool was_called_ = false;
+  std::uint64_t bytes_at_start_ = 0;
+  std::chrono::steady_clock::time_point last_weighed_;
 };
 
-/// The worker's side: answers jobs until the runner is gone.
-void serve(const Target& target);
+/// Loads the target in a worker to ask what it declares. If only the sanitized build can load it,
+/// `command` changes to that.
+Declaration ask_declaration(WorkerCommand& command);
+
+/// The worker's side: loads the target, and makes calls until the runner is gone.
+void serve(std::string_view target_name);
 
 }  // namespace tensorlaws

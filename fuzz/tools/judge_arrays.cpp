@@ -38,7 +38,7 @@ int judge_files(const std::vector<Path>& files) {
   if (specified.refusal()) throw UserError("{} is due", name(*specified.refusal()));
   if (output.size() != specified.slots()) throw UserError("{} cells are due", specified.slots());
   const std::vector<std::uint64_t> slots =
-      choose_slots(request, specified, std::array{&std::as_const(output)}, Effort().steps);
+      choose_slots(request, specified, std::array{std::span<const float>(output)}, Effort().steps);
   for (const std::uint64_t slot : slots) {
     const float word = specified.word(slot);
     if (specified.same(slot, output[slot], word)) continue;

@@ -46,8 +46,8 @@ TEST_CASE("a finding is shrunk and saved and its own command replays it") {
   CHECK(outcome.out.starts_with(R"(FAIL  matmul  [17] @ [17]  target fault:matmul-tail
   cell [] is 0 (0x00000000); the specification gives 1 (0x3f800000)
   the term k = 16 is missing
-  law     batched_build_logical_cells
-  shrunk  from )"));
+)"));
+  CHECK(outcome.out.contains("  law     batched_build_logical_cells\n  shrunk  from "));
   const json findings = shell.read_json("r.json")["findings"];
   REQUIRE(findings.size() == 1);
   CHECK(findings[0]["op"] == "matmul");

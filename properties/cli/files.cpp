@@ -161,13 +161,13 @@ TEST_CASE("shrink prints the smallest case that still fails") {
 
 TEST_CASE("a write that fails leaves the old file whole") {
   const Shell shell;
-  shell.write("in.json", sum_case(""));
-  shell.write("r.json", "old");
+  shell.write("in.json", sum_case(fmt::format(R"("name": "{}",)", std::string(1 << 21, 'n'))));
+  shell.write("r.xml", "old");
   // A limit on the size of files stands in for a full disk.
   const Outcome outcome = shell.run(
-      "(trap '' XFSZ; ulimit -f 0; tensorlaws replay in.json --json r.json 2>&1; echo status $?) | cat; ls -A");
-  CHECK(outcome.out.ends_with("r.json: cannot write: File too large\nstatus 2\nin.json\nr.json\n"));
-  CHECK(shell.read("r.json") == "old");
+      "(trap '' XFSZ; ulimit -f 1024; tensorlaws replay in.json --junit r.xml 2>&1; echo status $?) | cat; ls -A");
+  CHECK(outcome.out.ends_with("r.xml: cannot write: File too large\nstatus 2\nin.json\nr.xml\n"));
+  CHECK(shell.read("r.xml") == "old");
 }
 
 }  // namespace

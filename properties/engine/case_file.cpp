@@ -71,20 +71,32 @@ TEST_CASE("every word reads back as it was written") {
 
 TEST_CASE("a generated case reads back with all that it had") {
   const auto property = [](Choices& choices) {
-    Case request = generate(choices, {.largest = Scale::Medium});
+    Declaration target = built_in_declaration();
+    target.strided = true;
+    target.rules.order = choices.pick({Order::Exact, Order::Any});
+    Case request = generate(choices, {.largest = Scale::Medium, .target = &target});
+    if (!request.after.empty() && choices.one_in(2)) request.after.push_back(request.after[0]);
+    // A file has no list of zeros.
+    if (std::ranges::count(request.schedule.offsets, 0) == 3) request.schedule.offsets.clear();
     request.name = "quote \" and \\ and \n and \u00e9";
     request.finding = Record{"kernels", "value", "message", choices.below(9), "origin"};
+    request.finding->rules = target.rules;
+    request.finding->overrides.add_allowance("tf32");
     about(request);
     const std::string text = format_cases({"note", {request}});
     const Case read = parse_cases(text).cases.at(0);
     ENSURE(rewritten(text) == text);
     ENSURE(read.name == request.name && read.op == request.op && read.large == request.large);
     ENSURE(read.op->describe(read) == request.op->describe(request));
+    ENSURE(read.finding.value().rules.order == target.rules.order);
+    ENSURE(read.finding.value().overrides == request.finding->overrides);
+    ENSURE(read.after.size() == request.after.size());
     ENSURE(read.finding.value().cell == request.finding->cell);
     const auto tied = [](const Case& c) {
-      const auto& [splits, threads, offset, fence] = c.schedule;
+      const auto& [splits, threads, offsets, fence, poison, shared, twice] = c.schedule;
       const auto [depth, count, base] = c.window.value_or(Window{.depth = -1});
-      return std::tuple(splits, threads, offset, fence, depth, count, base);
+      return std::tuple(splits, threads, c.schedule.offset_of(0), c.schedule.offset_of(2), fence,
+                        poison, shared, twice, depth, count, base);
     };
     ENSURE(tied(read) == tied(request));
     ENSURE(format_cases({"", {expanded(read)}}) == format_cases({"", {expanded(request)}}));
@@ -170,6 +182,13 @@ TEST_CASE("a bad file gets a message with the place and the cause") {
       {with(R"("window": {"depth": 29, "count": 0, "base": 0})"),
        "window.depth: expected an integer"},
       {with(R"("threads": 0)"), "threads: expected an integer from 1 to 64"},
+      {with(R"("layout": {"offset": [1, 2]})"), "layout.offset: give one number, or 3"},
+      {with(R"("layout": {"poison": "red"})"), "layout.poison: unknown poison \"red\""},
+      {with(R"("after": [{"huge": true}])"), "after[0]: an earlier call can have no \"huge\""},
+      {changed("\"entries\"", R"("view": {"step": 0}, "entries")"),
+       "inputs[1].view.step: expected an integer from 1 to 8"},
+      {changed(R"("values": [1.5, "0x7fc0abcd"])", R"("seeded": {"function": "odd", "seed": 0})"),
+       "seeded: the key \"bits\" is missing"},
       {with(R"("large": 1)"), "large: expected true or false"},
       {with(R"("layout": {"offset": 1, "fence": "end"})"),
        "layout: give offset or fence, not both"},

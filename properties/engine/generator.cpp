@@ -39,9 +39,9 @@ void add_index_features(const Entries& entries, Features& features) {
 
 /// Whether a partial sum vanishes although its terms do not.
 bool cancels(const Output& output) {
-  const Derivation derivation = output.derive(0);
+  if (!output.terms) return false;
   float sum = 0;
-  for (const Term& term : derivation.terms.value_or(std::vector<Term>())) {
+  for (const Term& term : output.terms(0)) {
     const float before = sum;
     sum += term.left * term.right.value_or(1);
     if (std::abs(before) >= 0x1p24F && std::abs(sum) < 16) return true;

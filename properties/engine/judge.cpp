@@ -21,10 +21,8 @@ using Tampering = std::function<void(const Call&, Answer&)>;
 /// The real kernels under two variants, and then whatever the test does to their work.
 class Tampered : public KernelsTarget {
  public:
-  explicit Tampered(Tampering tamper) : tamper_(std::move(tamper)) {}
-
-  std::vector<Variant> variants(const Case& /*request*/) const override {
-    return {{}, {std::string(kernels::instruction_sets().back())}};
+  explicit Tampered(Tampering tamper) : tamper_(std::move(tamper)) {
+    declaration_.instruction_sets = {"", std::string(kernels::instruction_sets().back())};
   }
 
   Answer run(const Call& call) const override {
@@ -50,7 +48,7 @@ std::string found(const Case& request, const Tampering& tamper = leave_alone,
                   const Effort& effort = {}) {
   const std::optional<Finding> finding = verdict_on(request, tamper, effort).finding;
   if (!finding) return "nothing";
-  return fmt::format("{}: {}", name(finding->kind), fmt::join(finding->lines, "; "));
+  return fmt::format("{}: {}", name(finding->kind), fmt::join(lines_of(*finding), "; "));
 }
 
 Tampering write(std::size_t slot, float word) {
@@ -77,13 +75,14 @@ Case dot(std::string_view left) {
 TEST_CASE("the judge compares bits but for a computed NaN") {
   CHECK(found(binary("add")) == "nothing");
   CHECK(found(binary("add"), write(0, word_of(0x3F800001))) ==
-        "value: cell [0] is 1.0000001 (0x3f800001); the specification gives 1 (0x3f800000)");
-  CHECK(found(binary("add"), write(1, -0.0F)).ends_with("only the sign of zero differs"));
+        "value: cell [0] is 1.0000001 (0x3f800001); the specification gives 1 (0x3f800000); "
+        "1 of 3 cells of [3] is wrong, in cell 0");
+  CHECK(found(binary("add"), write(1, -0.0F)).contains("only the sign of zero differs"));
   CHECK(found(binary("add"), write(2, 0)).starts_with("value: cell [2]"));
   CHECK(found(binary("add"), write(2, word_of(0xFFC00002))) == "nothing");
   CHECK(found(binary("negate_left"), write(2, word_of(0x7FC00002))) == "nothing");
   for (const char* copy : {"keep_left", "relu_left"}) {
-    CHECK(found(binary(copy), write(2, word_of(0x7FC00002))).ends_with("must keep its bits"));
+    CHECK(found(binary(copy), write(2, word_of(0x7FC00002))).contains("must keep its bits"));
   }
 }
 
@@ -100,6 +99,15 @@ TEST_CASE("an input that holds the usual poison raises no alarm") {
     request.inputs[0].data = Values{word_of(0x7F85A5A5), word_of(0xFF85A5A6), word_of(0x7F85A5A7)};
     CHECK(found(request) == "nothing");
   }
+}
+
+TEST_CASE("a finite poison is a finding only where it is not the right word") {
+  const float poison = word_of(0x7F25A5A5);
+  Case request = binary("add", R"("layout": {"poison": "highest"},)");
+  CHECK(found(request, write(1, poison)).starts_with("unwritten: cell [1]"));
+  request.inputs[0].data = Values{poison / 2, 0, 0};
+  request.inputs[1].data = Values{poison / 2};
+  CHECK(found(request) == "nothing");
 }
 
 TEST_CASE("the judge sees a write beside the output or to an input") {
@@ -182,10 +190,9 @@ TEST_CASE("the judge holds the oracle to what a file expects") {
 }
 
 TEST_CASE("a diagnosis is one that gives the wrong word") {
-  CHECK(found(dot("1, 2, 0"), write(0, 1)).ends_with("the term k = 1 is missing"));
-  CHECK(found(dot("1, 4, 0"), write(0, 6)).ends_with("the term k = 0 is added twice"));
-  CHECK(found(dot("-16785408, 0, 4097"), write(0, 1))
-            .ends_with("a fused multiply-add gives that word"));
+  CHECK(found(dot("1, 2, 0"), write(0, 1)).contains("the term k = 1 is missing"));
+  CHECK(found(dot("1, 4, 0"), write(0, 6)).contains("the term k = 0 is added twice"));
+  CHECK(found(dot("-16785408, 0, 4097"), write(0, 1)).contains("each multiply and add is fused"));
   CHECK(found(dot("1, 2, 0"), write(0, 9)).ends_with("the specification gives 3 (0x40400000)"));
 }
 
@@ -207,6 +214,9 @@ TEST_CASE("a large case is judged on chosen cells and on every disputed one") {
   };
   CHECK(found(request, one_variant, little).starts_with("value: cell [150,1]"));
   CHECK(found(request, write(kUnchosen, word_of(0x7F85A5A5)), little).starts_with("unwritten"));
+  CHECK(
+      found(request, write(kUnchosen, word_of(0x7FC5A5A5)), little).contains("comes from poison"));
+  CHECK(found(request, write(kUnchosen, -1e30F), little).starts_with("value: cell [150,1]"));
 
   request.finding = Record{.cell = kUnchosen};
   CHECK(found(request, write(kUnchosen, 7), little).starts_with("value"));
@@ -220,9 +230,8 @@ TEST_CASE("a large case is judged on chosen cells and on every disputed one") {
 TEST_CASE("the cells chosen from a large product lie on its edges and at the borders of tiles") {
   const Case request{.op = &op_named("matmul"),
                      .inputs = {dense_input({1000, 1024}, 1), dense_input({1024, 1000}, 2)}};
-  const Values unused;
-  const std::vector<std::uint64_t> slots =
-      choose_slots(request, Specified(request), std::array{&unused}, Effort().steps);
+  const std::vector<std::uint64_t> slots = choose_slots(
+      request, Specified(request), std::array{std::span<const float>()}, Effort().steps);
   REQUIRE(slots.size() <= 4096);
   // Away from the first and the last row, which are chosen anyway. By chance each would get two.
   const auto chosen_at = [&](std::uint64_t at, bool across) {

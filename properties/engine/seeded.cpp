@@ -42,7 +42,17 @@ TEST_CASE("seeded values are the same in every release") {
                     {"edges", 1101431277070152},
                     {"mixed", 1074295546581067},
                     {"sparse", 598523088305757},
+                    {"hazards", 997247202350637},
                 });
+}
+
+TEST_CASE("seeded odd values are the same in every release") {
+  const auto sum_of = [](const char* function, int bits, std::uint32_t one_in) {
+    return weighted_sum({{1000}, Values{}, Seeded{function, 42, 0, bits, one_in}});
+  };
+  CHECK(sum_of("odd", 24, 1) == 1067820254061304);
+  CHECK(sum_of("odd", 1, 3) == 366400262635520);
+  CHECK(sum_of("positive-odd", 11, 7) == 66347131715584);
 }
 
 TEST_CASE("seeded entries are the same in every release") {

@@ -7,6 +7,7 @@
 #include "ops/matmul.h"
 #include "ops/oracle_inputs.h"
 #include "targets/kernels_target.h"
+#include "targets/observe.h"
 #include "tensor/batched_laws.h"
 #include "tensor/gather_laws.h"
 #include "testing/catch.h"
@@ -42,7 +43,7 @@ void for_all_windows(
     const Specification specified = request.op->specify(request);
     given(specified && request.window);
     const Observation observation =
-        target_runner().run({request, specified->shape, 0x7F800123}, Effort().timeout);
+        observe(target_runner(), {request, specified->shape, 0x7F800123}, Effort().timeout);
     ENSURE(!observation.runs.empty());
     for (const Run& run : observation.runs) {
       check(request, request.window.value(), tree_from(run.output));
@@ -57,9 +58,18 @@ TEST_CASE("lookup kernels give every cell") { check_family("lookup"); }
 TEST_CASE("the kernels are run on every instruction set of the machine") {
   const Case request = parse_case(R"({"op": "gather", "dim": 0, "inputs": [
       {"shape": [1], "values": [1]}, {"shape": [1], "entries": [0]}]})");
-  std::multiset<std::string> run;
-  for (const Variant& variant : KernelsTarget().variants(request))
-    run.insert(variant.instruction_set);
+  struct Recording : KernelsTarget {
+    mutable std::multiset<std::string> names;
+
+    Answer run(const Call& call) const override {
+      names.insert(call.variant.instruction_set);
+      return KernelsTarget::run(call);
+    }
+  };
+  const Recording target;
+  LocalRunner runner(target);
+  judge(request, runner);
+  const std::multiset<std::string>& run = target.names;
   REQUIRE(!kernels::instruction_sets().empty());
   // With int64 entries and with int32 entries.
   for (const std::string_view name : kernels::instruction_sets()) {

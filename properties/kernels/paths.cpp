@@ -121,7 +121,7 @@ TEST_CASE("thin products around each threshold give every cell") {
 TEST_CASE("lines of every length up to five vectors give every cell at every alignment") {
   for (uint32_t columns = 1; columns <= 81; ++columns) {
     // An odd length puts the rows at all alignments, and the offset moves the others.
-    const Schedule schedule{.offset = static_cast<int>(columns / 2 % 16)};
+    const Schedule schedule{.offsets = {static_cast<int>(columns / 2 % 16)}};
     REQUIRE_NOTHROW(require({.op = &op_named("sub"),
                              .inputs = {dense_input({16, columns}, 1), dense_input({columns}, 2)}},
                             schedule));
@@ -133,7 +133,7 @@ TEST_CASE("lines of every length up to five vectors give every cell at every ali
 TEST_CASE("outputs that are written past the caches give every cell") {
   for (const uint32_t line : around({kMinStreamedLine})) {
     const auto rows = static_cast<uint32_t>(kStreamedCells / kMinStreamedLine + 100);
-    const Schedule schedule{.threads = 1, .offset = 3};
+    const Schedule schedule{.threads = 1, .offsets = {3}};
     // Only the end, which is as good as any part, and far quicker to judge.
     const Window end{.depth = 13, .count = rows * line, .base = rows * line - 8000};
     for (const char* op : {"mul", "matmul"}) {
@@ -150,8 +150,8 @@ TEST_CASE("outputs that are written past the caches give every cell") {
         schedule));
   }
   for (const char* op : {"index_select_backward", "gather_backward"}) {
-    REQUIRE_NOTHROW(
-        require(lookup_of(op, {1, kStreamedCells / 1024, 1025}, 1), {.threads = 3, .offset = 1}));
+    REQUIRE_NOTHROW(require(lookup_of(op, {1, kStreamedCells / 1024, 1025}, 1),
+                            {.threads = 3, .offsets = {1}}));
   }
 }
 
@@ -181,7 +181,7 @@ TEST_CASE("runs of equal entries of any length and place are summed in order") {
 
 TEST_CASE("pieces that are bands of columns give every cell on plain threads") {
   for (const int threads : {2, 3, 8}) {
-    const Schedule schedule{.threads = threads, .offset = 1};
+    const Schedule schedule{.threads = threads, .offsets = {1}};
     REQUIRE_NOTHROW(require_products(1, 300, 2001, schedule));
     REQUIRE_NOTHROW(require_products(131, 100, 277, schedule));
     // Enough work that each share is cut in three, by columns and by rows.

@@ -1,6 +1,7 @@
 // The laws that an op gives its inputs back unchanged. In the oracle `const` ensures that, so here
 // they are held against the kernels.
 #include "generate/generate.h"
+#include "targets/observe.h"
 #include "testing/property.h"
 #include "testing/target.h"
 
@@ -14,7 +15,7 @@ void ensure_inputs_kept(Choices& choices, const std::vector<const Op*>& ops) {
   const Specification specified = request.op->specify(request);
   given(specified.has_value());
   const Observation observation =
-      target_runner().run({request, specified->shape, 0x7F800123}, Effort().timeout);
+      observe(target_runner(), {request, specified->shape, 0x7F800123}, Effort().timeout);
   ENSURE(!observation.runs.empty());
   for (const Run& run : observation.runs) ENSURE(!run.trespass);
 }

@@ -27,7 +27,7 @@ Verdict ensure_agreement(const Case& request) {
   Verdict verdict = judge(request, target_runner());
   if (verdict.finding) {
     about(request);
-    falsified(format_finding({request, *verdict.finding, target_name()}) + verdict.finding->log);
+    falsified(format_finding({request, *verdict.finding, {target_name()}}) + verdict.finding->log);
   }
   return verdict;
 }

@@ -23,6 +23,12 @@ ROOT = Path(__file__).resolve().parents[2]
 RELEASE = ROOT / "build/release/bin"
 TRIGGERS = ROOT / "corpus/faults"
 
+NOT_FOR_PLUGINS = {
+    "position-32-bits": "needs a window",
+    "window-past-count": "needs a window",
+    "zero-extent-stretches": "gives a shape",
+}
+
 Case = dict[str, Any]
 
 
@@ -38,14 +44,15 @@ def case_in(file: Path) -> Case:
 
 
 def elements(case: Case) -> int:
-    """In its inputs, and those of a call before it."""
+    """In its inputs, and those of the calls before it."""
     own = sum(
         math.prod(tensor["shape"])
         if "seeded" in tensor
         else len(tensor.get("values", tensor.get("entries")))
         for tensor in case["inputs"]
     )
-    return own + (elements(case["after"]) if "after" in case else 0)
+    after = case.get("after", [])
+    return own + sum(map(elements, after if isinstance(after, list) else [after]))
 
 
 def run(command: list[str | Path], folder: str, **env: str) -> tuple[int, str, float]:
@@ -79,6 +86,26 @@ def by_check(fault: str, seeds: int, folder: str) -> Result:
     smallest = elements(case_in(TRIGGERS / f"{fault}.json"))
     found = f"{len(cases)} of {seeds}"
     cells = [found, spread(cases, 0), spread(seconds, 1), spread(sizes, 0), f"{smallest:,}"]
+    return Result(cells, missed=len(cases) < seeds)
+
+
+def by_plugin(fault: str, seeds: int, folder: str) -> Result:
+    """It must be found within 3 seconds. The seconds shown include shrinking."""
+    if fault in NOT_FOR_PLUGINS:
+        return Result(["-", NOT_FOR_PLUGINS[fault], "-", "-"], missed=False)
+    op = case_in(TRIGGERS / f"{fault}.json")["op"]
+    cases: list[float] = []
+    seconds: list[float] = []
+    for seed in range(1, seeds + 1):
+        options = [f"--target={RELEASE}/fault_plugin.so", f"--op={op}", f"--seed={seed}"]
+        command: list[str | Path] = [RELEASE / "tensorlaws", "check", "--fail-fast", *options]
+        status, _, taken = run(
+            [*command, "--time=3s", "--json=r.json"], folder, TENSORLAWS_FAULT=fault
+        )
+        if status == 1:
+            cases.append(json.loads(Path(folder, "r.json").read_text())["cases"])
+            seconds.append(taken)
+    cells = [f"`{op}`", f"{len(cases)} of {seeds}", spread(cases, 0), spread(seconds, 1)]
     return Result(cells, missed=len(cases) < seeds)
 
 
@@ -123,6 +150,7 @@ def by_properties(fault: str, _seeds: int, folder: str) -> Result:
 
 MEASURES: dict[str, tuple[Callable[[str, int, str], Result], list[str]]] = {
     "check": (by_check, ["Found", "Cases", "Seconds", "Shrunk to", "Smallest"]),
+    "plugin": (by_plugin, ["Op", "Found", "Cases", "Seconds"]),
     "libfuzzer": (by_libfuzzer, ["Harness", "Found", "Cases", "Seconds"]),
     "properties": (by_properties, ["First test to fail"]),
 }

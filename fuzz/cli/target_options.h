@@ -1,0 +1,22 @@
+// The options that choose a target and what it is held to.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "run/settings.h"
+
+namespace tensorlaws::cli {
+
+/// --target, --order and --allow, and those of `add_judging`.
+void add_target(CLI::App& command, RunSettings& settings);
+
+/// --timeout and --known.
+void add_judging(CLI::App& command, RunSettings& settings);
+
+void add_sanitized(CLI::App& command, RunSettings& settings);
+
+/// Once the options are parsed: asks the target what it declares, and catches interrupts. Throws a
+/// UserError if it cannot be loaded.
+void prepare_target(RunSettings& settings);
+
+}  // namespace tensorlaws::cli

@@ -1,0 +1,103 @@
+#include "declaration/declaration.h"
+
+#include <bit>
+
+#include "case/field.h"
+#include "case/json_text.h"
+#include "ops/op.h"
+#include "shape/shape.h"
+
+namespace tensorlaws {
+namespace {
+
+constexpr std::uint64_t kMaxAlignment = 4096;
+
+std::vector<const Op*> read_ops(const Field& field) {
+  const std::vector<const Op*> named = field.list([](const Field& name) {
+    return name.parsed([](std::string_view text) { return &op_named(text); });
+  });
+  if (named.empty()) field.fail("name at least one op");
+  std::vector<const Op*> ops(all_ops().begin(), all_ops().end());
+  std::erase_if(ops, [&](const Op* op) { return std::ranges::count(named, op) == 0; });
+  return ops;
+}
+
+Refusal read_refusal(const Field& field) {
+  const Refusal refusal = field.parsed(refusal_named);
+  if (refusal == Refusal::ValueCountMismatch) {
+    field.fail(
+        "a DLTensor has no count of values, so ValueCountMismatch cannot be sent; remove it");
+  }
+  return refusal;
+}
+
+Limits read_limits(const Field& field) {
+  field.allow_only(
+      {"min_rank", "max_rank", "min_extent", "max_extent", "multiple_of", "max_elements"});
+  Limits limits;
+  const auto read = [&](std::string_view key, std::uint64_t& limit, std::uint64_t least,
+                        std::uint64_t most) {
+    if (const auto value = field.find(key)) limit = value->natural(least, most);
+  };
+  read("min_rank", limits.min_rank, 0, 4);
+  read("max_rank", limits.max_rank, limits.min_rank, UINT32_MAX);
+  read("min_extent", limits.min_extent, 0, UINT32_MAX);
+  read("max_extent", limits.max_extent, std::max<std::uint64_t>(limits.min_extent, 1), UINT32_MAX);
+  read("multiple_of", limits.multiple_of, 1, limits.max_extent);
+  read("max_elements", limits.max_elements, 1, UINT64_MAX);
+  return limits;
+}
+
+}  // namespace
+
+bool Declaration::takes_shape(const Dims& shape, bool is_index) const {
+  const auto fits = [this](std::uint64_t extent) {
+    return limits.min_extent <= extent && extent <= limits.max_extent &&
+           extent % limits.multiple_of == 0;
+  };
+  return (is_index || (limits.min_rank <= shape.size() && shape.size() <= limits.max_rank)) &&
+         std::ranges::all_of(shape, fits) && takes_output(shape);
+}
+
+bool Declaration::takes_output(const Dims& shape) const {
+  if (const std::uint64_t count = element_count(shape); count > 0)
+    return count <= limits.max_elements;
+  Dims others = shape;
+  std::erase(others, 0);
+  return takes_vast_empties() || element_count(others) <= oracle::shape::kProvedCapacity;
+}
+
+const Declaration& built_in_declaration() {
+  static const Declaration kDeclaration = [] {
+    Declaration all{.ops = {all_ops().begin(), all_ops().end()}, .splits = true, .built_in = true};
+    for (const auto& [refusal, text] : kRefusalNames) all.refusals.push_back(refusal);
+    return all;
+  }();
+  return kDeclaration;
+}
+
+Declaration parse_declaration(std::string_view text) {
+  const nlohmann::json tree = parse_json(text);
+  const Field root(tree);
+  root.allow_only({"name", "ops", "order", "allowances", "refusals", "strided", "splits",
+                   "alignment", "limits"});
+  Declaration declared{.ops = read_ops(root.at("ops"))};
+  if (const auto name = root.find("name")) declared.name = name->text();
+  if (const auto order = root.find("order")) declared.rules.order = order->parsed(order_named);
+  if (const auto allowances = root.find("allowances")) {
+    for (std::size_t at = 0; at < allowances->size(); ++at) {
+      declared.rules.allow(allowances->element(at).parsed(allowance_named));
+    }
+  }
+  if (const auto refusals = root.find("refusals")) declared.refusals = refusals->list(read_refusal);
+  if (const auto strided = root.find("strided")) declared.strided = strided->flag();
+  if (const auto splits = root.find("splits")) declared.splits = splits->flag();
+  if (const auto alignment = root.find("alignment")) {
+    declared.alignment = alignment->natural(1, kMaxAlignment);
+    if (!std::has_single_bit(declared.alignment)) alignment->fail("expected a power of two");
+  }
+  if (const auto limits = root.find("limits")) declared.limits = read_limits(*limits);
+  return declared;
+}
+
+}  // namespace tensorlaws

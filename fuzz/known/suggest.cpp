@@ -1,0 +1,49 @@
+#include "known/suggest.h"
+
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+namespace tensorlaws {
+
+void Suggestion::add(const std::string& fact, const Numbers& numbers) {
+  Numbers& all = facts_.try_emplace(fact, numbers).first->second;
+  const auto [low, high] = std::minmax({all.least, numbers.least});
+  all = {low, std::max(all.most, numbers.most),
+         std::gcd(std::gcd(all.step, numbers.step), high - low)};
+}
+
+void Suggestion::add(const Finding& finding) {
+  for (const char* fact : {"terms", "rows", "columns"}) {
+    const auto found = finding.facts.find(fact);
+    if (found != finding.facts.end()) add(fact, {found->second, found->second, 0});
+  }
+  if (finding.kind != Kind::Value) return;
+  specified_.insert(class_of(finding.specified));
+  got_.insert(class_of(finding.got));
+}
+
+void Suggestion::add(const Suggestion& other) {
+  for (const auto& [fact, numbers] : other.facts_) add(fact, numbers);
+  specified_.insert(other.specified_.begin(), other.specified_.end());
+  got_.insert(other.got_.begin(), other.got_.end());
+}
+
+std::string Suggestion::entry(std::span<const Op* const> ops, Kind kind,
+                              std::optional<Refusal> refusal) const {
+  nlohmann::ordered_json entry;
+  for (const Op* op : ops) entry["op"].push_back(op->name());
+  entry["kind"] = name(kind);
+  if (refusal) entry["refusal"] = name(*refusal);
+  for (const auto& [fact, numbers] : facts_) {
+    if (numbers.step == 0) entry["where"][fact] = numbers.least;
+    if (numbers.step == 0 || (numbers.step == 1 && numbers.least <= 1)) continue;
+    entry["where"][fact]["min"] = numbers.least;
+    if (numbers.step > 1) entry["where"][fact]["step"] = numbers.step;
+  }
+  // A fault that strikes ordinary words strikes the others too, sooner or later.
+  if (!specified_.empty() && !specified_.contains("normal")) entry["specified"] = specified_;
+  if (!got_.empty() && !got_.contains("normal")) entry["got"] = got_;
+  return entry.size() > 2 ? entry.dump() : "";
+}
+
+}  // namespace tensorlaws

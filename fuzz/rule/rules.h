@@ -1,0 +1,84 @@
+// What a target is held to: an order of summation, and named allowances. See docs/judging.md.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace tensorlaws {
+
+enum class Order : std::uint8_t { Exact, Any };
+enum class Allowance : std::uint8_t { FlushSubnormals, ZeroSign, ReciprocalDivide, Tf32 };
+
+inline constexpr std::array kAllowances{Allowance::FlushSubnormals, Allowance::ZeroSign,
+                                        Allowance::ReciprocalDivide, Allowance::Tf32};
+
+std::string_view name(Order order);
+std::string_view name(Allowance allowance);
+
+// Both throw a UserError that lists the names.
+Order order_named(std::string_view text);
+Allowance allowance_named(std::string_view text);
+
+struct Rules {
+  Order order = Order::Exact;
+  /// A bit for each allowance.
+  unsigned allowed = 0;
+
+  bool allows(Allowance allowance) const {
+    return (allowed >> std::to_underlying(allowance) & 1U) != 0;
+  }
+  void allow(Allowance allowance) { allowed |= 1U << std::to_underlying(allowance); }
+
+  /// Only the specified words pass.
+  bool is_strict() const { return order == Order::Exact && allowed == 0; }
+
+  std::vector<std::string_view> allowance_names() const;
+};
+
+/// "order any, allowances: tf32"
+std::string show(const Rules& rules);
+
+/// What `--order` and `--allow` change in the rules that a target declares.
+struct Overrides {
+  std::optional<Order> order;
+  /// Sorted names of allowances to add. "none" takes the declared ones away.
+  std::vector<std::string> allow;
+
+  /// Throws a UserError for an unknown name.
+  void add_allowance(std::string_view text);
+
+  Rules applied_to(Rules declared) const;
+
+  /// As on the command line, each after a space.
+  std::string as_options() const;
+
+  bool operator==(const Overrides&) const = default;
+};
+
+/// The words from `least` to `most`, with zeros of either sign.
+struct Range {
+  float least;
+  float most;
+
+  bool holds(float word) const { return least <= word && word <= most; }
+};
+
+/// What the rules make of one word in one cell.
+struct Ruling {
+  enum class Is : std::uint8_t { Right, Wrong, Undecided } is;
+  /// Where a bound decided.
+  std::optional<Range> bound;
+  /// Every order of summation gives the specified word.
+  bool order_proof = false;
+
+  static Ruling right_if(bool right) { return {right ? Is::Right : Is::Wrong}; }
+  bool is_right() const { return is == Is::Right; }
+  bool is_wrong() const { return is == Is::Wrong; }
+};
+
+}  // namespace tensorlaws

@@ -1,0 +1,40 @@
+#include "run/pacer.h"
+
+#include <algorithm>
+
+namespace tensorlaws {
+namespace {
+
+/// A speed says little of a case that is more than this much larger.
+constexpr double kLongestLeap = 32;
+constexpr Seconds kQuick{0.01};
+constexpr Seconds kHeadStart{0.3};
+
+}  // namespace
+
+bool Pacer::affords(const Op& op, double work) {
+  const std::scoped_lock lock(mutex_);
+  const Speed& speed = speeds_[op.signature().family];
+  if (work > kLongestLeap * speed.work) return false;
+  const Seconds expected = speed.per_step * work;
+  if (expected <= kQuick) return true;
+  const Seconds elapsed = std::chrono::steady_clock::now() - start_;
+  if (spent_ > kHeadStart + elapsed * settings_.jobs / 2 ||
+      expected > std::min(kHeadStart + elapsed / 4, settings_.effort.timeout / 8)) {
+    return false;
+  }
+  spent_ += expected;
+  return true;
+}
+
+void Pacer::note(const Op& op, const Verdict& verdict) {
+  const std::scoped_lock lock(mutex_);
+  Speed& speed = speeds_[op.signature().family];
+  // A call that did not run to its end says nothing of the speed.
+  const bool has_run = verdict.cells > 0;
+  if (has_run && verdict.work >= speed.work / 8) speed.per_step = verdict.time / verdict.work;
+  // A target that supports only large cases must get them all the same.
+  if (has_run || verdict.skip == Skip::Unsupported) speed.work = std::max(speed.work, verdict.work);
+}
+
+}  // namespace tensorlaws

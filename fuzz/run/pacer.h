@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <string_view>
+
+#include "run/settings.h"
+
+namespace tensorlaws {
+
+/// Keeps a slow target's large cases to about half of the time, and far from the timeout. It learns
+/// the speed of each family as it goes. Any thread may call it.
+class Pacer {
+ public:
+  explicit Pacer(const RunSettings& settings) : settings_(settings) {}
+
+  bool affords(const Op& op, double work);
+  void note(const Op& op, const Verdict& verdict);
+
+ private:
+  struct Speed {
+    /// Of the largest call so far.
+    double work = 0x1p12;
+    Seconds per_step{1e-9};
+  };
+
+  const RunSettings& settings_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::mutex mutex_;
+  std::map<std::string_view, Speed> speeds_;
+  Seconds spent_{};
+};
+
+}  // namespace tensorlaws

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "support/files.h"
+#include "targets/target.h"
+
+namespace tensorlaws {
+
+/// Runs the library's code in this process, and never unloads it. Throws a UserError that says what
+/// to mend.
+std::unique_ptr<Target> load_plugin(const Path& path);
+
+/// Whether an error of `load_plugin` says that the library needs a sanitizer's runtime.
+bool asks_for_sanitizers(std::string_view error);
+
+}  // namespace tensorlaws

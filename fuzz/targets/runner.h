@@ -1,0 +1,82 @@
+// Where a target runs. A runner only makes calls on buffers that are already laid out.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "targets/guarded.h"
+#include "targets/target.h"
+
+namespace tensorlaws {
+
+using Seconds = std::chrono::duration<double>;
+
+/// One call.
+struct Step {
+  Variant variant;
+  std::vector<Placement> inputs;
+  Placement output;
+};
+
+/// Calls of one request, in order.
+struct Batch {
+  /// Without its data.
+  Case request;
+  std::vector<Strides> strides;
+  /// The output's, unless that is a decoy.
+  std::optional<Dims> shape;
+  std::vector<Step> steps;
+};
+
+struct Failure {
+  enum class Kind : std::uint8_t { Crash, Hang, Leak, Memory } kind;
+  std::string cause;
+  /// What the target printed before it failed.
+  std::string log;
+};
+
+struct StepResult {
+  Answer answer;
+  std::uint64_t pieces = 0;
+};
+
+/// A result for each step.
+using Reply = std::expected<std::vector<StepResult>, Failure>;
+
+/// Makes the calls in this process.
+Reply perform(const Target& target, TensorMemory& memory, const Batch& batch);
+
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  /// With the overrides applied.
+  virtual const Declaration& declaration() = 0;
+  virtual TensorMemory& memory() = 0;
+  virtual Reply run(const Batch& batch, Seconds timeout) = 0;
+};
+
+/// In this process, which a crash or a hang takes with it.
+class LocalRunner : public Runner {
+ public:
+  explicit LocalRunner(const Target& target, const Overrides& overrides = {})
+      : target_(target), declaration_(target.declaration()) {
+    declaration_.rules = overrides.applied_to(declaration_.rules);
+  }
+
+  const Declaration& declaration() override { return declaration_; }
+  TensorMemory& memory() override { return memory_; }
+  Reply run(const Batch& batch, Seconds /*timeout*/) override {
+    return perform(target_, memory_, batch);
+  }
+
+ private:
+  const Target& target_;
+  Declaration declaration_;
+  TensorMemory memory_;
+};
+
+}  // namespace tensorlaws

@@ -1,0 +1,64 @@
+// The worker's side of worker.h.
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include <cstdio>
+
+#include "support/error.h"
+#include "targets/channel.h"
+#include "targets/wire.h"
+#include "targets/worker.h"
+
+// Null in a build without AddressSanitizer.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" __attribute__((weak)) int __lsan_do_recoverable_leak_check();
+extern "C" __attribute__((weak)) std::size_t __sanitizer_get_current_allocated_bytes();
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace tensorlaws {
+namespace {
+
+/// LeakSanitizer's search takes long, so it runs only after a batch that left more allocated.
+std::string answer(const Target& target, TensorMemory& memory, const Batch& batch) {
+  if (__lsan_do_recoverable_leak_check == nullptr) return encode(perform(target, memory, batch));
+  for (const Step& step : batch.steps) {
+    for (const Placement& input : step.inputs) memory.address_of(input.region);
+    memory.address_of(step.output.region);
+  }
+  const std::size_t before = __sanitizer_get_current_allocated_bytes();
+  std::string reply = encode(perform(target, memory, batch));
+  const bool grew = __sanitizer_get_current_allocated_bytes() > before + reply.capacity() + 1;
+  if (!grew || __lsan_do_recoverable_leak_check() == 0) return reply;
+  return encode(std::unexpected(Failure{Failure::Kind::Leak}));
+}
+
+}  // namespace
+
+void serve(std::string_view target_name) {
+  // Shrinking a crash would write hundreds of core files.
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  // A crash must not lose the last lines that the target printed.
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  // A program that the target starts must not keep the channel open when this one ends.
+  for (const int passed : {Process::kChannel, Process::kMemory}) fcntl(passed, F_SETFD, FD_CLOEXEC);
+  exit_with_channel();
+
+  const KeepWaiting forever = [] { return true; };
+  std::unique_ptr<Target> target;
+  try {
+    target = make_target(target_name);
+  } catch (const UserError& error) {
+    send_message(Process::kChannel, kNotLoaded + std::string(error.what()), forever);
+    return;
+  }
+  TensorMemory memory{Descriptor(Process::kMemory)};
+  std::string reply = kLoaded + target->description();
+  while (send_message(Process::kChannel, reply, forever)) {
+    const std::optional<std::string> message = receive_message(Process::kChannel, forever);
+    if (!message) return;
+    reply = answer(*target, memory, decode_batch(*message));
+  }
+}
+
+}  // namespace tensorlaws

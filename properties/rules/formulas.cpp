@@ -1,0 +1,120 @@
+// What the rules admit of the elementwise formulas.
+#include <fmt/format.h>
+
+#include <cfloat>
+#include <cmath>
+
+#include "case/word.h"
+#include "generate/data.h"
+#include "judge/specified.h"
+#include "testing/catch.h"
+#include "testing/property.h"
+
+namespace tensorlaws::testing {
+namespace {
+
+struct Cell {
+  std::string_view op;
+  float left;
+  float right = 1;
+  /// Its scale, count or rate.
+  float scalar = 1;
+
+  /// `options` is "any" and allowances.
+  bool admits(float got, std::initializer_list<std::string_view> options) const {
+    Rules rules;
+    for (const std::string_view option : options) {
+      option == "any" ? void(rules.order = Order::Any) : rules.allow(allowance_named(option));
+    }
+    Case request{.op = &op_named(op), .inputs = {{{}, Values{left}}, {{}, Values{right}}}};
+    for (const auto& [name, type] : request.op->signature().parameters) {
+      request.arguments.emplace(name, type == ParameterType::Word ? Argument(scalar) : false);
+    }
+    return !Specified(request).rule(0, got, rules).is_wrong();
+  }
+};
+
+float ulps_from(float word, int ulps) { return word_of(bits_of(word) + ulps); }
+
+TEST_CASE("any order admits every usual form of a compound formula") {
+  const auto property = [](Choices& choices) {
+    const float l = draw_word(choices);
+    const float r = draw_word(choices);
+    const float s = draw_word(choices);
+    const double wide = l;
+    const auto ensure_all = [&](std::string_view op, std::initializer_list<double> forms,
+                                std::string_view allowance = "any") {
+      for (const double form : forms) {
+        if (Cell{op, l, r, s}.admits(static_cast<float>(form), {"any", allowance})) continue;
+        falsified(fmt::format("{} of {}, {} and {} is {}", op, show(l), show(r), show(s), form));
+      }
+    };
+    ensure_all("mse_grad", {s * r * l, s * l * r, l * r * s, wide * r * s});
+    ensure_all("descend", {l - s * r, std::fma(-s, r, l), wide - static_cast<double>(s) * r});
+    const float e = std::exp(r);
+    ensure_all("softmax_grad",
+               {e * (l / s), e * l / s, e / s * l, std::exp(static_cast<double>(r)) * l / s});
+    ensure_all("softmax_grad", {e * (l * (1 / s)), e * l * (1 / s), e * (1 / s) * l},
+               "reciprocal-divide");
+    ensure_all("divide", {l / r, l * (1 / r)}, "reciprocal-divide");
+    ensure_all("exp_left", {std::exp(l)});
+    ensure_all("log_left", {std::log(l)});
+  };
+  for_all(property, 40);
+}
+
+TEST_CASE("any order leaves single operations exact and the others within a few ulp") {
+  for (const char* op :
+       {"add", "sub", "mul", "divide", "one_hot_grad", "keep_left", "negate_left"}) {
+    CAPTURE(op);
+    const Cell cell{op, 3, 1, 7};
+    int admitted = 0;
+    for (const float near : {4.0F, 2.0F, 3.0F, -3.0F, -3.0F / 7}) {
+      for (const int ulps : {-1, 0, 1})
+        admitted += cell.admits(ulps_from(near, ulps), {"any"}) ? 1 : 0;
+    }
+    CHECK(admitted == 1);
+  }
+  const auto reach = [](const Cell& cell, float word) {
+    int ulps = 0;
+    while (cell.admits(ulps_from(word, ulps + 1), {"any"})) ++ulps;
+    return ulps;
+  };
+  CHECK(reach({"exp_left", 1}, std::exp(1.0F)) == 4);
+  CHECK(reach({"log_left", 3}, std::log(3.0F)) == 4);
+  CHECK(reach({"mse_grad", 1.25F, 1.25F, 1.25F}, 1.953125F) == 1);
+  CHECK(reach({"softmax_grad", 1, 0, 1}, 1) == 5);
+  CHECK(reach({"descend", 5, 2, 1}, 3) == 0);
+  CHECK(!Cell{"exp_left", 1}.admits(ulps_from(std::exp(1.0F), 1), {"zero-sign"}));
+  CHECK(!Cell{"exp_left", 200}.admits(FLT_MAX, {"any"}));
+  CHECK(!Cell{"exp_left", -200}.admits(-FLT_TRUE_MIN, {"any"}));
+  CHECK(!Cell{"log_left", 1}.admits(FLT_TRUE_MIN, {"any"}));
+  CHECK(!Cell{"log_left", 0}.admits(-FLT_MAX, {"any"}));
+}
+
+TEST_CASE("each allowance loosens its one thing in a formula") {
+  const std::vector<std::tuple<Cell, float, std::string_view>> examples{
+      {{"relu_left", -0.0F}, 0, "zero-sign"},
+      {{"mul", 0x1p-130F, 0x1p100F}, 0, "flush-subnormals"},
+      {{"mul", 0x1p-70F, 0x1p-70F}, 0, "flush-subnormals"},
+      {{"add", 0x1p-125F, 0x1p-127F}, 0x1p-125F, "flush-subnormals"},
+      {{"relu_backward", FLT_TRUE_MIN, 5}, 0, "flush-subnormals"},
+      {{"relu_left", -FLT_TRUE_MIN}, -FLT_TRUE_MIN, "flush-subnormals"},
+      {{"log_left", FLT_TRUE_MIN}, -INFINITY, "flush-subnormals"},
+      {{"divide", 5, 3}, 5 * (1.0F / 3), "reciprocal-divide"},
+      {{"one_hot_grad", 5, 1, 3}, -5 * (1.0F / 3), "reciprocal-divide"},
+  };
+  for (const auto& [cell, got, needed] : examples) {
+    CAPTURE(cell.op, got);
+    CHECK(!cell.admits(got, {"any"}));
+    for (const Allowance allowance : kAllowances) {
+      CHECK(cell.admits(got, {name(allowance)}) == (name(allowance) == needed));
+    }
+  }
+  CHECK(!Cell{"keep_left", FLT_MIN}.admits(0, {"flush-subnormals"}));
+  CHECK(!Cell{"keep_left", word_of(0x7FC00001)}.admits(NAN, {"any", "flush-subnormals"}));
+  CHECK(!Cell{"divide", 5, 3}.admits(ulps_from(5.0F / 3, 4), {"reciprocal-divide"}));
+}
+
+}  // namespace
+}  // namespace tensorlaws::testing
