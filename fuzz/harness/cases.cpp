@@ -76,10 +76,18 @@ void report(InputBytes input, const Finding& finding) {
 
 void report_death(InputBytes input, const Finding& finding) {
   const Case request = expanded(case_from(input, the_focus()));
-  const Specified specified(request);
-  Excuses excuses(*options().known, request, specified);
-  const bool is_known = excuses.cover(finding.kind);
-  activity().tally.add(Verdict{.known = excuses.uses()});
+  // Which of its calls the harness died in is not known.
+  std::vector<const Case*> calls{&request};
+  for (const Case& earlier : request.after) calls.push_back(&earlier);
+  Verdict verdict;
+  const bool is_known = std::ranges::any_of(calls, [&](const Case* called) {
+    const Specified specified(*called);
+    Excuses excuses(*options().known, *called, specified);
+    const bool covered = excuses.cover(finding.kind);
+    verdict.known = excuses.uses();
+    return covered;
+  });
+  activity().tally.add(verdict);
   if (!is_known) report(input, finding);
 }
 

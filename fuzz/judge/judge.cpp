@@ -37,7 +37,12 @@ Verdict judge_expanded(const Case& request, Runner& runner, const Effort& effort
   if (verdict.skip) return verdict;
 
   const oracle::DefaultEnvironment environment;
-  Excuses excuses(*effort.known, request, specified);
+  // A crash belongs to the request whose call it ended.
+  std::optional<Specified> earlier;
+  const Case& blamed =
+      observation.failed_earlier != nullptr ? *observation.failed_earlier : request;
+  const Specified& of_blamed = &blamed == &request ? specified : earlier.emplace(blamed);
+  Excuses excuses(*effort.known, blamed, of_blamed);
   verdict.finding = check_conduct(job, specified, target, observation);
   if (verdict.finding) {
     if (observation.failure) verdict.failure = verdict.finding->kind;
@@ -49,7 +54,7 @@ Verdict judge_expanded(const Case& request, Runner& runner, const Effort& effort
     }
   }
   verdict.known = excuses.uses();
-  if (verdict.finding) verdict.finding->facts = facts_of_case(request, specified);
+  if (verdict.finding) verdict.finding->facts = facts_of_case(blamed, of_blamed);
   return verdict;
 }
 

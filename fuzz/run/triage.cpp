@@ -67,7 +67,10 @@ void shrink_and_confirm(Reported& reported, const RunSettings& settings) {
   if (!reported.failing.after.empty()) {
     Case alone = reported.failing;
     alone.after.clear();
-    confirm(reported, alone, settings);
+    // Or it was the earlier call itself that crashed.
+    if (!confirm(reported, alone, settings) && !reported.finding.cell) {
+      confirm(reported, Case(reported.failing.after.back()), settings);
+    }
   }
   // One process for all candidates is quick, but misleads if the target keeps state.
   if (reported.failing.after.empty() &&

@@ -177,6 +177,7 @@ class Observer {
       stage_.reset();
       if (const Reply reply = stage.run(timeout_); !reply) {
         observation_.failure = reply.error();
+        observation_.failed_earlier = &earlier.request;
         return false;
       }
     }

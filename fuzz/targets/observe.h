@@ -51,6 +51,8 @@ struct Observation {
   std::vector<Run> runs;
   /// If there is one, there are no runs.
   std::optional<Failure> failure;
+  /// Set if it was one of the earlier calls that failed.
+  const Case* failed_earlier = nullptr;
   /// Of the slowest call.
   Seconds time{};
 };

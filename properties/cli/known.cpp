@@ -48,7 +48,7 @@ TEST_CASE("the entry that a finding suggests makes its run and its replay pass")
     shell.expect(1, check + " --json r.json");
     const json finding = shell.read_json("r.json")["findings"][0];
     CAPTURE(finding);
-    write_known(shell, finding["known_entry"].dump());
+    write_known(shell, finding.at("known_entry").dump());
     shell.expect(0, check + " --known known.json");
     CHECK(shell.expect(0, finding["replay"].get<std::string>() + " --known known.json")
               .out.starts_with("KNOWN"));
