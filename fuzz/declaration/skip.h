@@ -21,6 +21,7 @@ enum class Skip : std::uint8_t {
   Slow,
   CutOff,
   GivenUp,
+  Known,
 };
 
 struct SkipReason {
@@ -38,8 +39,9 @@ inline constexpr auto kSkipReasons = std::to_array<SkipReason>({
     {"unsupported", "the target answered that it does not support the case"},
     {"memory", "this machine has too little free memory"},
     {"slow", "the target is too slow for the case"},
-    {"cut-off", "the call was cut off by --time"},
+    {"cut-off", "the call was cut off by --time; to see a hang, give more than the timeout"},
     {"given-up", "the op had hung or run out of memory, and was no longer waited for"},
+    {"known", "they fit a known hang or lack of memory, which had occurred"},
 });
 
 /// Nothing if the declaration covers the request.

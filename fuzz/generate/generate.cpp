@@ -119,7 +119,7 @@ Window draw_window(Choices& choices, const Dims& shape) {
 Schedule draw_schedule(Choices& choices, const Focus& focus, int depth) {
   choices.begin(Part::Schedule);
   Schedule schedule;
-  if (focus.target->splits && has(choices, focus.split, 3)) {
+  if (focus.target->splits && has(choices, focus.split, focus.target->built_in ? 3 : 2)) {
     const int most = depth > kMaxDrawnSplits ? kMaxDrawnSplits : depth + 2;
     // At the depth itself each piece is one slot, and some have no cell.
     schedule.splits =
@@ -181,7 +181,7 @@ Scale draw_scale(Choices& choices, const Focus& focus) {
   // We know where our own kernels change their paths. A plug-in has no windows for a vast output.
   const auto scale = static_cast<Scale>(
       focus.target->built_in ? choices.weighted({400, 500, 260, 36, 6, 2, 3, 2, 130, 46})
-                             : choices.weighted({400, 500, 260, 40, 50, 14, 3, 2, 110}));
+                             : choices.weighted({400, 500, 260, 40, 50, 18, 3, 2, 110}));
   return scale == Scale::Empty ? scale : std::clamp(scale, focus.smallest, focus.largest);
 }
 

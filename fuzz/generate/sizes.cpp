@@ -46,13 +46,17 @@ void Sizes::lengthen(Dims& extents, std::uint64_t bits, std::size_t axes, Spread
 }
 
 /// Libraries change to their packed, threaded or less precise kernels only when no axis is short.
-void Sizes::broaden(Dims& extents) {
+void Sizes::broaden(Dims& extents, std::optional<std::size_t> busiest) {
   const std::span last = std::span(extents).last(std::min<std::size_t>(extents.size(), 3));
-  const std::size_t form = choices_.weighted({3, 2, 2});
-  const std::uint64_t bits = form == 2 ? 5 : 6 + choices_.weighted({2, 3, 3, 3, 2});
+  const std::size_t form = choices_.weighted({3, 2, 4});
+  const std::uint64_t bits =
+      form == 2 ? choices_.between(5, 7) : 6 + choices_.weighted({2, 3, 3, 3, 2});
   for (std::uint32_t& extent : last) extent = extent_near(bits + choices_.pick({1, 1, 2, 0}) - 1);
   if (form == 1) std::ranges::fill(last, last.front());
-  if (form == 2) last[choices_.below(last.size())] = extent_near(choices_.between(11, 13));
+  if (form != 2) return;
+  std::uint32_t& longest =
+      busiest && !choices_.one_in(3) ? extents[*busiest] : last[choices_.below(last.size())];
+  longest = extent_near(choices_.between(12, 14));
 }
 
 /// The few that a scale leaves short become a few multiples.
@@ -64,7 +68,7 @@ std::uint32_t Sizes::within_limits(std::uint64_t extent) const {
   return std::min(units < least ? least + units % 4 : units, limits.max_extent / unit) * unit;
 }
 
-Dims Sizes::extents(std::size_t count) {
+Dims Sizes::extents(std::size_t count, std::optional<std::size_t> busiest) {
   if (count == 0) return {};
   Dims extents(count);
   for (std::uint32_t& extent : extents) extent = choices_.between(1, scale_ == Scale::Tiny ? 4 : 3);
@@ -86,10 +90,11 @@ Dims Sizes::extents(std::size_t count) {
     case Scale::Large: some_axes_get(14, 18); break;
     case Scale::Long: {
       const std::uint64_t bits = 10 + choices_.weighted({3, 3, 4, 3, 1, 1, 1, 3, 1});
-      extents[choices_.below(count)] = choices_.one_in(3) ? 1U << bits : extent_near(bits);
+      const std::size_t axis = busiest && choices_.one_in(2) ? *busiest : choices_.below(count);
+      extents[axis] = choices_.one_in(3) ? 1U << bits : extent_near(bits);
       break;
     }
-    case Scale::Broad: broaden(extents); break;
+    case Scale::Broad: broaden(extents, busiest); break;
     case Scale::Giant: {
       const std::vector<std::size_t> axes = distinct_axes(2, count);
       extents[axes.front()] = extent_near(choices_.between(12, 19));

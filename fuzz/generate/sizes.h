@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "case/case.h"
@@ -17,7 +18,7 @@ enum class Scale : std::uint8_t {
   Medium,  // about 2^14
   Large,   // about 2^18
   Long,    // one axis of 2^10 to 2^18
-  Broad,   // three axes of 2^5 to 2^11 each
+  Broad,   // three axes of 2^5 to 2^11 each, or one of them up to 2^14
   Huge,    // about 2^26
   Edge,    // 2^20 exactly, or just beside it
   Empty,   // a zero, beside extents of any size
@@ -32,8 +33,10 @@ class Sizes {
 
   Choices& choices() { return choices_; }
 
-  /// All of a request's independent extents at once, since they share the scale.
-  Dims extents(std::size_t count);
+  /// All of a request's independent extents at once, since they share the scale. Where one
+  /// axis is long, that is mostly the one that the op folds, looks up or runs along, if it names
+  /// that.
+  Dims extents(std::size_t count, std::optional<std::size_t> busiest = std::nullopt);
 
   /// Two shapes that broadcast to `output`.
   std::pair<Dims, Dims> broadcast_pair(const Dims& output);
@@ -46,7 +49,7 @@ class Sizes {
   std::uint32_t extent_near(std::uint64_t bits);
   std::vector<std::size_t> distinct_axes(std::size_t wanted, std::size_t count);
   void lengthen(Dims& extents, std::uint64_t bits, std::size_t axes, Spread spread);
-  void broaden(Dims& extents);
+  void broaden(Dims& extents, std::optional<std::size_t> busiest);
   std::uint32_t within_limits(std::uint64_t extent) const;
 
   Choices& choices_;

@@ -24,8 +24,10 @@ class Inquiry {
   std::vector<Cause> causes() && {
     if (std::optional<Cause> plain = plain_cause()) return {*std::move(plain)};
     if (!trial_.specified.output().terms) {
-      try_allowance(Allowance::FlushSubnormals, {"flushed", "subnormals are flushed to zero"});
-      try_allowance(Allowance::ReciprocalDivide,
+      try_allowance(trial_.rules, Allowance::FlushSubnormals,
+                    {"flushed", "subnormals are flushed to zero"});
+      try_allowance({.allowed = trial_.rules.allowed, .rounded_reciprocals = true},
+                    Allowance::ReciprocalDivide,
                     {"reciprocal", "it multiplies by a reciprocal instead of dividing"});
       return std::move(causes_);
     }
@@ -76,8 +78,7 @@ class Inquiry {
   }
 
   /// For a formula, an allowance admits just the words that its mistake gives.
-  void try_allowance(Allowance allowance, Cause cause) {
-    Rules rules = trial_.rules;
+  void try_allowance(Rules rules, Allowance allowance, Cause cause) {
     rules.allow(allowance);
     if (all([&](const WrongWord& word) {
           return trial_.specified.rule(word.slot, word.got, rules).is_right();

@@ -46,49 +46,52 @@ Finding trespass_of(const Job& job, const Trespass& trespass) {
                        name, size)}};
 }
 
-std::optional<Finding> check_run(const Job& job, const Specified& specified,
-                                 const Declaration& target, const Run& run) {
+std::optional<Finding> check_answer(const Specified& specified, const Answer& answer) {
   const std::optional<Refusal> refusal = specified.refusal();
   const Answer due = refusal ? Answer(std::unexpect, *refusal) : specified.output().shape;
-  if (run.answer != due && !(refusal && run.answer == std::unexpected(kAnyRefusal))) {
-    return Finding{
-        run.answer && due ? Kind::Shape : Kind::Refusal,
-        {fmt::format("the target {}; the specification gives {}",
-                     run.answer && refusal ? "accepts the request" : "gives " + show(run.answer),
-                     show(due))}};
-  }
-  if (run.trespass) return trespass_of(job, *run.trespass);
-  // A plug-in may come upon a bad entry halfway through its output, and its pieces are not seen.
-  if (!target.built_in) return std::nullopt;
+  if (answer == due || (refusal && answer == std::unexpected(kAnyRefusal))) return std::nullopt;
+  return Finding{answer && due ? Kind::Shape : Kind::Refusal,
+                 {fmt::format("the target {}; the specification gives {}",
+                              answer && refusal ? "accepts the request" : "gives " + show(answer),
+                              show(due))}};
+}
 
-  if (refusal) {
+/// A plug-in may come upon a bad entry halfway through its output, and its pieces are not seen.
+std::optional<Finding> check_built_in(const Job& job, const Specified& specified, const Run& run) {
+  if (specified.refusal()) {
     const auto is_poison = [&](float word) { return bits_of(word) == job.poison; };
     if (std::ranges::all_of(run.output, is_poison)) return std::nullopt;
     return Finding{Kind::Guard, {"the request was refused, but the output was written"}};
   }
-  if (const std::optional<int> splits = job.request.schedule.splits) {
-    const std::uint64_t asked = std::uint64_t{1} << std::min(*splits, specified.window().depth);
-    if (run.pieces != asked) {
-      return Finding{Kind::Pieces,
-                     {fmt::format("{} pieces ran; the splits ask for {}", run.pieces, asked)}};
-    }
-  }
-  return std::nullopt;
+  const std::optional<int> splits = job.request.schedule.splits;
+  if (!splits) return std::nullopt;
+  const std::uint64_t asked = std::uint64_t{1} << std::min(*splits, specified.window().depth);
+  if (run.pieces == asked) return std::nullopt;
+  return Finding{Kind::Pieces,
+                 {fmt::format("{} pieces ran; the splits ask for {}", run.pieces, asked)}};
 }
 
 }  // namespace
 
-std::optional<Finding> check_conduct(const Job& job, const Specified& specified,
-                                     const Declaration& target, const Observation& observation) {
-  if (observation.failure) return failure_of(*observation.failure);
+std::vector<Finding> check_conduct(const Job& job, const Specified& specified,
+                                   const Declaration& target, const Observation& observation) {
+  if (observation.failure) return {failure_of(*observation.failure)};
   if (observation.runs.empty()) throw std::logic_error("a target must have a variant");
+  std::vector<Finding> findings;
   for (const Run& run : observation.runs) {
-    std::optional<Finding> finding = check_run(job, specified, target, run);
-    if (!finding) continue;
-    finding->variant = distinguish(run, observation.runs);
-    return finding;
+    const auto add = [&](std::optional<Finding> finding) {
+      if (finding)
+        findings.emplace_back(*std::move(finding)).variant = distinguish(run, observation.runs);
+    };
+    // All else follows from a wrong answer.
+    if (std::optional<Finding> wrong = check_answer(specified, run.answer)) {
+      add(std::move(wrong));
+      continue;
+    }
+    if (run.trespass) add(trespass_of(job, *run.trespass));
+    if (target.built_in) add(check_built_in(job, specified, run));
   }
-  return std::nullopt;
+  return findings;
 }
 
 std::string distinguish(const Run& run, const std::vector<Run>& runs) {

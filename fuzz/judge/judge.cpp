@@ -26,11 +26,23 @@ std::optional<Finding> check_expected_answer(const Expectation& expect,
       {fmt::format("the file expects {}; the specification gives {}", show(claimed), show(due))}};
 }
 
+bool is_avoided(const Case& request, const Effort& effort) {
+  if (effort.avoided.empty()) return false;
+  const Specified specified(request);
+  const Excuses fitting(*effort.known, request, specified);
+  return std::ranges::any_of(
+             fitting.uses(),
+             [&](const KnownUse& use) { return effort.avoided.contains(use.entry); }) ||
+         std::ranges::any_of(request.after,
+                             [&](const Case& earlier) { return is_avoided(earlier, effort); });
+}
+
 Verdict judge_expanded(const Case& request, Runner& runner, const Effort& effort) {
   const Declaration& target = runner.declaration();
   const Specified specified(request);
   Verdict verdict{.skip = why_not_sent(target, request, specified.specification()),
                   .refusal = specified.refusal()};
+  if (!verdict.skip && is_avoided(request, effort)) verdict.skip = Skip::Known;
   if (verdict.skip) return verdict;
   const Job job = job_for(request, specified, target);
   const Observation observation = call(job, runner, effort, verdict);
@@ -43,15 +55,15 @@ Verdict judge_expanded(const Case& request, Runner& runner, const Effort& effort
       observation.failed_earlier != nullptr ? *observation.failed_earlier : request;
   const Specified& of_blamed = &blamed == &request ? specified : earlier.emplace(blamed);
   Excuses excuses(*effort.known, blamed, of_blamed);
-  verdict.finding = check_conduct(job, specified, target, observation);
-  if (verdict.finding) {
-    if (observation.failure) verdict.failure = verdict.finding->kind;
-    if (excuses.cover(verdict.finding->kind)) verdict.finding.reset();
-  } else {
-    if (request.expect) verdict.finding = check_expected_answer(*request.expect, specified);
-    if (!verdict.finding && !verdict.refusal) {
-      check_words({job, specified, observation.runs, target.rules}, effort, excuses, verdict);
-    }
+  bool has_words = !verdict.refusal && !observation.failure;
+  for (Finding& finding : check_conduct(job, specified, target, observation)) {
+    has_words &= finding.kind != Kind::Refusal && finding.kind != Kind::Shape;
+    if (!verdict.finding && !excuses.cover(finding.kind)) verdict.finding = std::move(finding);
+  }
+  if (!verdict.finding && request.expect)
+    verdict.finding = check_expected_answer(*request.expect, specified);
+  if (!verdict.finding && has_words) {
+    check_words({job, specified, observation.runs, target.rules}, effort, excuses, verdict);
   }
   verdict.known = excuses.uses();
   if (verdict.finding) verdict.finding->facts = facts_of_case(blamed, of_blamed);

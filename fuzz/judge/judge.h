@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "case/case.h"
@@ -31,6 +32,8 @@ struct Effort {
   bool diagnoses = true;
   /// What they cover is no finding.
   std::shared_ptr<const KnownFindings> known = std::make_shared<KnownFindings>();
+  /// Those of them that take too long to see again and again. Cases that fit one are skipped.
+  std::set<const KnownFinding*> avoided;
 };
 
 /// For cases that someone chose to keep.
@@ -52,8 +55,6 @@ struct Verdict {
   /// The call timed out, and did not when it was made again.
   bool stalled = false;
   std::vector<KnownUse> known;
-  /// How the call itself failed, be that a known finding or not.
-  std::optional<Kind> failure;
   /// The call's terms and elements, and its time.
   double work = 0;
   Seconds time{};

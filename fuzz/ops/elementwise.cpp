@@ -86,7 +86,8 @@ class ElementwiseOp : public Op {
   }
 
   Draft draft(Sizes& sizes) const override {
-    const Dims output = sizes.extents(sizes.choices().weighted({1, 4, 6, 4, 4}));
+    const std::size_t rank = sizes.choices().weighted({1, 4, 6, 4, 4});
+    const Dims output = sizes.extents(rank, rank - 1);
     auto [left, right] = sizes.broadcast_pair(output);
     return {.shapes = {std::move(left), std::move(right)}, .output = output};
   }

@@ -105,8 +105,27 @@ class Formula {
     // An ulp is at most 2 * 2^-24. Then exp's own rounding and one more; a reciprocal adds 1.5 ulp
     // and a rounding.
     const int errors = 2 * kFunctionUlps + 2 + (rules_.allows(Allowance::ReciprocalDivide) ? 4 : 0);
-    return compound(std::exp(static_cast<double>(right_)) * left_ / operation_.count, errors,
-                    groupings, got);
+    const double power = std::exp(static_cast<double>(right_));
+    Ruling ruling = compound(power * left_ / operation_.count, errors, groupings, got);
+    if (ruling.is_right()) return ruling;
+
+    // The first step may leave the range of floats, while the others are wider and do not.
+    const auto goes_on_from = [&](const Words& first_step, double rest) {
+      return std::ranges::any_of(first_step, [&](float word) {
+        const double exact = word * rest;
+        return !std::isnormal(word) &&
+               (std::isnan(exact) ? std::isnan(got)
+                                  : math_.holds(math_.around(exact, errors), got));
+      });
+    };
+    const double divisor = operation_.count;
+    if (goes_on_from(math_.exp(right()), left_ / divisor) ||
+        goes_on_from(math_.div(left(), count()), power) ||
+        goes_on_from(math_.read(static_cast<float>(power * left_)), 1 / divisor) ||
+        goes_on_from(math_.read(static_cast<float>(power / divisor)), left_)) {
+      ruling.is = Ruling::Is::Right;
+    }
+    return ruling;
   }
 
   Ruling descend(float got) const {

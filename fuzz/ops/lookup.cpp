@@ -142,7 +142,7 @@ class LookupOp : public Op {
     const std::size_t rank = 1 + choices.weighted({3, 4, 3, 2});
     const std::size_t axis = choices.below(rank);
     const auto dim = static_cast<std::int64_t>(axis - (choices.one_in(3) ? rank : 0));
-    Dims table = sizes.extents(rank + 1);
+    Dims table = sizes.extents(rank + 1, choices.one_in(backward_ ? 2 : 4) ? rank : axis);
     // Nothing can be picked from no rows.
     const std::uint32_t length = table[axis] == 0 ? 0 : table.back();
     table.pop_back();

@@ -110,7 +110,13 @@ class ProductOp : public Op {
     const std::size_t vectors = choices.weighted({12, 2, 2, batch_rank == 0 ? 1U : 0U});
     const bool has_rows = vectors % 2 == 0;
     const bool has_columns = vectors < 2;
-    Dims batch = sizes.extents(batch_rank + 1 + (has_rows ? 1 : 0) + (has_columns ? 1 : 0));
+    // The extents are the batch's, the rows, the shared one and the columns.
+    const std::size_t shared = batch_rank + (has_rows ? 1 : 0);
+    const std::size_t count = shared + 1 + (has_columns ? 1 : 0);
+    const std::size_t folded = wanted_ == Wanted::Product        ? shared
+                               : wanted_ == Wanted::LeftGradient ? count - 1
+                                                                 : batch_rank;
+    Dims batch = sizes.extents(count, folded);
     const auto take_if = [&batch](bool present) -> std::optional<std::uint32_t> {
       if (!present) return std::nullopt;
       const std::uint32_t extent = batch.back();

@@ -47,7 +47,7 @@ Words Arithmetic::div(const Words& left, const Words& right) const {
   Words reciprocals = each_pair({1}, right, std::divides());
   // Hardware's reciprocals are good to one ulp.
   for (const float word : Words(reciprocals)) {
-    if (!std::isfinite(word) || word == 0) continue;
+    if (rules_.rounded_reciprocals || !std::isfinite(word) || word == 0) continue;
     add_rounded(std::nextafter(word, -INFINITY), reciprocals);
     add_rounded(std::nextafter(word, INFINITY), reciprocals);
   }
@@ -69,7 +69,11 @@ void Arithmetic::add_function_value(double exact, Words& words) const {
 
 Words Arithmetic::exp(const Words& words) const {
   Words results;
-  for (const double word : words) add_function_value(std::exp(word), results);
+  for (const double word : words) {
+    // Only -inf has a true zero, whatever a double can hold.
+    add_function_value(std::isfinite(word) ? std::max(std::exp(word), DBL_MIN) : std::exp(word),
+                       results);
+  }
   return results;
 }
 

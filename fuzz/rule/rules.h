@@ -28,6 +28,8 @@ struct Rules {
   Order order = Order::Exact;
   /// A bit for each allowance.
   unsigned allowed = 0;
+  /// For a diagnosis: narrows reciprocal-divide to the one word that its mistake gives.
+  bool rounded_reciprocals = false;
 
   bool allows(Allowance allowance) const {
     return (allowed >> std::to_underlying(allowance) & 1U) != 0;

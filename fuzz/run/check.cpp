@@ -104,15 +104,20 @@ class Checker {
       const std::scoped_lock lock(mutex_);
       if (setbacks_[request.op] >= kMostSetbacks) return {.skip = Skip::GivenUp};
       effort.repeats_hangs = !hung_.contains(request.op);
+      effort.avoided = avoided_;
     }
     if (!effort.repeats_hangs) effort.timeout = std::min(effort.timeout, kTimeoutAfterHang);
     Verdict verdict = judge(request, runner, effort);
     pacer_.note(*request.op, verdict);
-    if (!verdict.failure) return verdict;
 
     const std::scoped_lock lock(mutex_);
-    if (verdict.failure == Kind::Memory) setbacks_[request.op] += kSetbacksOfMemory;
-    if (verdict.failure != Kind::Hang) return verdict;
+    for (const auto& [entry, occurred] : verdict.known) {
+      if (occurred && (entry->kind == Kind::Hang || entry->kind == Kind::Memory))
+        avoided_.insert(entry);
+    }
+    if (!verdict.finding) return verdict;
+    if (verdict.finding->kind == Kind::Memory) setbacks_[request.op] += kSetbacksOfMemory;
+    if (verdict.finding->kind != Kind::Hang) return verdict;
     hung_.insert(request.op);
     ++setbacks_[request.op];
     return effort.repeats_hangs ? verdict : Verdict{.skip = Skip::GivenUp};
@@ -221,6 +226,7 @@ class Checker {
   std::map<const Runner*, std::deque<Drawn>> histories_;
   std::set<const Op*> judged_;
   std::set<const Op*> hung_;
+  std::set<const KnownFinding*> avoided_;
   std::map<const Op*, int> setbacks_;
 };
 

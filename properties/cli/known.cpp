@@ -40,6 +40,19 @@ TEST_CASE("a known finding hides no other wrong cell of the same output") {
   CHECK(said.contains("cell [0,1] is 0"));
 }
 
+TEST_CASE("a known mishap hides neither another one nor the words of its case") {
+  const PluginShell shell("conduct.c");
+  write_known(shell, R"({"op": "add", "kind": "hang", "where": {"elements": 6}},
+                        {"op": "add", "kind": "input", "where": {"elements": {"min": 5}}})");
+  const std::string options = "--small --cases 500 --known known.json --timeout 0.5s";
+  shell.check(0, "MODE=hang", options);
+  CHECK(shell.report()["cases"] > 400);
+  CHECK(shell.report()["skips"]["known"] > 0);
+  shell.check(1, "MODE=two-hangs", options);
+  shell.check(0, "MODE=input", options);
+  CHECK(shell.check(1, "MODE=input-and-value", options).contains("] is 77"));
+}
+
 TEST_CASE("the entry that a finding suggests makes its run and its replay pass") {
   const Shell shell;
   for (const char* fault : {"matmul-tail --op matmul", "flushed-subnormals --op keep_left",

@@ -196,6 +196,15 @@ TEST_CASE("a diagnosis is one that gives the wrong word") {
   CHECK(found(dot("1, 2, 0"), write(0, 9)).ends_with("the specification gives 3 (0x40400000)"));
 }
 
+TEST_CASE("a reciprocal is named only if the rounded one gives the word") {
+  const Case request = parse_case(R"({"op": "divide", "inputs": [
+      {"shape": [], "values": [5]}, {"shape": [], "values": [3]}]})");
+  CHECK(found(request, write(0, 5 * (1.0F / 3))).contains("multiplies by a reciprocal"));
+  const std::string approximate = found(request, write(0, 5 * std::nextafter(1.0F / 3, 1.0F)));
+  CHECK(approximate.contains("passes with --allow reciprocal-divide"));
+  CHECK(!approximate.contains("multiplies by a reciprocal"));
+}
+
 TEST_CASE("a large case is judged on chosen cells and on every disputed one") {
   Case request{.op = &op_named("matmul"),
                .inputs = {dense_input({300, 9}, 1), dense_input({9, 300}, 2)}};

@@ -51,6 +51,9 @@ void add_features(const Case& request, const Specification& specified, Features&
   add_if(
       first != second && element_count(first) == element_count(second) && element_count(first) > 1,
       "equal counts");
+  add_if(specified && specified->shape.size() > 1 && specified->steps_per_cell >= 4096 &&
+             std::min(specified->shape.back(), specified->shape.end()[-2]) >= 16,
+         "long fold of many cells");
   add_if(!specified, "bad entry");
   add_if(specified && specified->shape.size() > 1 && specified->steps_per_cell >= 128 &&
              std::min(specified->shape.back(), specified->shape.end()[-2]) >= 128,
@@ -58,9 +61,10 @@ void add_features(const Case& request, const Specification& specified, Features&
 }
 
 TEST_CASE("a short run on a plug-in mixes every kind of size and layout and is all sent") {
-  Features missing{"add one buffer",        "add equal counts",
-                   "matmul one buffer",     "matmul one buffer transposed",
-                   "matmul all axes large", "gather_backward bad entry"};
+  Features missing{"add one buffer",           "add equal counts",
+                   "matmul one buffer",        "matmul one buffer transposed",
+                   "matmul all axes large",    "matmul long fold of many cells",
+                   "gather_backward bad entry"};
   for (const Op* op : plugin().ops) {
     for (const char* feature : {"long axis", "square", "first axis empty", "last axis empty",
                                 "fenced", "output alone misaligned", "finite poison", "twice",

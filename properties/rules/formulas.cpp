@@ -56,6 +56,8 @@ TEST_CASE("any order admits every usual form of a compound formula") {
                {e * (l / s), e * l / s, e / s * l, std::exp(static_cast<double>(r)) * l / s});
     ensure_all("softmax_grad", {e * (l * (1 / s)), e * l * (1 / s), e * (1 / s) * l},
                "reciprocal-divide");
+    const double power = std::exp(static_cast<double>(r));
+    ensure_all("softmax_grad", {power * (l / s), e * wide / s, static_cast<float>(power * l) / s});
     ensure_all("divide", {l / r, l * (1 / r)}, "reciprocal-divide");
     ensure_all("exp_left", {std::exp(l)});
     ensure_all("log_left", {std::log(l)});
@@ -86,6 +88,8 @@ TEST_CASE("any order leaves single operations exact and the others within a few 
   CHECK(reach({"softmax_grad", 1, 0, 1}, 1) == 5);
   CHECK(reach({"descend", 5, 2, 1}, 3) == 0);
   CHECK(!Cell{"exp_left", 1}.admits(ulps_from(std::exp(1.0F), 1), {"zero-sign"}));
+  CHECK(Cell{"exp_left", -1e6F}.admits(FLT_TRUE_MIN, {"any"}));
+  CHECK(!Cell{"exp_left", -INFINITY}.admits(FLT_TRUE_MIN, {"any"}));
   CHECK(!Cell{"exp_left", 200}.admits(FLT_MAX, {"any"}));
   CHECK(!Cell{"exp_left", -200}.admits(-FLT_TRUE_MIN, {"any"}));
   CHECK(!Cell{"log_left", 1}.admits(FLT_TRUE_MIN, {"any"}));

@@ -43,12 +43,14 @@ static void misbehave(const tensorlaws_call* call, int64_t cells) {
     abort();
   }
   if (in_mode("hang") && cells == 6) pause();
+  if (in_mode("two-hangs") && (cells == 6 || cells == 9)) pause();
   if (in_mode("slow")) usleep(cells);
   if (in_mode("sleepy")) sleep(60);
   while (in_mode("memory") && cells == 6) take_memory(1 << 24);
   if (in_mode("overrun")) out[cells] = 1;
   if (in_mode("overread")) (void)*(volatile float*)(left + tensorlaws_elements(&call->inputs[0]));
   if (in_mode("input")) left[0] = 77;
+  if (in_mode("input-and-value")) left[0] = out[0] = 77;
   if (in_mode("garbage") && write(3, "\4\0\0\0\0\0\0\0junk", 12) < 0) abort();
   if (in_mode("misaligned") && !is_aligned(&call->inputs[1], 32) && is_aligned(call->output, 32))
     abort();
