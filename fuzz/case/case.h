@@ -49,6 +49,8 @@ struct View {
   int pad = 0;
   /// Each axis along which the words do not change has the stride 0.
   bool repeats = false;
+  /// Lines are padded further, to a multiple of this.
+  int pitch = 1;
 };
 
 /// Its data may have another size than its shape asks for: that is a request to refuse.
@@ -119,6 +121,8 @@ struct Record {
   bool sanitized = false;
   /// It failed again in a new process.
   bool reproduced = true;
+  /// It also passed in some.
+  bool intermittent = false;
   /// What the target was held to, and the options that made it so.
   Rules rules;
   Overrides overrides;

@@ -17,6 +17,7 @@ inline constexpr int kMaxThreads = 64;
 inline constexpr int kMaxOffset = 63;
 inline constexpr int kMaxViewStep = 8;
 inline constexpr int kMaxViewPad = 64;
+inline constexpr int kMaxViewPitch = 4096;
 inline constexpr int kMaxViewDepth = 22;
 
 // In the order of their enumerations.

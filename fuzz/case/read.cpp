@@ -65,13 +65,14 @@ Seeded read_seeded(const Field& field, bool is_index) {
 }
 
 View read_view(const Field& field) {
-  field.allow_only({"axes", "step", "pad", "repeats"});
+  field.allow_only({"axes", "step", "pad", "pitch", "repeats"});
   View view;
   if (const auto axes = field.find("axes")) {
     view.axes = static_cast<View::Axes>(axes->one_of("order of axes", kAxesNames));
   }
   if (const auto step = field.find("step")) view.step = small_natural(*step, 1, kMaxViewStep);
   if (const auto pad = field.find("pad")) view.pad = small_natural(*pad, 0, kMaxViewPad);
+  if (const auto pitch = field.find("pitch")) view.pitch = small_natural(*pitch, 1, kMaxViewPitch);
   view.repeats = optional_flag(field, "repeats");
   return view;
 }
@@ -105,6 +106,9 @@ Input read_input(const Field& field, const InputSlot& slot, bool huge) {
     input.view = read_view(*view);
     if (depth_for(data_size(input)) > kMaxViewDepth) {
       view->fail(fmt::format("a tensor with a view has a limit of 2^{} elements", kMaxViewDepth));
+    }
+    if (data_size(input) * input.view->pitch > kMaxElements) {
+      view->fail(fmt::format("the elements times the pitch have a limit of 2^{}", kMaxDepth));
     }
   }
   return input;
@@ -211,7 +215,7 @@ Expectation read_expectation(const Field& field) {
 
 Record read_record(const Field& field) {
   field.allow_only({"target", "kind", "message", "cell", "origin", "shrunk_from", "sanitized",
-                    "reproduced", "rules", "options"});
+                    "reproduced", "intermittent", "rules", "options"});
   Record record{.target = field.at("target").text(),
                 .kind = field.at("kind").text(),
                 .message = optional_text(field, "message"),
@@ -219,6 +223,7 @@ Record read_record(const Field& field) {
                 .shrunk_from = optional_text(field, "shrunk_from")};
   if (const auto sanitized = field.find("sanitized")) record.sanitized = sanitized->flag();
   if (const auto reproduced = field.find("reproduced")) record.reproduced = reproduced->flag();
+  record.intermittent = optional_flag(field, "intermittent");
   if (const auto cell = field.find("cell")) record.cell = cell->natural(0, kMaxNatural);
   const auto read_rules = [](const Field& rules) {
     rules.allow_only({"order", "allow"});

@@ -57,6 +57,7 @@ Strides view_strides(const Input& input) {
     if (view.repeats && std::visit(repeats, input.data)) continue;
     strides[axis] = stride;
     stride = stride * input.shape[axis] + std::exchange(pad, 0);
+    stride = (stride + view.pitch - 1) / view.pitch * view.pitch;
   }
   return strides;
 }

@@ -36,6 +36,7 @@ Json to_json(const View& view) {
   if (view.axes != View::Axes::Plain) object["axes"] = kAxesNames[std::to_underlying(view.axes)];
   if (view.step != 1) object["step"] = view.step;
   if (view.pad != 0) object["pad"] = view.pad;
+  if (view.pitch != 1) object["pitch"] = view.pitch;
   if (view.repeats) object["repeats"] = true;
   return object;
 }
@@ -75,6 +76,7 @@ Json to_json(const Record& record) {
   if (!record.shrunk_from.empty()) object["shrunk_from"] = record.shrunk_from;
   if (record.sanitized) object["sanitized"] = true;
   if (!record.reproduced) object["reproduced"] = false;
+  if (record.intermittent) object["intermittent"] = true;
   if (!record.rules.is_strict()) {
     object["rules"] = {{"order", name(record.rules.order)},
                        {"allow", record.rules.allowance_names()}};

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
+#include <numeric>
+
+#include "case/view.h"
 
 namespace tensorlaws {
 namespace {
@@ -28,6 +32,19 @@ void disturb_pair(Choices& choices, Entries& entries) {
 void shuffle(Entries& entries, std::uint64_t seed) {
   for (std::size_t at = 1; at < entries.size(); ++at) {
     std::swap(entries[at], entries[random_bits(seed, at) % (at + 1)]);
+  }
+}
+
+/// Every word with some range of coordinates on one axis.
+void clear_slab(Choices& choices, Input& input) {
+  const std::size_t axis = choices.below(input.shape.size());
+  const std::uint64_t extent = input.shape[axis];
+  const auto inner = static_cast<std::uint64_t>(contiguous_strides(input.shape)[axis]);
+  const std::uint64_t length = choices.pick({extent, (extent + 1) / 2, choices.between(1, extent)});
+  const std::uint64_t from = choices.one_in(2) ? extent - length : 0;
+  auto& values = std::get<Values>(input.data);
+  for (std::uint64_t line = 0; line < values.size(); line += extent * inner) {
+    std::fill_n(&values[line + from * inner], length * inner, 0.0F);
   }
 }
 
@@ -71,11 +88,31 @@ Input draw_values(Choices& choices, Dims shape, const ValueFunction& palette) {
   return input;
 }
 
+void put_zeros_beside_specials(Choices& choices, Input& one, Input& other) {
+  const auto is_editable = [](const Input& input) {
+    return std::holds_alternative<Values>(input.data) && !input.shape.empty() &&
+           data_size(input) > 0 && data_size(input) <= 4 * kMaxEditedElements;
+  };
+  if (is_editable(one)) {
+    expand(one);
+    clear_slab(choices, one);
+  }
+  if (!is_editable(other)) return;
+  expand(other);
+  auto& values = std::get<Values>(other.data);
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  for (std::uint64_t edits = choices.between(1, 4); edits > 0; --edits) {
+    const std::uint64_t position = draw_position(choices, values.size());
+    values[position] =
+        choices.pick({kInfinity, -kInfinity, std::numeric_limits<float>::quiet_NaN()});
+  }
+}
+
 Input draw_entries(Choices& choices, Dims shape, std::uint32_t bound) {
   const std::uint64_t count = element_count(shape);
   Input input{std::move(shape), Entries{}};
   if (count == 0 || count > kMaxDrawnElements) return input;
-  const EntryFunction& pattern = entry_functions()[choices.weighted({5, 2, 1, 2, 2})];
+  const EntryFunction& pattern = entry_functions()[choices.weighted({5, 2, 1, 2, 4})];
   bound = std::max(bound, 1U);
   if (count <= kMaxChosenElements && pattern.name == "uniform") {
     Entries& entries = input.data.emplace<Entries>(count);
@@ -87,6 +124,9 @@ Input draw_entries(Choices& choices, Dims shape, std::uint32_t bound) {
 
   expand(input);
   auto& entries = std::get<Entries>(input.data);
+  if (pattern.name == "cyclic" && count <= bound && !choices.one_in(3)) {  // A run with no wrap.
+    std::iota(entries.begin(), entries.end(), choices.between(0, bound - count));
+  }
   if (pattern.name == "cyclic" && choices.one_in(3)) shuffle(entries, choices.below(kSeeds));
   if (choices.one_in(4)) std::ranges::sort(entries);
   if (choices.one_in(5)) std::ranges::reverse(entries);

@@ -22,4 +22,8 @@ float draw_word(Choices& choices);
 Input draw_values(Choices& choices, Dims shape, const ValueFunction& palette);
 Input draw_entries(Choices& choices, Dims shape, std::uint32_t bound);
 
+/// Whole rows or panels of zeros in one input, and a few infinities or NaN in the other. A kernel
+/// that skips the former loses the latter.
+void put_zeros_beside_specials(Choices& choices, Input& one, Input& other);
+
 }  // namespace tensorlaws

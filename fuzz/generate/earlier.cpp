@@ -25,6 +25,20 @@ void change_data(Choices& choices, Case& request) {
   }
 }
 
+/// A cache may be keyed by a few sampled words.
+void change_one_element(Choices& choices, Case& request) {
+  for (Input& input : request.inputs) {
+    if (data_size(input) == 0) continue;
+    const std::uint64_t at = choices.below(data_size(input));
+    if (auto* values = std::get_if<Values>(&input.data)) {
+      (*values)[at] = (*values)[at] == 0 ? 1 : -(*values)[at];
+    } else {
+      auto& entries = std::get<Entries>(input.data);
+      entries[at] = choices.pick(std::span(entries));
+    }
+  }
+}
+
 void change_arguments(Choices& choices, Case& request) {
   for (auto& [name, argument] : request.arguments) {
     if (auto* word = std::get_if<float>(&argument)) *word = draw_word(choices);
@@ -71,7 +85,7 @@ Case full_of_nan(Choices& choices, const Op* op, const Declaration& target, Scal
 }  // namespace
 
 Case draw_earlier(Choices& choices, const Case& request, const Declaration& target, Scale largest) {
-  const std::size_t way = choices.weighted({3, 4, 1, 1, 3});
+  const std::size_t way = choices.weighted({3, 4, 1, 1, 3, 2});
   if (way == 4) return full_of_nan(choices, request.op, target, largest);
   // Without `large` and a window, a vast request is just refused.
   Case earlier =
@@ -80,6 +94,7 @@ Case draw_earlier(Choices& choices, const Case& request, const Declaration& targ
     case 0: change_data(choices, earlier); break;
     case 1: rearrange(choices, earlier); break;
     case 2: change_arguments(choices, earlier); break;
+    case 5: change_one_element(choices, earlier); break;
     default: earlier = request.op->as_plainer_op(earlier).value_or(earlier);
   }
   return earlier;

@@ -76,8 +76,8 @@ void add_schedule(Features& features, const Case& request, uint64_t cells) {
   features.add(family, "buffers", {offsets.size(), std::to_underlying(poison), shared, twice});
   for (const Input& input : request.inputs) {
     if (!input.view) continue;
-    const auto& [axes, step, pad, repeats] = *input.view;
-    features.add(family, "view", {std::to_underlying(axes), step > 1, pad > 0, repeats});
+    const auto& [axes, step, pad, repeats, pitch] = *input.view;
+    features.add(family, "view", {std::to_underlying(axes), step > 1, pad > 0, repeats, pitch > 1});
   }
   if (!request.window) return;
   features.add(family, "base", {window.base % kWidestVector});

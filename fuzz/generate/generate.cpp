@@ -85,6 +85,11 @@ void draw_data(Choices& choices, Scale scale, const Rules& rules, Draft& draft, 
       !choices.one_in(scale < Scale::Large ? 3 : 8)) {
     make_order_proof(choices, draft, rules, request);
   }
+  if (scale != Scale::Tiny && choices.one_in(12)) {
+    const std::size_t zeros = choices.below(request.inputs.size());
+    put_zeros_beside_specials(choices, request.inputs[zeros],
+                              request.inputs[(zeros + 1) % request.inputs.size()]);
+  }
   request.arguments = std::move(draft.arguments);
   for (const auto& [name, type] : signature.parameters) {
     if (type == ParameterType::Word) request.arguments.emplace(name, draw_scalar(choices));

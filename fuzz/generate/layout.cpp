@@ -50,6 +50,9 @@ void draw_view(Choices& choices, Input& input) {
   view.axes = static_cast<View::Axes>(choices.weighted({4, 3, 1, 1}));
   view.step = choices.pick({1, 1, 1, 1, 2, 3});
   view.pad = choices.pick({0, 0, 1, 3, data_size(input) < 1 << 16 ? 16 : 2});
+  // Kernels take other paths where lines would meet in one set of the cache.
+  const int pitch = choices.one_in(6) ? choices.pick({16, 256, 1024}) : 1;
+  if (data_size(input) * pitch <= 1 << 22) view.pitch = pitch;
   view.repeats = choices.one_in(4);
   if (view.repeats) repeat_along_an_axis(choices, input);
 }

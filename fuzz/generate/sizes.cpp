@@ -20,7 +20,9 @@ std::uint32_t Sizes::extent_near(std::uint64_t bits) {
 std::vector<std::size_t> Sizes::distinct_axes(std::size_t wanted, std::size_t count) {
   std::vector<std::size_t> axes(count);
   std::iota(axes.rbegin(), axes.rend(), 0);
-  for (std::size_t at = 0; at < std::min(wanted, count); ++at) {
+  // Images and matrices have their long axes last.
+  const bool anywhere = !choices_.one_in(4);
+  for (std::size_t at = 0; anywhere && at < std::min(wanted, count); ++at) {
     std::swap(axes[at], axes[choices_.between(at, count - 1)]);
   }
   axes.resize(std::min(wanted, count));
@@ -57,6 +59,16 @@ void Sizes::broaden(Dims& extents, std::optional<std::size_t> busiest) {
   std::uint32_t& longest =
       busiest && !choices_.one_in(3) ? extents[*busiest] : last[choices_.below(last.size())];
   longest = extent_near(choices_.between(12, 14));
+}
+
+/// A corner tile has code of its own, which runs when all axes have the same kind of tail at once.
+/// Nearly every tile divides 48.
+void Sizes::align_tails(Dims& extents) {
+  constexpr std::uint32_t kTiles = 48;
+  const int beside = choices_.pick({-1, -1, 1, 0});
+  for (std::uint32_t& extent : extents) {
+    if (extent >= kTiles / 2) extent = (extent + kTiles / 2) / kTiles * kTiles + beside;
+  }
 }
 
 /// The few that a scale leaves short become a few multiples.
@@ -128,16 +140,26 @@ Dims Sizes::extents(std::size_t count, std::optional<std::size_t> busiest) {
       extents[choices_.below(count)] = 0;
       break;
   }
+  const bool has_tiles =
+      scale_ == Scale::Medium || scale_ == Scale::Large || scale_ == Scale::Broad;
+  if (has_tiles && choices_.one_in(5)) align_tails(extents);
   for (std::uint32_t& extent : extents) extent = within_limits(extent);
   return extents;
 }
 
 std::pair<Dims, Dims> Sizes::broadcast_pair(const Dims& output) {
   std::pair pair(output, output);
-  // The same shapes, one side that is a single word, or a choice for each axis.
-  const std::size_t pattern = choices_.weighted({3, 1, 1, 7});
+  enum class Pattern : std::uint8_t { Same, OneWord, EachAxis, OneAxisKept, OneAxisLost };
+  const auto pattern = static_cast<Pattern>(choices_.weighted({3, 2, 6, 2, 1}));
+  Dims& smaller = choices_.one_in(3) ? pair.first : pair.second;
+  const std::size_t special = choices_.below(std::max<std::size_t>(output.size(), 1));
   for (std::size_t axis = 0; axis < output.size(); ++axis) {
-    const std::size_t stretched = pattern < 3 ? pattern : choices_.below(3);
+    // A bias keeps one axis, and a mean loses one.
+    if (pattern == Pattern::OneWord || (pattern == Pattern::OneAxisKept && axis != special) ||
+        (pattern == Pattern::OneAxisLost && axis == special)) {
+      smaller[axis] = 1;
+    }
+    const std::size_t stretched = pattern == Pattern::EachAxis ? choices_.below(3) : 0;
     if (stretched == 1) pair.first[axis] = 1;
     if (stretched == 2) pair.second[axis] = 1;
   }

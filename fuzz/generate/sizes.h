@@ -50,6 +50,7 @@ class Sizes {
   std::vector<std::size_t> distinct_axes(std::size_t wanted, std::size_t count);
   void lengthen(Dims& extents, std::uint64_t bits, std::size_t axes, Spread spread);
   void broaden(Dims& extents, std::optional<std::size_t> busiest);
+  void align_tails(Dims& extents);
   std::uint32_t within_limits(std::uint64_t extent) const;
 
   Choices& choices_;

@@ -161,6 +161,8 @@ class Inquiry {
   void try_overwritten() {
     const auto is_one_of_its_terms = [this](const WrongWord& word) {
       const Terms terms = terms_of(word);
+      // Nearly any mistake can give a zero, and zeros are common among terms.
+      if (word.got == 0) return terms.size() > 1 && !terms.back().right && terms.back().left == 0;
       return terms.size() > 1 && std::ranges::any_of(terms, [&](const Term& term) {
                return !term.right &&
                       (term.left == word.got || (std::isnan(term.left) && std::isnan(word.got)));

@@ -63,7 +63,7 @@ std::vector<Band> bands_of(const Dims& shape) {
 }
 
 /// The tightest account: by the axes, or by the flat position. None if most of its cells are right,
-/// since the wrong ones then lie there by chance.
+/// or if it leaves out too few, since the wrong ones then lie there by chance.
 std::string place_of(const Dims& shape, std::span<const std::uint64_t> judged,
                      std::span<const std::uint64_t> wrong) {
   std::string best;
@@ -78,7 +78,9 @@ std::string place_of(const Dims& shape, std::span<const std::uint64_t> judged,
     const std::size_t inside = std::ranges::count_if(judged, [&](std::uint64_t cell) {
       return std::ranges::all_of(bands, [&](const Band& band) { return band.holds(cell); });
     });
-    if (inside >= fewest) continue;
+    const std::size_t outside = judged.size() - inside;
+    const bool is_chance = outside < inside - wrong.size() || (outside < 4 && inside > 4 * outside);
+    if (inside >= fewest || is_chance) continue;
     fewest = inside;
     best = fmt::format(", {}in {}", wrong.size() > 1 ? "all " : "", fmt::join(parts, " and "));
   }

@@ -86,10 +86,10 @@ class WordCheck {
         const float got = run.output[slot];
         if (!is_poison(got) || !is_unwritten(slot, got) || is_excused(Kind::Unwritten, slot, got))
           continue;
-        return blame(
-            run, slot,
-            {Kind::Unwritten,
-             {specified_.show_slot(slot) + " was not written, or has the poison of a guard"}});
+        return blame(run, slot,
+                     {Kind::Unwritten,
+                      {specified_.show_slot(slot) +
+                       " was not written, or holds poison from outside an input"}});
       }
     }
     return std::nullopt;

@@ -1,5 +1,6 @@
 #include "known/facts.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "case/word.h"
@@ -15,6 +16,8 @@ std::uint64_t extent_of(const Dims& shape, std::size_t back) {
 void add_shape(const std::string& prefix, const Dims& shape, Facts& facts) {
   facts[prefix + "rank"] = shape.size();
   facts[prefix + "elements"] = element_count(shape);
+  facts[prefix + "batches"] = element_count(
+      Dims(shape.begin(), shape.end() - std::min<std::ptrdiff_t>(std::ssize(shape), 2)));
   facts[prefix + "rows"] = extent_of(shape, 2);
   facts[prefix + "columns"] = extent_of(shape, 1);
 }

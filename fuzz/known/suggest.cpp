@@ -13,7 +13,7 @@ void Suggestion::add(const std::string& fact, const Numbers& numbers) {
 }
 
 void Suggestion::add(const Finding& finding) {
-  for (const char* fact : {"terms", "rows", "columns"}) {
+  for (const char* fact : {"terms", "batches", "rows", "columns", "elements"}) {
     const auto found = finding.facts.find(fact);
     if (found != finding.facts.end()) add(fact, {found->second, found->second, 0});
   }
@@ -34,7 +34,17 @@ std::string Suggestion::entry(std::span<const Op* const> ops, Kind kind,
   for (const Op* op : ops) entry["op"].push_back(op->name());
   entry["kind"] = name(kind);
   if (refusal) entry["refusal"] = name(*refusal);
+  const auto least = [this](const std::string& fact) {
+    return static_cast<double>(facts_.at(fact).least);
+  };
   for (const auto& [fact, numbers] : facts_) {
+    if (fact == "batches" && numbers.least <= 1) continue;
+    if (fact == "elements") {
+      // Any least size of the axes gives one of the elements, and chance a few times that.
+      const double implied = least("batches") * least("rows") * least("columns");
+      if (least(fact) > 16 * std::max(implied, 1.0)) entry["where"][fact]["min"] = numbers.least;
+      continue;
+    }
     if (numbers.step == 0) entry["where"][fact] = numbers.least;
     if (numbers.step == 0 || (numbers.step == 1 && numbers.least <= 1)) continue;
     entry["where"][fact]["min"] = numbers.least;

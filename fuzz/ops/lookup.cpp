@@ -143,6 +143,8 @@ class LookupOp : public Op {
     const std::size_t axis = choices.below(rank);
     const auto dim = static_cast<std::int64_t>(axis - (choices.one_in(3) ? rank : 0));
     Dims table = sizes.extents(rank + 1, choices.one_in(backward_ ? 2 : 4) ? rank : axis);
+    // Runs and permutations need as many rows as entries.
+    if (choices.one_in(4)) table[axis] = table.back() = std::max(table[axis], table.back());
     // Nothing can be picked from no rows.
     const std::uint32_t length = table[axis] == 0 ? 0 : table.back();
     table.pop_back();

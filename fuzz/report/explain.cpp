@@ -1,5 +1,7 @@
 #include "report/explain.h"
 
+#include <algorithm>
+
 #include "case/seeded.h"
 #include "case/word.h"
 #include "extension/environment.h"
@@ -59,7 +61,17 @@ std::string format_terms(const std::vector<Term>& terms) {
   };
   std::string text = row("k", "first factor", "second factor", "term", "partial sum");
   float sum = 0;
-  for (const Term& term : terms) {
+  for (auto next = terms.begin(); next != terms.end();) {
+    // A shrunk case is mostly zeros, and they change no partial sum.
+    const auto nonzero =
+        std::find_if(next, terms.end(), [](const Term& term) { return value_of(term) != 0; });
+    if (nonzero - next > 4) {
+      text += fmt::format("  {:>6}  the {} terms up to k = {} are zero\n", next->k, nonzero - next,
+                          std::prev(nonzero)->k);
+      next = nonzero;
+      continue;
+    }
+    const Term& term = *next++;
     sum += value_of(term);
     text += row(std::to_string(term.k), show(term.left), show(term.right.value_or(1)),
                 show(value_of(term)), show(sum));

@@ -18,9 +18,10 @@ std::string format_json(const Summary& summary) {
                         {"message", fmt::to_string(fmt::join(lines_of(reported.finding), "; "))},
                         {"count", reported.count},
                         {"reproduced", reported.reproduced},
+                        {"intermittent", reported.intermittent},
                         {"replay", replay_command(reported)}});
-    if (!reported.known_entry.empty())
-      findings.back()["known_entry"] = Json::parse(reported.known_entry);
+    if (reported.known_entry && !reported.known_entry->empty())
+      findings.back()["known_entry"] = Json::parse(*reported.known_entry);
   }
   for (const Path& file : summary.reader_findings) {
     findings.push_back({{"op", ""}, {"kind", "reader"}, {"file", file.string()}});

@@ -82,6 +82,7 @@ std::string format_finding(const Reported& reported, bool with_known_entry) {
                                  failing.op->describe(failing), reported.subject.target);
   for (const std::string& line : lines_of(reported.finding)) text += "  " + line + "\n";
   if (!reported.reproduced) text += "  it did not fail again when run alone\n";
+  if (reported.intermittent) text += "  it fails only now and then, as a race does\n";
   const auto add = [&](std::string_view label, std::string_view value) {
     if (!value.empty()) text += fmt::format("  {:<8}{}\n", label, value);
   };
@@ -106,7 +107,11 @@ std::string format_finding(const Reported& reported, bool with_known_entry) {
   }
   add("case", reported.position ? fmt::format("cases[{}] {}", *reported.position, failing.name)
                                 : failing.name);
-  if (with_known_entry) add("known", reported.known_entry);
+  if (with_known_entry && reported.known_entry) {
+    add("known", reported.known_entry->empty()
+                     ? "no entry is suggested: its cases have nothing in common but the op"
+                     : *reported.known_entry);
+  }
   if (!reported.file.empty()) add("replay", replay_command(reported));
   return printable(text);
 }

@@ -172,7 +172,12 @@ class Checker {
                         std::back_inserter(cases));
     }
     if (cases.empty()) summary_.tally.add(Verdict{.skip = Skip::Limits});
+    const auto is_stopped = [this] { return check_.fail_fast && failed_ > 0; };
+    std::mutex turn;
     const auto judge_one = [&](std::uint64_t at, Runner& runner) {
+      // They run one at a time, so the run may have stopped during the wait.
+      const std::scoped_lock waiting(turn);
+      if (is_stopped()) return;
       const Verdict verdict = judge(cases[at], runner, settings_.effort);
       const std::scoped_lock lock(mutex_);
       count(cases[at], verdict);
@@ -186,8 +191,7 @@ class Checker {
       const std::scoped_lock lock(mutex_);
       return fmt::format("{} of {}", summary_.huge, counted(cases.size(), "huge case"));
     };
-    pool_.for_each(cases.size(), judge_one, status,
-                   [this] { return check_.fail_fast && failed_ > 0; });
+    pool_.for_each(cases.size(), judge_one, status, is_stopped);
   }
 
   void save_all() {

@@ -111,6 +111,22 @@ void add_result(const Replayed& replayed, const OrError<Verdict>& verdict, Summa
   if (replayed.contents.cases.size() > 1) reported.position = replayed.position;
 }
 
+/// One pass says little of a case that has both passed and failed.
+Verdict judge_saved(const Case& request, Runner& runner, const Effort& effort) {
+  constexpr int kMostRepeats = 2000;
+  constexpr Seconds kMostTime{2};
+  const auto end = std::chrono::steady_clock::now() + kMostTime;
+  Verdict verdict = judge(request, runner, effort);
+  if (!request.finding || (request.finding->reproduced && !request.finding->intermittent))
+    return verdict;
+  for (int repeat = 0; repeat < kMostRepeats && !verdict.finding && !verdict.skip &&
+                       std::chrono::steady_clock::now() < end;
+       ++repeat) {
+    verdict = judge(request, runner, effort);
+  }
+  return verdict;
+}
+
 void replay_files(std::span<const Path> files, Pool& pool, const Effort& effort, Summary& summary) {
   std::atomic<std::uint64_t> judged = summary.tally.cases;
   const auto status = [&] { return counted(judged, "case"); };
@@ -132,7 +148,7 @@ void replay_files(std::span<const Path> files, Pool& pool, const Effort& effort,
     const Case& request = cases[at].request();
     // What other cases left behind in the target could hide a finding.
     if ((request.finding || !request.after.empty()) && !runner.is_fresh()) runner.retire();
-    cases[at].verdict = catching([&] { return judge(request, runner, effort); });
+    cases[at].verdict = catching([&] { return judge_saved(request, runner, effort); });
     ++judged;
   };
   pool.for_each(cases.size(), judge_one, status);

@@ -29,6 +29,7 @@ void record(Reported& reported, const std::string& origin) {
              .shrunk_from = reported.shrunk_from,
              .sanitized = reported.subject.sanitized,
              .reproduced = reported.reproduced,
+             .intermittent = reported.intermittent,
              .rules = reported.subject.rules,
              .overrides = reported.subject.overrides};
   if (failing.expect) return;
@@ -74,7 +75,8 @@ Reported load_finding(const Path& file) {
           .file = file,
           .shrunk_from = record.shrunk_from,
           .ops = {op},
-          .reproduced = record.reproduced};
+          .reproduced = record.reproduced,
+          .intermittent = record.intermittent};
 }
 
 std::string read_beside(const Path& file, std::string_view extension) {

@@ -40,8 +40,10 @@ struct Reported {
   std::uint64_t count = 1;
   std::vector<const Op*> ops;
   bool reproduced = true;
-  /// An entry for a file of known findings that covers those cases.
-  std::string known_entry;
+  bool intermittent = false;
+  /// An entry for a file of known findings that covers those cases, or empty if none would be
+  /// narrow. Only `check` looks for one.
+  std::optional<std::string> known_entry;
 };
 
 /// A line of a JUnit report: an op of `check`, or a case of `replay`.

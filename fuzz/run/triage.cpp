@@ -97,6 +97,28 @@ void narrow_causes(const Case& as_found, Diagnosis& diagnosis, const RunSettings
   if (!narrowed.causes.empty()) diagnosis.causes = narrowed.causes;
 }
 
+/// What a race loses differs from call to call, so an allowance fits one call only by chance.
+void note_if_intermittent(Reported& reported, const RunSettings& settings) {
+  constexpr int kRepeats = 8;
+  constexpr Seconds kMostTime{0.2};
+  const Kind kind = reported.finding.kind;
+  if (kind == Kind::Hang || kind == Kind::Memory || kind == Kind::Leak) return;
+  Effort effort = settings.effort;
+  effort.diagnoses = false;
+  WorkerRunner runner(settings.worker);
+  Seconds spent{};
+  for (int repeat = 0; repeat < kRepeats && spent < kMostTime; ++repeat) {
+    runner.retire();
+    const Verdict verdict = judge(reported.failing, runner, effort);
+    spent += verdict.time;
+    if (verdict.finding) continue;
+    reported.intermittent = true;
+    std::erase_if(reported.finding.diagnosis.passes_with,
+                  [](const std::string& options) { return options.contains("--allow"); });
+    return;
+  }
+}
+
 }  // namespace
 
 std::string key_of(const Case& failing, Kind kind) {
@@ -138,6 +160,7 @@ Reported triage(const Case& failing, const Finding& finding, const std::string& 
         reported.finding.diagnosis.narrow_by(as_found.finding.diagnosis);
         narrow_causes(as_found.failing, reported.finding.diagnosis, settings);
       }
+      note_if_intermittent(reported, settings);
     }
   } catch (const Interrupted&) {
     reported.reproduced = true;

@@ -37,6 +37,7 @@ void simplify_view(Search& search, std::size_t input) {
   if (view().repeats) try_view([](View& v) { v.repeats = false; });
   if (view().step > 1) try_view([](View& v) { v.step = 1; });
   if (view().pad > 0) try_view([](View& v) { v.pad = 0; });
+  if (view().pitch > 1) try_view([](View& v) { v.pitch = 1; });
 }
 
 void simplify_layout(Search& search) {

@@ -38,6 +38,7 @@ TEST_CASE("the pattern of wrong cells is named where there is one") {
   CHECK(pattern_where({9, 9}, [](Cell at) {
           return at == 10 || at == 33 || at == 68;
         }).ends_with("are wrong"));
+  CHECK(pattern_where({9, 9}, [](Cell at) { return at > 0; }).ends_with("are wrong"));
   CHECK(pattern_where({2, 2}, [](Cell /*at*/) { return true; }) ==
         "4 of 4 cells of [2,2] are wrong");
 }

@@ -43,6 +43,7 @@ void add_features(const Case& request, const Specification& specified, Features&
   for (const Input& input : request.inputs) {
     if (!input.view || data_size(input) < 4) continue;
     add_if(input.view->pad > 0, "padded");
+    add_if(input.view->pitch == 1024, "pitched");
     add_if(input.view->axes == View::Axes::Transposed, "transposed");
     add_if(input.shape[0] > 1 && view_strides(input)[0] == 0, "stride 0");
   }
@@ -68,7 +69,7 @@ TEST_CASE("a short run on a plug-in mixes every kind of size and layout and is a
   for (const Op* op : plugin().ops) {
     for (const char* feature : {"long axis", "square", "first axis empty", "last axis empty",
                                 "fenced", "output alone misaligned", "finite poison", "twice",
-                                "earlier call", "padded", "transposed", "stride 0"}) {
+                                "earlier call", "padded", "pitched", "transposed", "stride 0"}) {
       missing.insert(fmt::format("{} {}", op->name(), feature));
     }
   }
@@ -83,6 +84,64 @@ TEST_CASE("a short run on a plug-in mixes every kind of size and layout and is a
     for (const std::string& feature : features) missing.erase(feature);
   }
   CHECK(missing == Features{});
+}
+
+/// Whether one of the op's first valid cases, some seconds' worth, is like that.
+bool is_drawn(const char* op, const std::function<bool(const Case&)>& holds) {
+  const Declaration target =
+      parse_declaration(fmt::format(R"({{"ops": ["{}"], "order": "any"}})", op));
+  for (std::uint64_t number = 0; number < 60000; ++number) {
+    SeededChoices choices(test_seed(), number);
+    if (holds(generate(choices, {.ops = target.ops, .broadest = 0x1p31, .target = &target}))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+TEST_CASE("the cases for a plug-in meet the conditions of common fast paths") {
+  SECTION("the longest tail on all three axes") {
+    CHECK(is_drawn("matmul", [](const Case& request) {
+      const Dims& left = request.inputs[0].shape;
+      const Dims& right = request.inputs[1].shape;
+      return left.size() > 1 && right.size() > 1 && left.end()[-2] % 6 == 5 && left.back() > 256 &&
+             left.back() % 4 == 3 && right.back() % 16 == 15;
+    }));
+  }
+  SECTION("a panel of zeros beside an infinity") {
+    CHECK(is_drawn("matmul", [](const Case& request) {
+      const Values& left = request.values(0);
+      const Values& right = request.values(1);
+      return std::min(left.size(), right.size()) >= 2048 &&
+             std::count(left.begin(), left.begin() + 1024, 0) == 1024 &&
+             std::ranges::count(right, INFINITY) == 1;
+    }));
+  }
+  SECTION("an earlier call that differs in one inner word") {
+    CHECK(is_drawn("matmul", [](const Case& request) {
+      const Values& words = request.values(1);
+      if (request.after.empty() || words.size() < 16) return false;
+      const Values& before = request.after[0].values(1);
+      const auto [at, was] = std::ranges::mismatch(words, before);
+      return words.size() == before.size() && at > words.begin() && at < words.end() - 1 &&
+             std::equal(at + 1, words.end(), was + 1);
+    }));
+  }
+  SECTION("a long run with one duplicate and one gap") {
+    CHECK(is_drawn("index_select", [](const Case& request) {
+      const Entries& entries = request.entries(1);
+      return entries.size() >= 64 && std::ranges::is_sorted(entries) &&
+             entries.back() - entries.front() == std::ssize(entries) - 1 &&
+             std::ranges::adjacent_find(entries) != entries.end();
+    }));
+  }
+  SECTION("a bias for each of an image's three channels") {
+    CHECK(is_drawn("add", [](const Case& request) {
+      const Dims& image = request.inputs[0].shape;
+      return image.size() == 4 && image[1] == 3 && std::min(image[2], image[3]) >= 8 &&
+             request.inputs[1].shape == Dims{3, 1, 1};
+    }));
+  }
 }
 
 TEST_CASE("most folds for a target of any order are order-proof and some need all 24 bits") {

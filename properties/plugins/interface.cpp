@@ -109,7 +109,7 @@ TEST_CASE("a plug-in gets the strides and alignment and sizes that it declares a
   shell.check(0, "MODE=ignores-strides", "--small --cases 500");
   shell.check(0, strided, "--cases 500");
   CHECK(shell.check(1, strided + " MODE=ignores-strides", "--small --cases 500")
-            .contains("has the strides [0]"));
+            .contains("has the strides ["));
 
   shell.check(1, "MODE=needs-256", "--small --cases 50");
   shell.check(0, described(R"({"ops": ["add"], "alignment": 256})") + " MODE=needs-256",

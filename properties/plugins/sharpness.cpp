@@ -75,5 +75,16 @@ TEST_CASE(
   require_named(PluginShell("rows.c"), "MODE=overwrites", "a duplicate entry overwrites");
 }
 
+TEST_CASE("a finding that comes and goes is marked and fails every replay") {
+  const PluginShell shell("rows.c");
+  const std::string said = shell.check(1, "MODE=racy", "--small --cases 2000 --fail-fast");
+  CAPTURE(said);
+  CHECK(said.contains("only now and then"));
+  CHECK(!said.contains("passes with"));
+  const std::string replay = shell.report()["findings"][0]["replay"];
+  for (int time = 0; time < 5; ++time) shell.expect(1, "MODE=racy " + replay);
+  shell.expect(0, replay);
+}
+
 }  // namespace
 }  // namespace tensorlaws::testing

@@ -1,4 +1,6 @@
 /* index_select and its gradient, which check each entry as they come to it. */
+#include <stdio.h>
+
 #include "mode.h"
 
 const char* tensorlaws_describe(void) {
@@ -13,6 +15,16 @@ static int64_t product(const int64_t* extents, int64_t from, int64_t to) {
   return count;
 }
 
+/* In every fifth call, whichever process makes it. */
+static int threads_meet(void) {
+  FILE* calls = fopen("calls", "a");
+  if (!calls) abort();
+  fputc('.', calls);
+  const long count = ftell(calls);
+  fclose(calls);
+  return count % 5 == 0;
+}
+
 int tensorlaws_run(const tensorlaws_call* call) {
   static int calls = 0;
   const tensorlaws_argument* input_shape = tensorlaws_find(call, "input_shape");
@@ -24,6 +36,7 @@ int tensorlaws_run(const tensorlaws_call* call) {
   float* out = call->output->data;
   const int backwards = in_mode("unsteady") && ++calls % 2, overwrites = in_mode("overwrites");
   const int narrows = in_mode("narrows");
+  const int loses_last = in_mode("racy") && length > 1 && threads_meet();
   if (input_shape) memset(out, 0, tensorlaws_elements(call->output) * sizeof(float));
   for (int64_t step = 0; step < length; ++step) {
     const int64_t k = backwards ? length - 1 - step : step;
@@ -37,6 +50,7 @@ int tensorlaws_run(const tensorlaws_call* call) {
       const int64_t in_table = (at / inner * table[axis] + row) * inner + at % inner;
       const int64_t picked = (at / inner * length + k) * inner + at % inner;
       if (input_shape) {
+        if (loses_last && step == length - 1) continue;
         out[in_table] = (overwrites ? 0 : out[in_table]) + source[picked];
       } else {
         memcpy(&out[picked], &source[in_table], sizeof(float));
