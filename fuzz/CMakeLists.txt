@@ -1,14 +1,4 @@
-find_package(cereal REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(dlpack REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
-
-# The header that plug-ins include.
-add_library(tensorlaws_plugin INTERFACE)
-target_include_directories(tensorlaws_plugin INTERFACE include)
-target_link_libraries(tensorlaws_plugin INTERFACE dlpack::dlpack)
 
 # Both are internal. The first makes, reads and specifies cases; the second runs and judges them.
 file(GLOB case_sources CONFIGURE_DEPENDS case/*.cpp declaration/*.cpp generate/*.cpp ops/*.cpp
@@ -34,6 +24,17 @@ target_link_options(tensorlaws PRIVATE LINKER:--export-dynamic-symbol=__sanitize
 target_link_libraries(tensorlaws PRIVATE tensorlaws_engine CLI11::CLI11)
 target_compile_definitions(tensorlaws PRIVATE TENSORLAWS_VERSION="${PROJECT_VERSION}")
 
+# Shared, so that none of the engine's names, flags or dependencies reaches the user's program.
+add_library(tensorlaws_check SHARED library/check.cpp)
+add_library(tensorlaws::check ALIAS tensorlaws_check)
+set_target_properties(tensorlaws_check PROPERTIES CXX_VISIBILITY_PRESET hidden
+                      VISIBILITY_INLINES_HIDDEN ON)
+target_link_libraries(tensorlaws_check PUBLIC tensorlaws_plugin PRIVATE tensorlaws_engine)
+target_link_options(tensorlaws_check PRIVATE LINKER:--exclude-libs,ALL)
+target_compile_features(tensorlaws_check INTERFACE cxx_std_17)
+target_compile_definitions(tensorlaws_check PUBLIC TENSORLAWS_COMMAND="$<TARGET_FILE:tensorlaws>")
+add_dependencies(tensorlaws_check tensorlaws)
+
 if(TENSORLAWS_LIBFUZZER)
   # Only what is under test guides libFuzzer: not the oracle, the judge or the generator. In a
   # kernel's loops, tracing comparisons would cost much and tell nothing.
@@ -44,5 +45,7 @@ if(TENSORLAWS_LIBFUZZER)
   set_property(SOURCE case/field.cpp case/json_text.cpp case/read.cpp case/write.cpp
                APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()
-add_subdirectory(harness)
-add_subdirectory(tools)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(harness)
+  add_subdirectory(tools)
+endif()

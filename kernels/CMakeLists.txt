@@ -1,9 +1,3 @@
-find_package(hwy QUIET)
-find_package(TBB QUIET)
-if(NOT hwy_FOUND OR NOT TBB_FOUND)
-  message(FATAL_ERROR "The kernels need Highway and oneTBB: apt-get install libhwy-dev libtbb-dev")
-endif()
-
 add_library(tensorlaws_kernels STATIC
   cpu/dispatch.cpp
   cpu/elementwise/kernel.cpp
@@ -21,7 +15,8 @@ add_library(tensorlaws_kernels STATIC
   plan/matmul.cpp
   plan/shape.cpp)
 add_library(tensorlaws::kernels ALIAS tensorlaws_kernels)
-target_include_directories(tensorlaws_kernels PUBLIC include PRIVATE .)
+target_include_directories(tensorlaws_kernels
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE .)
 target_compile_features(tensorlaws_kernels PUBLIC cxx_std_20 PRIVATE cxx_std_23)
 target_link_libraries(tensorlaws_kernels PRIVATE hwy::hwy TBB::tbb)
 # Register tiles are arrays of vectors, which vectors of unknown length cannot form.

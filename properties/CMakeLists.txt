@@ -6,14 +6,15 @@ include(Catch)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 # The tests build these as a user does.
-list(FILTER sources EXCLUDE REGEX "/plugins/libraries/")
+list(FILTER sources EXCLUDE REGEX "/plugins/libraries/|/properties/consumer/")
 if(NOT TENSORLAWS_CAMPAIGN_TESTS)
   list(FILTER sources EXCLUDE REGEX "/properties/campaign/")
 endif()
 add_executable(properties ${sources})
 # The second folder has the kernels' tile sizes, from which some tests take theirs.
 target_include_directories(properties PRIVATE . ${PROJECT_SOURCE_DIR}/kernels)
-target_link_libraries(properties PRIVATE tensorlaws_engine Catch2::Catch2 rapidcheck TBB::tbb hwy::hwy)
+target_link_libraries(properties PRIVATE tensorlaws_engine tensorlaws_check
+                      Catch2::Catch2 rapidcheck TBB::tbb hwy::hwy)
 target_compile_definitions(properties PRIVATE
   TENSORLAWS_PROGRAM="$<TARGET_FILE:tensorlaws>"
   TENSORLAWS_FAULT_PLUGIN="$<TARGET_FILE:fault_plugin>"

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "ops/op.h"
 #include "support/error.h"
 
 namespace tensorlaws {
@@ -9,13 +10,13 @@ namespace tensorlaws {
 // These names are part of the format of a campaign folder. An older folder lacks some of those
 // that have a default.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tally, cases, refused, sampled, skipped, cells,
-                                                undecided, unsteady, stalled, skips, known_fits,
-                                                known_occurs)
+                                                undecided, unsteady, stalled, reduced, skips,
+                                                unsupported, known_fits, known_occurs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Activity, tally, texts, exercised, hits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, edges, features)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, seconds, coverage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord, started, seconds, seed, activity,
-                                                findings, timeline, rules, undeclared)
+                                                findings, timeline, rules, undeclared, guided)
 
 namespace {
 
@@ -29,6 +30,22 @@ T parse(std::string_view text) {
 }
 
 }  // namespace
+
+void Activity::add(const Case& request, const Verdict& verdict, const Declaration& target) {
+  tally.add(verdict);
+  if (verdict.skip) return;
+  Counts& counts = exercised[std::string(request.op->name())];
+  ++counts[std::string(verdict.refusal ? name(*verdict.refusal) : kAcceptedColumn)];
+  if (verdict.cells == 0) return;
+  const int depth = request.window ? request.window->depth
+                                   : depth_for(element_count(request.op->specify(request)->shape));
+  const std::optional<int> splits = request.schedule.splits;
+  ++counts[splits ? fmt::format("{}{}", kSplitsPrefix, std::min(*splits, depth))
+                  : std::string(kOwnCutColumn)];
+  for (const std::string& name : target.instruction_sets) {
+    if (!name.empty()) ++counts[fmt::format("{}{}", kInstructionSetPrefix, name)];
+  }
+}
 
 void Activity::add(const Activity& other) {
   tally.add(other.tally);

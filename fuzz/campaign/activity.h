@@ -26,6 +26,8 @@ struct Activity {
   /// Failing cases, by their key before shrinking.
   Counts hits;
 
+  /// The request is `expanded`.
+  void add(const Case& request, const Verdict& verdict, const Declaration& target);
   void add(const Activity& other);
   void reset();
 };
@@ -56,6 +58,8 @@ struct RunRecord {
   std::string rules;
   /// The ops and the columns that the target could not be sent.
   std::vector<std::string> undeclared;
+  /// By libFuzzer, and not on the seeded generator.
+  bool guided = true;
 };
 
 // As JSON. Parsing throws a UserError.

@@ -9,6 +9,7 @@
 #include "campaign/harnesses.h"
 #include "campaign/inbox.h"
 #include "campaign/journal.h"
+#include "campaign/unguided.h"
 #include "case/seeded.h"
 #include "ops/op.h"
 #include "support/error.h"
@@ -52,7 +53,8 @@ class Campaign {
         harnesses_(harnesses_for(folder.target(), settings.declaration)),
         // So that the same command goes on to other cases when it resumes.
         stream_(random_bits(campaign.seed, files_in(folder.runs(), ".json").size())),
-        journal_(folder, campaign.seed, settings.declaration),
+        journal_(folder, campaign.seed, settings.declaration, !harnesses_.empty()),
+        pacer_(settings),
         inbox_(folder, settings, std::bind_front(&Journal::note_finding, &journal_)) {
     folder.sweep();
   }
@@ -143,6 +145,10 @@ class Campaign {
 
   void take_turns() {
     const auto stop = [this] { return should_stop(); };
+    if (harnesses_.empty()) {
+      return fuzz_unguided(folder_, settings_, pacer_, random_bits(stream_, turns_++),
+                           {stop, std::bind_front(&Journal::note_activity, &journal_)});
+    }
     for (int mishaps = 0; !should_stop();) {
       const std::uint64_t turn = turns_++;
       // Campaigns with other seeds start at other harnesses, but not at the last: that may be the
@@ -175,6 +181,7 @@ class Campaign {
     summary.findings = std::move(state.findings);
     summary.reader_findings = std::move(state.reader_findings);
     summary.errors = errors_;
+    summary.unguided = harnesses_.empty();
     summary.time = journal_.elapsed();
     list_tests(summary);
     return summary;
@@ -186,6 +193,7 @@ class Campaign {
   const std::vector<std::string> harnesses_;
   const std::uint64_t stream_;
   Journal journal_;
+  Pacer pacer_;
   Inbox inbox_;
   std::atomic<std::uint64_t> turns_ = 0;
   std::atomic<bool> failed_ = false;

@@ -12,7 +12,8 @@
 
 namespace tensorlaws {
 
-/// Those that exercise the target, by name. Throws a UserError if one is not built.
+/// Those that exercise the target, by name. Throws a UserError if one is not built. There are
+/// none for Python, or beside an installed program.
 std::vector<std::string> harnesses_for(const std::string& target, const Declaration& declared);
 
 /// What a campaign wants to know while a harness runs.

@@ -1,9 +1,11 @@
 #include "campaign/inbox.h"
 
+#include "campaign/harnesses.h"
 #include "judge/picture.h"
 #include "report/report.h"
 #include "run/saved.h"
 #include "run/triage.h"
+#include "support/builds.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 
@@ -37,7 +39,7 @@ Inbox::Inbox(const CampaignFolder& folder, RunSettings settings, Filed filed)
 RunSettings Inbox::settings_for(bool sanitized) const {
   RunSettings settings = settings_;
   // A plug-in that was built with the sanitizers loads in no other build.
-  settings.worker.sanitized |= sanitized;
+  settings.worker.sanitized |= sanitized && is_in_build_tree();
   return settings;
 }
 
@@ -45,7 +47,7 @@ RunSettings Inbox::settings_for(bool sanitized) const {
 Reported Inbox::confirm(const Reported& waiting) const {
   const std::string origin = waiting.failing.finding.value().origin;
   Reported reported = triage(waiting.failing, waiting.finding, origin, settings_for(false));
-  if (!reported.reproduced) {
+  if (!reported.reproduced && !harnesses_for(folder_.target(), settings_.declaration).empty()) {
     reported = triage(waiting.failing, waiting.finding, origin, settings_for(true));
   }
   if (interrupted()) throw Interrupted{};

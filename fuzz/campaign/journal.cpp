@@ -20,11 +20,13 @@ Path new_file_in(const Path& folder) {
 
 }  // namespace
 
-Journal::Journal(const CampaignFolder& folder, std::uint64_t seed, const Declaration& target)
+Journal::Journal(const CampaignFolder& folder, std::uint64_t seed, const Declaration& target,
+                 bool guided)
     : file_(new_file_in(folder.runs())) {
   run_.started = Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
   run_.seed = seed;
-  if (!target.rules.is_strict()) run_.rules = show(target.rules);
+  if (const std::string rules = show_rules(target); rules != show(Rules{})) run_.rules = rules;
+  run_.guided = guided;
   for (const Op* op : all_ops()) {
     if (!target.has(op)) run_.undeclared.emplace_back(op->name());
   }
@@ -90,9 +92,10 @@ std::string Journal::status() {
   std::uint64_t edges = 0;
   for (const auto& [harness, coverage] : latest_.coverage) edges += coverage.edges;
   const std::uint64_t cases = run_.activity.tally.cases;
-  return fmt::format("{}  {}, {:.0f} a second, coverage {}", show_time(elapsed().count()),
-                     counted(cases, "case"), static_cast<double>(cases) / elapsed().count(),
-                     fmt::group_digits(edges));
+  return fmt::format(
+      "{}  {}, {:.0f} a second, {}", show_time(elapsed().count()), counted(cases, "case"),
+      static_cast<double>(cases) / elapsed().count(),
+      run_.guided ? fmt::format("coverage {}", fmt::group_digits(edges)) : "no coverage guidance");
 }
 
 }  // namespace tensorlaws

@@ -11,7 +11,7 @@ namespace tensorlaws {
 
 class Journal {
  public:
-  Journal(const CampaignFolder& folder, std::uint64_t seed, const Declaration& target);
+  Journal(const CampaignFolder& folder, std::uint64_t seed, const Declaration& target, bool guided);
 
   Seconds elapsed() const { return std::chrono::steady_clock::now() - start_; }
 

@@ -7,6 +7,7 @@
 #include "campaign/harnesses.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/python.h"
 #include "cli/target_options.h"
 #include "report/page.h"
 #include "support/builds.h"
@@ -21,6 +22,7 @@ struct Options {
   CampaignSettings campaign{.seed = std::random_device()()};
   RunSettings run;
   Reports reports;
+  std::vector<const Op*> ops;
 };
 
 void add_dir(CLI::App& command, const std::string& name, std::string& dir) {
@@ -31,7 +33,7 @@ void prepare(const CampaignFolder& folder, RunSettings& settings) {
   settings.worker = {folder.target(), folder.overrides()};
   prepare_target(settings);
   settings.progress = log_progress;
-  if (sanitized_build_is_stale()) {
+  if (!harnesses_for(folder.target(), settings.declaration).empty() && sanitized_build_is_stale()) {
     print_error("warning: the harnesses are older than this program; scripts/run rebuilds them");
   }
 }
@@ -56,14 +58,22 @@ Action define_fuzz(CLI::App& command) {
       command, "--time", [&](Seconds time) { campaign.time = time; },
       "Stop after this long, such as 8h (default: at Ctrl-C)");
   add_target(command, options->run);
+  add_ops(command, options->ops);
+  command.get_option("--op")->description("The op that a Python function computes");
   add_jobs(command, options->run);
   add_natural(
       command, "--seed", 0, std::numeric_limits<std::uint64_t>::max(),
-      [&](std::uint64_t seed) { campaign.seed = seed; }, "Seeds libFuzzer (default: at random)");
+      [&](std::uint64_t seed) { campaign.seed = seed; }, "Seeds the search (default: at random)");
   options->reports.add_to(command);
   command.footer("The same command resumes the campaign. Several may share one folder.");
   return [options, &command] {
     WorkerCommand& worker = options->run.worker;
+    if (!options->ops.empty() && !is_python_function(worker.target)) {
+      throw UserError("--op is only for a Python function; a campaign runs all of a target's ops");
+    }
+    add_to_name(worker.target, command);
+    add_to_name(worker.target, options->ops);
+    hand_over_if_python(worker.target);
     if (!CampaignFolder::is_one(options->dir)) {
       harnesses_for(worker.target, ask_declaration(worker));  // Fails before a folder is made.
     }

@@ -13,6 +13,7 @@ Action define_check(CLI::App& command);
 Action define_replay(CLI::App& command);
 Action define_eval(CLI::App& command);
 Action define_explain(CLI::App& command);
+Action define_script(CLI::App& command);
 Action define_shrink(CLI::App& command);
 Action define_fuzz(CLI::App& command);
 Action define_merge(CLI::App& command);

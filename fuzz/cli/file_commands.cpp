@@ -6,6 +6,7 @@
 #include "case/seeded.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/python.h"
 #include "cli/target_options.h"
 #include "extension/environment.h"
 #include "judge/specified.h"
@@ -162,7 +163,8 @@ Action define_shrink(CLI::App& command) {
   add_case(command, options->which, "all that fail");
   add_target(command, options->run);
   add_sanitized(command, options->run);
-  return [options] {
+  return [options, &command] {
+    add_to_name(options->run.worker.target, command);
     prepare_target(options->run);
     return shrink_file(options->path, options->which, options->run);
   };

@@ -6,9 +6,11 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/python.h"
+#include "extension/environment.h"
 #include "support/error.h"
 #include "support/interrupt.h"
-#include "targets/worker.h"
+#include "targets/serve.h"
 
 namespace tensorlaws::cli {
 namespace {
@@ -16,11 +18,15 @@ namespace {
 int run(int count, char** arguments) {
   // Internal: how the program starts itself to run a target.
   if (count == 3 && std::string_view(arguments[1]) == "worker") {
-    serve(arguments[2]);
+    TensorMemory memory{Descriptor(Process::kMemory)};
+    std::unique_ptr<Target> target;
+    serve([&]() -> const Target& { return *(target = make_target(arguments[2])); },
+          Process::kChannel, memory);
     // A plug-in's destructors have no say in how the worker ends.
     std::_Exit(kAgree);
   }
 
+  remember_arguments(count, arguments);
   CLI::App app("Holds tensor kernels to a proved specification, bit for bit.", "tensorlaws");
   app.set_version_flag("--version", TENSORLAWS_VERSION);
   app.require_subcommand(0, 1);
@@ -34,7 +40,8 @@ int run(int count, char** arguments) {
   add("eval", define_eval, "Print a case file with \"expect\" filled in by the oracle");
   add("explain", define_explain, "Show one cell's terms and partial sums");
   add("shrink", define_shrink, "Print the smallest case that still fails");
-  add("fuzz", define_fuzz, "Run or resume a coverage-guided campaign in a folder");
+  add("script", define_script, "Print a finding as a stand-alone Python script");
+  add("fuzz", define_fuzz, "Run or resume a campaign in a folder");
   add("merge", define_merge, "Shrink a campaign's waiting findings and minimise its corpus");
   add("report", define_report, "Write a campaign's report.html");
   app.footer(
@@ -57,6 +64,8 @@ int run(int count, char** arguments) {
 
 int main(int count, char** arguments) {
   namespace cli = tensorlaws::cli;
+  // A parent project's -ffast-math links in code that flushes subnormals.
+  const tensorlaws::oracle::DefaultEnvironment environment;
   try {
     return cli::run(count, arguments);
   } catch (const tensorlaws::Interrupted&) {

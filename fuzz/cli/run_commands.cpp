@@ -3,12 +3,15 @@
 #include <limits>
 #include <memory>
 
+#include "campaign/folder.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/python.h"
 #include "cli/target_options.h"
 #include "report/report.h"
 #include "run/check.h"
 #include "run/replay.h"
+#include "run/saved.h"
 #include "support/error.h"
 
 namespace tensorlaws::cli {
@@ -21,6 +24,28 @@ void choose_ops(std::vector<const Op*>& ops, const RunSettings& settings) {
     throw UserError("no case can be judged: {} does not declare {}; its ops are: {}",
                     settings.worker.target, list_ops(ops), list_ops(target.ops));
   }
+}
+
+int finish(const Summary& summary, const RunSettings& settings, const Reports& reports) {
+  if (settings.worker.host) settings.worker.host->say_if_lost("\n" + format_text(summary));
+  return reports.finish(summary);
+}
+
+/// A test starts with what it found before. Its crash ends the run, even while another finding is
+/// shrunk, so that case is saved at once.
+Summary check_hosted(const CheckSettings& settings, RunSettings run) {
+  if (!files_in(settings.out, ".json").empty()) {
+    Summary saved = replay({settings.out}, run);
+    saved.seed = settings.seed;
+    if (!saved.findings.empty() || !saved.errors.empty() || saved.interrupted) return saved;
+  }
+  run.effort.on_failure = [&](const Case& request, const Finding& finding) {
+    if (!run.worker.host->is_lost()) return;
+    Reported reported{request, finding, subject_of(run, request.op)};
+    record(reported, fmt::format("seed {}", settings.seed));
+    save(reported, settings.out / file_name_for(reported));
+  };
+  return check(settings, run);
 }
 
 }  // namespace
@@ -57,11 +82,16 @@ Action define_check(CLI::App& command) {
       ->type_name("DIR");
   add_jobs(command, options->run);
   options->reports.add_to(command);
-  return [options] {
-    if (!options->check.cases && !options->check.time) options->check.cases = kDefaultCases;
-    prepare_target(options->run);
-    choose_ops(options->check.ops, options->run);
-    return options->reports.finish(check(options->check, options->run));
+  add_hosted(command);
+  return [options, &command] {
+    auto& [wanted, run, reports] = *options;
+    if (!wanted.cases && !wanted.time) wanted.cases = kDefaultCases;
+    add_to_name(run.worker.target, command);
+    add_to_name(run.worker.target, wanted.ops);
+    prepare_host(command, run);
+    prepare_target(run);
+    choose_ops(wanted.ops, run);
+    return finish(run.worker.host ? check_hosted(wanted, run) : check(wanted, run), run, reports);
   };
 }
 
@@ -80,10 +110,13 @@ Action define_replay(CLI::App& command) {
   add_steps(command, options->run);
   add_jobs(command, options->run);
   options->reports.add_to(command);
-  return [options] {
-    prepare_target(options->run);
-    return options->reports.finish(
-        replay({options->paths.begin(), options->paths.end()}, options->run));
+  add_hosted(command);
+  return [options, &command] {
+    auto& [paths, run, reports] = *options;
+    add_to_name(run.worker.target, command);
+    prepare_host(command, run);
+    prepare_target(run);
+    return finish(replay({paths.begin(), paths.end()}, run), run, reports);
   };
 }
 

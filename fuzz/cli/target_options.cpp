@@ -1,6 +1,7 @@
 #include "cli/target_options.h"
 
 #include "cli/options.h"
+#include "cli/python.h"
 #include "support/interrupt.h"
 
 namespace tensorlaws::cli {
@@ -9,8 +10,10 @@ void add_target(CLI::App& command, RunSettings& settings) {
   Overrides& overrides = settings.worker.overrides;
   command
       .add_option("--target", settings.worker.target,
-                  "What to test: a plug-in's path, kernels (default), or a planted fault:NAME")
+                  "A plug-in's path, MODULE:FUNCTION, torch, torch.compile, numpy, jax, jax.jit, "
+                  "onnxruntime, kernels (default), or a planted fault:NAME")
       ->type_name("TARGET");
+  add_python_options(command);
   command
       .add_option_function<std::string>(
           "--order", [&](const std::string& text) { overrides.order = order_named(text); },
@@ -22,8 +25,8 @@ void add_target(CLI::App& command, RunSettings& settings) {
           [&](const std::vector<std::string>& names) {
             for (const std::string& name : names) overrides.add_allowance(name);
           },
-          "Also allow flush-subnormals, zero-sign, reciprocal-divide or tf32; none drops the "
-          "declared ones")
+          "Also allow flush-subnormals, zero-sign, reciprocal-divide, tf32 or nan-payload; none "
+          "drops the declared ones")
       ->type_name("NAME")
       ->allow_extra_args(false)
       ->delimiter(',');
@@ -55,9 +58,23 @@ void add_sanitized(CLI::App& command, RunSettings& settings) {
                    "Run the target in the build with AddressSanitizer and UBSan");
 }
 
+void add_hosted(CLI::App& command) { command.add_flag("--hosted")->group(""); }
+
+void prepare_host(const CLI::App& command, RunSettings& settings) {
+  if (command.count("--hosted") == 0) return;
+  settings.worker.host = std::make_shared<Host>(settings.worker.overrides);
+  settings.jobs = 1;
+}
+
 void prepare_target(RunSettings& settings) {
+  if (!settings.worker.host) hand_over_if_python(settings.worker.target);
   catch_interrupts();
   settings.declaration = ask_declaration(settings.worker);
+  // A call may compile first, and a host gets no second try.
+  const bool is_default = settings.effort.time_per_step != Seconds::zero();
+  if (is_default && (settings.worker.host || settings.declaration.reuse > 1)) {
+    settings.effort.timeout = Seconds(120);
+  }
 }
 
 }  // namespace tensorlaws::cli

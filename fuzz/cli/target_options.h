@@ -19,4 +19,8 @@ void add_sanitized(CLI::App& command, RunSettings& settings);
 /// UserError if it cannot be loaded.
 void prepare_target(RunSettings& settings);
 
+/// --hosted, which is internal: see targets/host.h. `prepare_host` comes before `prepare_target`.
+void add_hosted(CLI::App& command);
+void prepare_host(const CLI::App& command, RunSettings& settings);
+
 }  // namespace tensorlaws::cli

@@ -11,6 +11,7 @@ namespace tensorlaws {
 namespace {
 
 constexpr std::uint64_t kMaxAlignment = 4096;
+constexpr std::uint64_t kMaxReuse = 1 << 20;
 
 std::vector<const Op*> read_ops(const Field& field) {
   const std::vector<const Op*> named = field.list([](const Field& name) {
@@ -48,7 +49,37 @@ Limits read_limits(const Field& field) {
   return limits;
 }
 
+/// A name, or an object with a name and the ops that have it.
+void read_allowance(const Field& field, Declaration& declared) {
+  if (!field.is_object()) return declared.rules.allow(field.parsed(allowance_named));
+  field.allow_only({"name", "ops"});
+  std::ranges::copy(
+      read_ops(field.at("ops")),
+      std::back_inserter(declared.op_allowances[field.at("name").parsed(allowance_named)]));
+}
+
 }  // namespace
+
+Rules Declaration::rules_for(const Op& op) const {
+  Rules own = rules;
+  for (const auto& [allowance, allowed] : op_allowances) {
+    if (std::ranges::count(allowed, &op) > 0) own.allow(allowance);
+  }
+  return own;
+}
+
+void Declaration::apply(const Overrides& overrides) {
+  rules = overrides.applied_to(rules);
+  if (overrides.drops_declared()) op_allowances.clear();
+}
+
+std::string show_rules(const Declaration& target) {
+  std::string text = show(target.rules);
+  for (const auto& [allowance, ops] : target.op_allowances) {
+    text += fmt::format("; {} for {}", name(allowance), list_ops(ops));
+  }
+  return text;
+}
 
 bool Declaration::takes_shape(const Dims& shape, bool is_index) const {
   const auto fits = [this](std::uint64_t extent) {
@@ -80,13 +111,13 @@ Declaration parse_declaration(std::string_view text) {
   const nlohmann::json tree = parse_json(text);
   const Field root(tree);
   root.allow_only({"name", "ops", "order", "allowances", "refusals", "strided", "splits",
-                   "alignment", "limits"});
+                   "alignment", "limits", "reuse"});
   Declaration declared{.ops = read_ops(root.at("ops"))};
   if (const auto name = root.find("name")) declared.name = name->text();
   if (const auto order = root.find("order")) declared.rules.order = order->parsed(order_named);
   if (const auto allowances = root.find("allowances")) {
     for (std::size_t at = 0; at < allowances->size(); ++at) {
-      declared.rules.allow(allowances->element(at).parsed(allowance_named));
+      read_allowance(allowances->element(at), declared);
     }
   }
   if (const auto refusals = root.find("refusals")) declared.refusals = refusals->list(read_refusal);
@@ -97,6 +128,7 @@ Declaration parse_declaration(std::string_view text) {
     if (!std::has_single_bit(declared.alignment)) alignment->fail("expected a power of two");
   }
   if (const auto limits = root.find("limits")) declared.limits = read_limits(*limits);
+  if (const auto reuse = root.find("reuse")) declared.reuse = reuse->natural(1, kMaxReuse);
   return declared;
 }
 

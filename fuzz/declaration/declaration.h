@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,7 +30,9 @@ struct Declaration {
   std::string name;
   /// In the order of `all_ops`.
   std::vector<const Op*> ops;
+  /// Those of every op. Some ops may have more allowances: see `rules_for`.
   Rules rules;
+  std::map<Allowance, std::vector<const Op*>> op_allowances;
   /// Those that it may be due.
   std::vector<Refusal> refusals;
   bool strided = false;
@@ -37,6 +40,8 @@ struct Declaration {
   /// In bytes.
   std::uint32_t alignment = 1;
   Limits limits;
+  /// How many cases in a row have the same shapes, for a target that compiles each.
+  std::uint64_t reuse = 1;
 
   /// Our own targets take every request and window, cut their work through the caller's executor,
   /// and leave the output alone when they refuse.
@@ -44,6 +49,9 @@ struct Declaration {
   /// It runs each case on all of these, and with int32 entries too if it can take those.
   std::vector<std::string> instruction_sets{""};
   bool int32_entries = false;
+
+  Rules rules_for(const Op& op) const;
+  void apply(const Overrides& overrides);
 
   bool has(const Op* op) const { return std::ranges::find(ops, op) != ops.end(); }
   bool refuses(Refusal refusal) const {
@@ -60,6 +68,9 @@ struct Declaration {
   bool takes_shape(const Dims& shape, bool is_index) const;
   bool takes_output(const Dims& shape) const;
 };
+
+/// "order any, allowances: tf32; zero-sign for relu_left"
+std::string show_rules(const Declaration& target);
 
 /// That of a built-in target with one instruction set.
 const Declaration& built_in_declaration();

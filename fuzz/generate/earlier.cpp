@@ -85,7 +85,9 @@ Case full_of_nan(Choices& choices, const Op* op, const Declaration& target, Scal
 }  // namespace
 
 Case draw_earlier(Choices& choices, const Case& request, const Declaration& target, Scale largest) {
-  const std::size_t way = choices.weighted({3, 4, 1, 1, 3, 2});
+  // Only the first and the last way keep the shapes.
+  const std::size_t way =
+      target.reuse > 1 ? choices.pick({0U, 5U}) : choices.weighted({3, 4, 1, 1, 3, 2});
   if (way == 4) return full_of_nan(choices, request.op, target, largest);
   // Without `large` and a window, a vast request is just refused.
   Case earlier =

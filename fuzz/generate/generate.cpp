@@ -162,6 +162,22 @@ bool draw_mistakes(Choices& choices, const Declaration& target, const Draft& dra
   return false;
 }
 
+/// The op and the shapes from one source, and all else from another.
+class TwoSources : public Choices {
+ public:
+  TwoSources(Choices& shapes, Choices& rest) : shapes_(shapes), rest_(rest) {}
+
+  std::uint64_t below(std::uint64_t count) override {
+    return (part_ <= Part::Shapes ? shapes_ : rest_).below(count);
+  }
+  void begin(Part part) override { part_ = part; }
+
+ private:
+  Choices& shapes_;
+  Choices& rest_;
+  Part part_ = Part::Op;
+};
+
 }  // namespace
 
 double products_of(const Op& op, const Draft& draft) {
@@ -186,7 +202,7 @@ Scale draw_scale(Choices& choices, const Focus& focus) {
   // We know where our own kernels change their paths. A plug-in has no windows for a vast output.
   const auto scale = static_cast<Scale>(
       focus.target->built_in ? choices.weighted({400, 500, 260, 36, 6, 2, 3, 2, 130, 46})
-                             : choices.weighted({400, 500, 260, 40, 50, 18, 3, 2, 110}));
+                             : choices.weighted({800, 1000, 400, 44, 50, 18, 5, 2, 160}));
   return scale == Scale::Empty ? scale : std::clamp(scale, focus.smallest, focus.largest);
 }
 
@@ -195,7 +211,7 @@ Case generate(Choices& choices, const Focus& focus) {
   Case request{.op = draw_op(choices, focus.ops)};
   const Scale scale = draw_scale(choices, focus);
   Draft draft = draw_draft(choices, *request.op, scale, focus);
-  draw_data(choices, scale, target.rules, draft, request);
+  draw_data(choices, scale, target.rules_for(*request.op), draft, request);
 
   choices.begin(Part::Mistakes);
   const std::uint64_t cells = element_count(draft.output);
@@ -224,6 +240,14 @@ Case generate(Choices& choices, const Focus& focus) {
         draw_earlier(choices, request, target, std::min(focus.largest, Scale::Medium))};
   }
   return request;
+}
+
+Case generate(std::uint64_t seed, std::uint64_t number, const Focus& focus) {
+  SeededChoices own(seed, number);
+  if (focus.target->reuse == 1) return generate(own, focus);
+  SeededChoices shared(~seed, number / focus.target->reuse);
+  TwoSources choices(shared, own);
+  return generate(choices, focus);
 }
 
 }  // namespace tensorlaws

@@ -54,4 +54,7 @@ Scale draw_scale(Choices& choices, const Focus& focus);
 
 Case generate(Choices& choices, const Focus& focus = {});
 
+/// Case `number` of a seeded run. Runs of as many as the target's `reuse` share their shapes.
+Case generate(std::uint64_t seed, std::uint64_t number, const Focus& focus);
+
 }  // namespace tensorlaws

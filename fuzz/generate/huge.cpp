@@ -82,7 +82,7 @@ std::vector<Case> huge_cases(const Op& op, const Declaration& target, std::uint6
   for (std::size_t tensor = 0; tensor <= op.signature().inputs.size(); ++tensor) {
     SeededChoices choices(seed, tensor);
     if (const std::optional<Draft> draft = draw_huge_draft(choices, op, target, tensor)) {
-      cases.push_back(fill(choices, op, *draft, target.rules));
+      cases.push_back(fill(choices, op, *draft, target.rules_for(op)));
     }
   }
   return cases;

@@ -149,8 +149,8 @@ Dims Sizes::extents(std::size_t count, std::optional<std::size_t> busiest) {
 
 std::pair<Dims, Dims> Sizes::broadcast_pair(const Dims& output) {
   std::pair pair(output, output);
-  enum class Pattern : std::uint8_t { Same, OneWord, EachAxis, OneAxisKept, OneAxisLost };
-  const auto pattern = static_cast<Pattern>(choices_.weighted({3, 2, 6, 2, 1}));
+  enum class Pattern : std::uint8_t { Same, OneWord, EachAxis, OneAxisKept, OneAxisLost, Outer };
+  const auto pattern = static_cast<Pattern>(choices_.weighted({3, 2, 6, 2, 1, 2}));
   Dims& smaller = choices_.one_in(3) ? pair.first : pair.second;
   const std::size_t special = choices_.below(std::max<std::size_t>(output.size(), 1));
   for (std::size_t axis = 0; axis < output.size(); ++axis) {
@@ -159,7 +159,9 @@ std::pair<Dims, Dims> Sizes::broadcast_pair(const Dims& output) {
         (pattern == Pattern::OneAxisLost && axis == special)) {
       smaller[axis] = 1;
     }
-    const std::size_t stretched = pattern == Pattern::EachAxis ? choices_.below(3) : 0;
+    const std::size_t stretched = pattern == Pattern::EachAxis ? choices_.below(3)
+                                  : pattern == Pattern::Outer  ? 1 + (axis + special) % 2
+                                                               : 0;
     if (stretched == 1) pair.first[axis] = 1;
     if (stretched == 2) pair.second[axis] = 1;
   }

@@ -39,28 +39,12 @@ const Focus& the_focus() {
 
 void mark(std::uint64_t feature) { feature_seen[feature % feature_seen.size()] = 1; }
 
-void count(const Case& request, const Verdict& verdict) {
-  activity().tally.add(verdict);
-  if (verdict.skip) return;
-  Counts& counts = activity().exercised[std::string(request.op->name())];
-  ++counts[std::string(verdict.refusal ? name(*verdict.refusal) : kAcceptedColumn)];
-  if (verdict.cells == 0) return;
-  const int depth = request.window ? request.window->depth
-                                   : depth_for(element_count(request.op->specify(request)->shape));
-  const std::optional<int> splits = request.schedule.splits;
-  ++counts[splits ? fmt::format("{}{}", kSplitsPrefix, std::min(*splits, depth))
-                  : std::string(kOwnCutColumn)];
-  for (const std::string& name : declaration().instruction_sets) {
-    if (!name.empty()) ++counts[fmt::format("{}{}", kInstructionSetPrefix, name)];
-  }
-}
-
 /// In a campaign only the first case of each key is saved, and the others are counted.
 void report(InputBytes input, const Finding& finding) {
   static std::set<std::string> saved;
-  Reported reported{.failing = case_from(input, the_focus()),
-                    .finding = finding,
-                    .subject = {options().target, declaration().rules, options().overrides}};
+  Reported reported{.failing = case_from(input, the_focus()), .finding = finding};
+  reported.subject = {options().target, declaration().rules_for(*reported.failing.op),
+                      options().overrides};
   const std::string key = key_of(reported.failing, finding.kind);
   ++activity().hits[key];
   if (!saved.insert(key).second) return;
@@ -104,7 +88,7 @@ int run_one(InputBytes input) {
   const Verdict verdict =
       judge(request, runner(),
             {.steps = 0x1p20, .diagnoses = !options().in_campaign, .known = options().known});
-  count(request, verdict);
+  activity().add(request, verdict, declaration());
   if (verdict.skip) return -1;
   if (!verdict.finding) {
     for (const std::uint64_t feature : features_of(request)) mark(feature);

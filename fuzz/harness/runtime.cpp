@@ -147,7 +147,7 @@ const Declaration& declaration() {
     Declaration declared = is_plugin(options().target)
                                ? parse_declaration(latest->description.data())
                                : target().declaration();
-    declared.rules = options().overrides.applied_to(declared.rules);
+    declared.apply(options().overrides);
     return declared;
   }();
   return kDeclaration;

@@ -85,7 +85,7 @@ Observation call(const Job& job, Runner& runner, const Effort& effort, Verdict& 
   Observation observation = observe(runner, job, std::min(timeout, left));
   if (has_hung(observation) && left < timeout) {
     verdict.skip = Skip::CutOff;
-  } else if (has_hung(observation) && effort.repeats_hangs) {
+  } else if (has_hung(observation) && effort.repeats_hangs && !runner.is_lost()) {
     // A busy machine can hold a call up, but hardly twice.
     observation = observe(runner, job, timeout);
     verdict.stalled = !has_hung(observation);
@@ -93,6 +93,7 @@ Observation call(const Job& job, Runner& runner, const Effort& effort, Verdict& 
   if (!observation.runs.empty() &&
       observation.runs.front().answer == std::unexpected(kUnsupported)) {
     verdict.skip = Skip::Unsupported;
+    verdict.remark = observation.runs.front().remark;
   }
   verdict.work = job.work;
   verdict.time = observation.time;

@@ -46,10 +46,15 @@ Finding trespass_of(const Job& job, const Trespass& trespass) {
                        name, size)}};
 }
 
-std::optional<Finding> check_answer(const Specified& specified, const Answer& answer) {
+std::optional<Finding> check_answer(const Specified& specified, const Run& run) {
+  const Answer& answer = run.answer;
   const std::optional<Refusal> refusal = specified.refusal();
   const Answer due = refusal ? Answer(std::unexpect, *refusal) : specified.output().shape;
   if (answer == due || (refusal && answer == std::unexpected(kAnyRefusal))) return std::nullopt;
+  if (!answer && !run.remark.empty()) {
+    return Finding{due && answer.error() == kNoTensor ? Kind::Shape : Kind::Refusal,
+                   {"the target " + run.remark, "the specification gives " + show(due)}};
+  }
   return Finding{answer && due ? Kind::Shape : Kind::Refusal,
                  {fmt::format("the target {}; the specification gives {}",
                               answer && refusal ? "accepts the request" : "gives " + show(answer),
@@ -84,7 +89,7 @@ std::vector<Finding> check_conduct(const Job& job, const Specified& specified,
         findings.emplace_back(*std::move(finding)).variant = distinguish(run, observation.runs);
     };
     // All else follows from a wrong answer.
-    if (std::optional<Finding> wrong = check_answer(specified, run.answer)) {
+    if (std::optional<Finding> wrong = check_answer(specified, run)) {
       add(std::move(wrong));
       continue;
     }

@@ -63,10 +63,13 @@ Verdict judge_expanded(const Case& request, Runner& runner, const Effort& effort
   if (!verdict.finding && request.expect)
     verdict.finding = check_expected_answer(*request.expect, specified);
   if (!verdict.finding && has_words) {
-    check_words({job, specified, observation.runs, target.rules}, effort, excuses, verdict);
+    const Rules rules = target.rules_for(*request.op);
+    check_words({job, specified, observation.runs, rules}, effort, excuses, verdict);
   }
   verdict.known = excuses.uses();
   if (verdict.finding) verdict.finding->facts = facts_of_case(blamed, of_blamed);
+  if (verdict.finding && observation.failure && effort.on_failure)
+    effort.on_failure(request, *verdict.finding);
   return verdict;
 }
 

@@ -34,6 +34,8 @@ struct Effort {
   std::shared_ptr<const KnownFindings> known = std::make_shared<KnownFindings>();
   /// Those of them that take too long to see again and again. Cases that fit one are skipped.
   std::set<const KnownFinding*> avoided;
+  /// Told at once of each crash and hang.
+  std::function<void(const Case&, const Finding&)> on_failure;
 };
 
 /// For cases that someone chose to keep.
@@ -42,6 +44,8 @@ inline constexpr double kReplaySteps = 0x1p24;
 struct Verdict {
   /// If it is set, the case was not judged.
   std::optional<Skip> skip;
+  /// Why the target does not support it, if it said.
+  std::string remark;
   std::optional<Finding> finding;
   /// The specification's refusal.
   std::optional<Refusal> refusal;

@@ -48,7 +48,8 @@ std::string draw_wrong_cells(const Case& request, Runner& runner, const Effort& 
   for (const std::uint64_t slot : slots) {
     const bool right = std::ranges::all_of(outputs, [&](std::span<const float> output) {
       return bits_of(output[slot]) != job.poison &&
-             !specified.rule(slot, output[slot], runner.declaration().rules).is_wrong();
+             !specified.rule(slot, output[slot], runner.declaration().rules_for(*whole.op))
+                  .is_wrong();
     });
     char& mark = marks[slot / columns / tall][slot % columns / wide];
     mark = right && mark != kWrongMark ? kRightMark : kWrongMark;

@@ -1,6 +1,7 @@
 #include "judge/specified.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/f32.h"
@@ -52,7 +53,8 @@ Ruling Specified::rule(std::uint64_t slot, float got, const Rules& rules) const 
     if (needs_free_order(terms, rules)) return rule_in_any_order(terms, got, rules);
   }
   const float due = word(slot);
-  if (same(slot, got, due) || (rules.allows(Allowance::ZeroSign) && got == 0 && due == 0)) {
+  if (same(slot, got, due) || (rules.allows(Allowance::ZeroSign) && got == 0 && due == 0) ||
+      (rules.allows(Allowance::NanPayload) && std::isnan(got) && std::isnan(due))) {
     return {Ruling::Is::Right};
   }
   if (output().rule) return output().rule(cell, got, rules);

@@ -47,6 +47,12 @@ std::vector<const Op*> ops_of(std::string_view family) {
   return ops;
 }
 
+std::string list_ops(std::span<const Op* const> ops) {
+  std::string text;
+  for (const Op* op : ops) text += fmt::format("{}{}", text.empty() ? "" : ", ", op->name());
+  return text;
+}
+
 const Op& op_named(std::string_view name) {
   std::vector<std::string_view> names;
   for (const Op* op : all_ops()) {

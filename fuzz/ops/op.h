@@ -134,6 +134,9 @@ std::span<const Op* const> all_ops();
 
 std::vector<const Op*> ops_of(std::string_view family);
 
+/// "matmul, gather"
+std::string list_ops(std::span<const Op* const> ops);
+
 /// Throws a UserError that lists the names.
 const Op& op_named(std::string_view name);
 

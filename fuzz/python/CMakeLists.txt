@@ -1,13 +1,41 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module NumPy)
+if(NOT Python_FOUND)
+  message(FATAL_ERROR "tensorlaws needs the headers of Python 3.11 or later.\n"
+          "On Debian or Ubuntu: sudo apt-get install python3-dev")
+endif()
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(python_kernels NOMINSIZE NB_SUPPRESS_WARNINGS
-                    binding/array.cpp binding/call.cpp binding/kernels.cpp)
-set_target_properties(python_kernels PROPERTIES OUTPUT_NAME kernels)
-target_include_directories(python_kernels PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
-target_link_libraries(python_kernels PRIVATE tensorlaws::kernels Python::NumPy)
-# Calls within the kernels can then be inlined, and none of their names clashes with another module's.
+function(add_module target name library)
+  nanobind_add_module(${target} NOMINSIZE NB_SUPPRESS_WARNINGS binding/array.cpp ${ARGN})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} INSTALL_RPATH $ORIGIN/_native)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
+  target_link_libraries(${target} PRIVATE ${library} Python::NumPy)
+  # No name of ours then clashes with another module's, or with a plug-in's.
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
+  install(TARGETS ${target} LIBRARY DESTINATION tensorlaws)
+endfunction()
+
+add_module(python_kernels kernels tensorlaws::kernels binding/call.cpp binding/kernels.cpp)
+add_module(python_engine _engine tensorlaws_engine
+           binding/engine.cpp binding/request.cpp binding/serving.cpp)
+# Calls within the kernels can then be inlined.
 set_target_properties(tensorlaws_kernels PROPERTIES CXX_VISIBILITY_PRESET hidden)
-install(TARGETS python_kernels LIBRARY DESTINATION tensorlaws)
+
+# The wheel carries the shared libraries that not every system has.
+set_target_properties(tensorlaws PROPERTIES INSTALL_RPATH $ORIGIN)
+install(TARGETS tensorlaws RUNTIME DESTINATION tensorlaws/_native)
+foreach(library hwy::hwy TBB::tbb fmt::fmt)
+  get_target_property(type ${library} TYPE)
+  if(type STREQUAL SHARED_LIBRARY)
+    install(FILES $<TARGET_FILE:${library}> DESTINATION tensorlaws/_native
+            RENAME $<TARGET_SONAME_FILE_NAME:${library}>)
+  endif()
+endforeach()
+foreach(package libhwy-dev libtbb-dev libfmt-dev libcereal-dev libcli11-dev nlohmann-json3-dev)
+  foreach(root "" ${TENSORLAWS_UNPACKED})
+    install(FILES ${root}/usr/share/doc/${package}/copyright OPTIONAL
+            DESTINATION tensorlaws/_native/licenses RENAME ${package})
+  endforeach()
+endforeach()

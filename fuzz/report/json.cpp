@@ -40,6 +40,7 @@ std::string format_json(const Summary& summary) {
               {"cases", tally.cases},
               {"skipped", tally.skipped},
               {"skips", tally.skips},
+              {"unsupported", tally.unsupported},
               {"refused", tally.refused},
               {"sampled", tally.sampled},
               {"reduced", tally.reduced},
@@ -52,7 +53,11 @@ std::string format_json(const Summary& summary) {
               {"errors", summary.errors},
               {"known", known},
               {"findings", findings}};
-  if (!summary.name.empty()) report["name"] = summary.name;
+  for (const auto& [allowance, ops] : summary.declared.op_allowances) {
+    for (const Op* op : ops)
+      report["op_allowances"][std::string(op->name())].push_back(name(allowance));
+  }
+  if (!summary.declared.name.empty()) report["name"] = summary.declared.name;
   if (summary.seed) report["seed"] = *summary.seed;
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

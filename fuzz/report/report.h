@@ -7,16 +7,13 @@
 
 namespace tensorlaws {
 
-/// The command that shows the finding again.
+/// The command that shows the finding again. Empty if no command can load its target.
 std::string replay_command(const Reported& reported);
 
 /// The block that starts with FAIL.
 std::string format_finding(const Reported& reported, bool with_known_entry = false);
 
 std::string format_reader_finding(const Path& file);
-
-/// "matmul, gather"
-std::string list_ops(std::span<const Op* const> ops);
 
 struct KnownResult {
   const KnownFinding* entry;

@@ -61,16 +61,16 @@ std::string listed(const Range& items, const Name& name_of) {
   return text;
 }
 
-}  // namespace
-
-std::string list_ops(std::span<const Op* const> ops) {
-  return listed(ops, [](const Op* op) { return op->name(); });
+std::string file_argument(const Reported& reported) {
+  const std::string file = reported.file.string();
+  return quote_for_shell(file.starts_with('-') ? "./" + file : file);
 }
 
+}  // namespace
+
 std::string replay_command(const Reported& reported) {
-  const std::string file = reported.file.string();
-  return fmt::format("tensorlaws replay {} --target {}{}{}",
-                     quote_for_shell(file.starts_with('-') ? "./" + file : file),
+  if (!has_loadable_name(reported.subject.target)) return "";
+  return fmt::format("tensorlaws replay {} --target {}{}{}", file_argument(reported),
                      quote_for_shell(reported.subject.target),
                      reported.subject.overrides.as_options(),
                      reported.subject.sanitized ? " --sanitized" : "");
@@ -112,7 +112,13 @@ std::string format_finding(const Reported& reported, bool with_known_entry) {
                      ? "no entry is suggested: its cases have nothing in common but the op"
                      : *reported.known_entry);
   }
-  if (!reported.file.empty()) add("replay", replay_command(reported));
+  if (reported.file.empty()) return printable(text);
+  const std::string command = replay_command(reported);
+  if (command.empty()) add("saved", reported.file.string());
+  add("replay",
+      command.empty() ? "run the same check again; it starts with its saved findings" : command);
+  if (is_python(reported.subject.target))
+    add("script", "tensorlaws script " + file_argument(reported));
   return printable(text);
 }
 

@@ -38,12 +38,18 @@ std::vector<std::string> notes_on(const Summary& summary) {
   for (const auto& [name, text] : kSkipReasons) {
     if (const auto count = tally.skips.find(name); count != tally.skips.end()) {
       notes.push_back(fmt::format("{} skipped: {}", fmt::group_digits(count->second), text));
+      if (name != "unsupported") continue;
+      for (const auto& [reason, cases] : tally.unsupported) {
+        notes.push_back(fmt::format("  {} of them: {}", fmt::group_digits(cases), reason));
+      }
     }
   }
   if (!summary.unjudged.empty() && tally.cases > 0) {
     notes.push_back("no case was judged of " + list_ops(summary.unjudged));
   }
   note(summary.errors.size(), "error", "{}");
+  if (summary.unguided)
+    notes.emplace_back("no coverage guidance: the cases came from the seeded generator");
   if (!summary.page.empty()) notes.push_back("report  " + summary.page.string());
   if (summary.interrupted) notes.emplace_back("interrupted before the end");
   return notes;
@@ -76,9 +82,10 @@ std::string format_totals(const Summary& summary) {
                       counted(tally.cases, "case"), fmt::group_digits(tally.skipped),
                       counted(findings, "finding"), summary.subject.target,
                       summary.seed ? fmt::format("  seed {}", *summary.seed) : "");
-  if (is_plugin(summary.subject.target) || !summary.subject.rules.is_strict()) {
-    text += fmt::format("  {} is held to {}\n", summary.name.empty() ? "it" : summary.name,
-                        show(summary.subject.rules));
+  const Declaration& declared = summary.declared;
+  if (!declared.built_in || !declared.rules.is_strict()) {
+    text += fmt::format("  {} is held to {}\n", declared.name.empty() ? "it" : declared.name,
+                        show_rules(declared));
   }
   text +=
       fmt::format("  {} compared with the oracle, {} due, {:.1f} s\n", counted(tally.cells, "cell"),

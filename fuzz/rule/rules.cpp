@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::array<std::string_view, 2> kOrderNames{"exact", "any"};
 constexpr std::array<std::string_view, kAllowances.size()> kAllowanceNames{
-    "flush-subnormals", "zero-sign", "reciprocal-divide", "tf32"};
+    "flush-subnormals", "zero-sign", "reciprocal-divide", "tf32", "nan-payload"};
 constexpr std::string_view kNoAllowance = "none";
 
 template <class Enum, class Names>
@@ -54,9 +54,11 @@ void Overrides::add_allowance(std::string_view text) {
   if (place == allow.end() || *place != text) allow.emplace(place, text);
 }
 
+bool Overrides::drops_declared() const { return std::ranges::count(allow, kNoAllowance) > 0; }
+
 Rules Overrides::applied_to(Rules declared) const {
   declared.order = order.value_or(declared.order);
-  if (std::ranges::count(allow, kNoAllowance) > 0) declared.allowed = 0;
+  if (drops_declared()) declared.allowed = 0;
   for (const std::string& text : allow) {
     if (text != kNoAllowance) declared.allow(allowance_named(text));
   }

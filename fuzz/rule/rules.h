@@ -12,10 +12,17 @@
 namespace tensorlaws {
 
 enum class Order : std::uint8_t { Exact, Any };
-enum class Allowance : std::uint8_t { FlushSubnormals, ZeroSign, ReciprocalDivide, Tf32 };
+enum class Allowance : std::uint8_t {
+  FlushSubnormals,
+  ZeroSign,
+  ReciprocalDivide,
+  Tf32,
+  NanPayload
+};
 
 inline constexpr std::array kAllowances{Allowance::FlushSubnormals, Allowance::ZeroSign,
-                                        Allowance::ReciprocalDivide, Allowance::Tf32};
+                                        Allowance::ReciprocalDivide, Allowance::Tf32,
+                                        Allowance::NanPayload};
 
 std::string_view name(Order order);
 std::string_view name(Allowance allowance);
@@ -54,6 +61,7 @@ struct Overrides {
   /// Throws a UserError for an unknown name.
   void add_allowance(std::string_view text);
 
+  bool drops_declared() const;
   Rules applied_to(Rules declared) const;
 
   /// As on the command line, each after a space.

@@ -67,13 +67,9 @@ class Checker {
 
  private:
   Case draw(const Drawn& drawn) const {
-    SeededChoices choices(check_.seed, drawn.number);
-    Focus focus = check_.small ? small_cases(check_.ops) : Focus{.ops = check_.ops};
-    focus.target = &settings_.declaration;
-    if (drawn.reduced) focus.largest = Scale::Small;
-    // The pacer sees to it that a plug-in has the time.
-    if (!settings_.declaration.built_in) focus.broadest = 0x1p31;
-    return generate(choices, focus);
+    return draw_case(check_.seed, drawn.number, drawn.reduced,
+                     check_.small ? small_cases(check_.ops) : Focus{.ops = check_.ops},
+                     settings_.declaration);
   }
 
   bool is_over() {
@@ -95,7 +91,8 @@ class Checker {
   Verdict judge_in_time(const Case& request, bool paced, Runner& runner) {
     Effort effort = settings_.effort;
     effort.diagnoses = false;
-    if (check_.time) {
+    // A host cannot be cut off.
+    if (check_.time && !settings_.worker.host) {
       effort.deadline = start_ + std::chrono::duration_cast<Clock::duration>(
                                      std::min<Seconds>(*check_.time, std::chrono::years(100)));
     }

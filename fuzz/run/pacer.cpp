@@ -32,9 +32,23 @@ void Pacer::note(const Op& op, const Verdict& verdict) {
   Speed& speed = speeds_[op.signature().family];
   // A call that did not run to its end says nothing of the speed.
   const bool has_run = verdict.cells > 0;
-  if (has_run && verdict.work >= speed.work / 8) speed.per_step = verdict.time / verdict.work;
+  // The first call on each shape of a target that compiles says nothing either.
+  const bool tells =
+      settings_.declaration.reuse > 1
+          ? speed.per_step == Seconds::zero() || verdict.time < speed.per_step * verdict.work
+          : verdict.work >= speed.work / 8;
+  if (has_run && tells) speed.per_step = verdict.time / verdict.work;
   // A target that supports only large cases must get them all the same.
   if (has_run || verdict.skip == Skip::Unsupported) speed.work = std::max(speed.work, verdict.work);
+}
+
+Case draw_case(std::uint64_t seed, std::uint64_t number, bool reduced, Focus focus,
+               const Declaration& target) {
+  focus.target = &target;
+  if (reduced) focus.largest = Scale::Small;
+  // The pacer sees to it that a plug-in has the time.
+  if (!target.built_in) focus.broadest = 0x1p31;
+  return generate(seed, number, focus);
 }
 
 }  // namespace tensorlaws

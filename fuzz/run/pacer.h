@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string_view>
 
+#include "generate/generate.h"
 #include "run/settings.h"
 
 namespace tensorlaws {
@@ -31,5 +32,9 @@ class Pacer {
   std::map<std::string_view, Speed> speeds_;
   Seconds spent_{};
 };
+
+/// Case `number` of a seeded run, or with `reduced` the small one that stands in for it.
+Case draw_case(std::uint64_t seed, std::uint64_t number, bool reduced, Focus focus,
+               const Declaration& target);
 
 }  // namespace tensorlaws

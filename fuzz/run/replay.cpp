@@ -108,6 +108,7 @@ void add_result(const Replayed& replayed, const OrError<Verdict>& verdict, Summa
   test.findings.push_back(summary.findings.size());
   Reported& reported =
       summary.findings.emplace_back(request, *verdict->finding, summary.subject, replayed.file);
+  reported.subject.rules = summary.declared.rules_for(*request.op);
   if (replayed.contents.cases.size() > 1) reported.position = replayed.position;
 }
 

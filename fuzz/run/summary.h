@@ -21,9 +21,12 @@ struct Subject {
   bool sanitized = false;
 };
 
-inline Subject subject_of(const RunSettings& settings) {
+/// With the rules of one op, or those of all.
+inline Subject subject_of(const RunSettings& settings, const Op* op = nullptr) {
   const WorkerCommand& worker = settings.worker;
-  return {worker.target, settings.declaration.rules, worker.overrides, worker.sanitized};
+  const Declaration& declared = settings.declaration;
+  return {worker.target, op != nullptr ? declared.rules_for(*op) : declared.rules, worker.overrides,
+          worker.sanitized};
 }
 
 /// A finding and its case, ready to show.
@@ -59,8 +62,7 @@ struct TestResult {
 struct Summary {
   std::string command;
   Subject subject;
-  /// What a plug-in calls itself.
-  std::string name;
+  Declaration declared;
   std::shared_ptr<const KnownFindings> known;
   /// `--known` was given.
   bool has_known_file = false;
@@ -77,13 +79,15 @@ struct Summary {
   std::vector<std::string> errors;
   /// A campaign's report.
   Path page;
+  /// A campaign on the seeded generator.
+  bool unguided = false;
   Seconds time{};
   bool interrupted = false;
 };
 
 inline Summary summary_of(std::string command, const RunSettings& settings) {
-  return {std::move(command), subject_of(settings), settings.declaration.name,
-          settings.effort.known, !settings.known_file.empty()};
+  return {std::move(command), subject_of(settings), settings.declaration, settings.effort.known,
+          !settings.known_file.empty()};
 }
 
 }  // namespace tensorlaws

@@ -2,13 +2,16 @@
 
 #include <array>
 
+#include "support/text.h"
+
 namespace tensorlaws {
 namespace {
 
 constexpr std::array kNumbers{&Tally::cases,    &Tally::refused, &Tally::sampled,
                               &Tally::skipped,  &Tally::cells,   &Tally::undecided,
                               &Tally::unsteady, &Tally::stalled, &Tally::reduced};
-constexpr std::array kCounts{&Tally::skips, &Tally::known_fits, &Tally::known_occurs};
+constexpr std::array kCounts{&Tally::skips, &Tally::unsupported, &Tally::known_fits,
+                             &Tally::known_occurs};
 
 }  // namespace
 
@@ -26,6 +29,9 @@ void Tally::add(const Verdict& verdict) {
   if (verdict.skip) {
     ++skipped;
     ++skips[std::string(kSkipReasons[std::to_underlying(*verdict.skip)].name)];
+    constexpr std::size_t kMostReasons = 20;
+    const bool has_room = unsupported.size() < kMostReasons || unsupported.contains(verdict.remark);
+    if (!verdict.remark.empty() && has_room) ++unsupported[printable(verdict.remark)];
     return;
   }
   ++cases;

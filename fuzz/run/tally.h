@@ -30,6 +30,8 @@ struct Tally {
   std::uint64_t reduced = 0;
   /// By the name of the reason.
   Counts skips;
+  /// The unsupported ones, by the first few reasons that the target gave.
+  Counts unsupported;
   /// By a known finding's label: the cases that it fits, and those in which it occurred.
   Counts known_fits;
   Counts known_occurs;

@@ -16,6 +16,9 @@ constexpr int kAttempts = 10;
 
 constexpr double kBriefSteps = 0x1p18;
 
+/// Someone else's target may be slow, or compile each new shape.
+constexpr Seconds kMostTimeToShrink{30};
+
 /// Takes the candidate as the finding's case if it fails in a new process.
 bool confirm(Reported& reported, const Case& candidate, const RunSettings& settings) {
   std::optional<Finding> finding = reproduce(candidate, settings);
@@ -43,7 +46,9 @@ Case shrink_with(const Reported& reported, const RunSettings& settings, bool new
     if (verdict.finding && verdict.sampled) effort = brief;
     runner.retire();
   }
+  const auto end = std::chrono::steady_clock::now() + kMostTimeToShrink;
   return shrink(reported.failing, [&](const Case& candidate) {
+    if (!settings.declaration.built_in && std::chrono::steady_clock::now() > end) return false;
     if (new_processes) runner.retire();
     const std::optional<Finding> finding = judge(candidate, runner, effort).finding;
     return finding && finding->kind == kind;
@@ -146,8 +151,10 @@ std::optional<Finding> reproduce(const Case& failing, const RunSettings& setting
 
 Reported triage(const Case& failing, const Finding& finding, const std::string& origin,
                 const RunSettings& settings, const History& history) {
-  Reported reported{
-      .failing = failing, .finding = finding, .subject = subject_of(settings), .ops = {failing.op}};
+  Reported reported{.failing = failing,
+                    .finding = finding,
+                    .subject = subject_of(settings, failing.op),
+                    .ops = {failing.op}};
   try {
     // A huge case is too slow to try again and again.
     reported.reproduced = failing.huge ? confirm(reported, failing, settings)
@@ -171,6 +178,7 @@ Reported triage(const Case& failing, const Finding& finding, const std::string& 
   } else if (failing.op->describe(reported.failing) != before) {
     reported.shrunk_from = before;
   }
+  reported.subject.rules = settings.declaration.rules_for(*reported.failing.op);
   record(reported, origin);
   return reported;
 }

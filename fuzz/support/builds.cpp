@@ -1,12 +1,30 @@
 #include "support/builds.h"
 
+#include <cstdlib>
+
 #include "support/error.h"
 
 namespace tensorlaws {
+namespace {
+
+Path own_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
+
+}  // namespace
+
+bool is_in_build_tree() { return std::filesystem::exists(own_folder() / "../CMakeCache.txt"); }
+
+std::optional<std::string> own_python() {
+  const char* python = std::getenv("TENSORLAWS_OWN_PYTHON");
+  const bool in_package = std::filesystem::exists(own_folder() / "../py.typed");
+  return python != nullptr && in_package ? std::optional(python) : std::nullopt;
+}
 
 Path sanitized_program(std::string_view name) {
-  const Path folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-  Path program = (folder / "../../asan/bin" / name).lexically_normal();
+  if (own_python()) {
+    throw UserError(
+        "the Python package has no sanitized build; in a checkout, scripts/run makes one");
+  }
+  Path program = (own_folder() / "../../asan/bin" / name).lexically_normal();
   if (!std::filesystem::exists(program)) {
     throw UserError("{} is missing; scripts/run builds it", program.string());
   }

@@ -1,11 +1,19 @@
 // Where the programs are that this one starts.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "support/files.h"
 
 namespace tensorlaws {
+
+/// False if this program was installed, and so has no sanitized build beside it.
+bool is_in_build_tree();
+
+/// The Python whose package this program is part of, if it is.
+std::optional<std::string> own_python();
 
 /// A program of the sanitized build, which lies beside this one's: build/asan/bin for
 /// build/release/bin. Throws a UserError that says how to build it if it is missing.

@@ -7,6 +7,9 @@ void catch_interrupts();
 
 bool interrupted();
 
+/// Has the effect of such a signal.
+void interrupt();
+
 /// Thrown out of a wait that an interrupt has cut short.
 struct Interrupted {};
 

@@ -20,22 +20,38 @@
 #include "support/error.h"
 
 namespace tensorlaws {
+namespace {
+
+Descriptor make_output() {
+  Descriptor output(memfd_create("output", MFD_CLOEXEC));
+  if (!output.is_open()) throw std::system_error(errno, std::generic_category(), "memfd_create");
+  // Appending lets `forget_output` truncate the file under the child.
+  fcntl(output.get(), F_SETFL, O_APPEND);
+  return output;
+}
+
+/// A copy whose number is none of those that the child fills.
+Descriptor out_of_the_way(int number) {
+  return Descriptor(number >= 0 ? fcntl(number, F_DUPFD_CLOEXEC, Process::kParentsError + 1) : -1);
+}
+
+}  // namespace
+
+Process::Process(const std::function<pid_t(const Descriptor&)>& start)
+    : output_(make_output()), id_(start(output_)) {}
 
 Process::Process(const std::vector<std::string>& command, const Descriptor& channel,
-                 const Descriptor& memory)
-    : output_(memfd_create("output", MFD_CLOEXEC)) {
-  if (!output_.is_open()) throw std::system_error(errno, std::generic_category(), "memfd_create");
-  // Appending lets `forget_output` truncate the file under the child.
-  fcntl(output_.get(), F_SETFL, O_APPEND);
-
-  // Its own number may be kChannel, which the child fills first.
-  const Descriptor moved(memory.is_open() ? fcntl(memory.get(), F_DUPFD_CLOEXEC, kMemory + 1) : -1);
+                 const Descriptor& memory, bool lend_error)
+    : output_(make_output()) {
+  const Descriptor moved = out_of_the_way(memory.get());
+  const Descriptor own_error = out_of_the_way(lend_error ? STDERR_FILENO : -1);
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, output_.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&files, output_.get(), STDERR_FILENO);
   if (channel.is_open()) posix_spawn_file_actions_adddup2(&files, channel.get(), kChannel);
   if (moved.is_open()) posix_spawn_file_actions_adddup2(&files, moved.get(), kMemory);
+  if (own_error.is_open()) posix_spawn_file_actions_adddup2(&files, own_error.get(), kParentsError);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 
   sigset_t blocked;
@@ -63,7 +79,13 @@ Process::~Process() { reap(); }
 void Process::reap() noexcept {
   if (status_) return;
   kill(id_, SIGKILL);
-  waitpid(id_, &status_.emplace(), 0);
+  wait();
+}
+
+void Process::wait() {
+  if (status_) return;
+  while (waitpid(id_, &status_.emplace(), 0) < 0 && errno == EINTR) {
+  }
 }
 
 std::uint64_t Process::resident_bytes() const {
@@ -107,9 +129,9 @@ std::pair<Descriptor, Descriptor> make_channel() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-void exit_with_channel() {
-  std::thread([] {
-    pollfd closed{.fd = Process::kChannel, .events = POLLRDHUP};
+void exit_with_channel(int channel) {
+  std::thread([channel] {
+    pollfd closed{.fd = channel, .events = POLLRDHUP};
     while (poll(&closed, 1, -1) <= 0) {
     }
     std::_Exit(0);

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,15 +16,19 @@ namespace tensorlaws {
 /// Interrupts are blocked in it, so that a Ctrl-C is never taken for its crash.
 class Process {
  public:
-  /// `channel` and `memory`, if given, become the child's descriptors kChannel and kMemory.
+  /// `channel` and `memory`, if given, become the child's descriptors kChannel and kMemory. With
+  /// `lend_error`, this process's standard error becomes its kParentsError.
   explicit Process(const std::vector<std::string>& command, const Descriptor& channel = {},
-                   const Descriptor& memory = {});
+                   const Descriptor& memory = {}, bool lend_error = false);
+  /// For one that `start` makes in another way, and that writes to `output`.
+  explicit Process(const std::function<pid_t(const Descriptor& output)>& start);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
 
   static constexpr int kChannel = 3;
   static constexpr int kMemory = 4;
+  static constexpr int kParentsError = 5;
 
   /// Not counting files and shared memory.
   std::uint64_t resident_bytes() const;
@@ -31,7 +36,10 @@ class Process {
   /// Kills it if it still runs, and says how it ended.
   std::string end();
 
-  /// After `end`. Nothing if a signal ended it.
+  /// Until it ends by itself.
+  void wait();
+
+  /// After `end` or `wait`. Nothing if a signal ended it.
   std::optional<int> exit_status() const;
 
   /// The last 64 KiB that it has printed since `forget_output`.
@@ -53,7 +61,7 @@ std::pair<Descriptor, Descriptor> make_channel();
 
 /// For a child: from now on it exits as soon as the parent's end of its channel closes, whatever it
 /// is doing then.
-void exit_with_channel();
+void exit_with_channel(int channel = Process::kChannel);
 
 /// The last 64 KiB of an open file. Empty for a terminal or a pipe.
 std::string read_tail(int file);

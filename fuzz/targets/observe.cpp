@@ -202,8 +202,12 @@ class Observer {
     // Which of a batch's calls changed an input is not known, so it goes to the first.
     std::optional<Trespass> on_inputs = stage_->trespass();
     for (std::size_t at = 0; at < variants.size(); ++at) {
-      Run run{variants[at], (*reply)[at].answer, outputs[at].floats(), (*reply)[at].pieces,
-              std::exchange(on_inputs, std::nullopt)};
+      Run run{variants[at],
+              (*reply)[at].answer,
+              outputs[at].floats(),
+              (*reply)[at].pieces,
+              std::exchange(on_inputs, std::nullopt),
+              (*reply)[at].remark};
       if (const auto element = outputs[at].breach()) {
         run.trespass = Trespass{std::nullopt, *element, run.output.size()};
       }

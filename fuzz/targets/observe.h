@@ -44,6 +44,7 @@ struct Run {
   std::span<const float> output;
   std::uint64_t pieces = 0;
   std::optional<Trespass> trespass;
+  std::string remark;
 };
 
 struct Observation {

@@ -48,6 +48,10 @@ class PluginCall {
 
   const tensorlaws_call* get() const { return &call_; }
 
+  static Answer answer(const Call& call, int code) {
+    return code == 0 ? Answer(output_shape(call)) : std::unexpected(Code(code));
+  }
+
  private:
   /// Never null, even for a rank of 0.
   std::int64_t* keep(std::vector<std::int64_t> integers) {
@@ -102,8 +106,7 @@ class PluginTarget : public Target {
     const PluginCall converted(call, declaration_.splits);
     const oracle::DefaultEnvironment ours;
     std::fesetenv(&mode_);
-    const int code = run_(converted.get());
-    return code == 0 ? Answer(PluginCall::output_shape(call)) : std::unexpected(Code(code));
+    return PluginCall::answer(call, run_(converted.get()));
   }
 
  private:
@@ -150,7 +153,24 @@ class PluginTarget : public Target {
   std::fenv_t mode_{};
 };
 
+class FunctionTarget : public DescribedTarget {
+ public:
+  FunctionTarget(std::string description, PluginFunction function)
+      : DescribedTarget(std::move(description)), function_(std::move(function)) {}
+
+  Answer run(const Call& call) const override {
+    return PluginCall::answer(call, function_(*PluginCall(call, declaration().splits).get()));
+  }
+
+ private:
+  PluginFunction function_;
+};
+
 }  // namespace
+
+std::unique_ptr<Target> make_function_target(std::string description, PluginFunction function) {
+  return std::make_unique<FunctionTarget>(std::move(description), std::move(function));
+}
 
 std::unique_ptr<Target> load_plugin(const Path& path) {
   return std::make_unique<PluginTarget>(path);

@@ -88,10 +88,11 @@ Reply perform(const Target& target, TensorMemory& memory, const Batch& batch) {
     CountingExecutor executor(threads ? static_cast<kernels::Executor&>(plain_threads)
                                       : few_threads);
     try {
+      std::string remark;
       Answer answer =
           target.run({batch.request, step.variant, buffers.inputs_of(batch.request), executor,
-                      batch.shape, buffers.at<float>(step.output), batch.strides});
-      results.push_back({std::move(answer), executor.count()});
+                      batch.shape, buffers.at<float>(step.output), batch.strides, &remark});
+      results.push_back({std::move(answer), executor.count(), std::move(remark)});
     } catch (const std::bad_alloc&) {
       return std::unexpected(Failure{Failure::Kind::Memory, "an allocation failed"});
     } catch (const std::exception& error) {

@@ -41,6 +41,7 @@ struct Failure {
 struct StepResult {
   Answer answer;
   std::uint64_t pieces = 0;
+  std::string remark;
 };
 
 /// A result for each step.
@@ -57,6 +58,8 @@ class Runner {
   virtual const Declaration& declaration() = 0;
   virtual TensorMemory& memory() = 0;
   virtual Reply run(const Batch& batch, Seconds timeout) = 0;
+  /// It can make no further call.
+  virtual bool is_lost() const { return false; }
 };
 
 /// In this process, which a crash or a hang takes with it.
@@ -64,7 +67,7 @@ class LocalRunner : public Runner {
  public:
   explicit LocalRunner(const Target& target, const Overrides& overrides = {})
       : target_(target), declaration_(target.declaration()) {
-    declaration_.rules = overrides.applied_to(declaration_.rules);
+    declaration_.apply(overrides);
   }
 
   const Declaration& declaration() override { return declaration_; }

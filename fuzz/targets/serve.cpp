@@ -1,13 +1,13 @@
-// The worker's side of worker.h.
+#include "targets/serve.h"
+
 #include <fcntl.h>
 #include <sys/resource.h>
 
 #include <cstdio>
 
 #include "support/error.h"
-#include "targets/channel.h"
+#include "support/process.h"
 #include "targets/wire.h"
-#include "targets/worker.h"
 
 // Null in a build without AddressSanitizer.
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -32,33 +32,53 @@ std::string answer(const Target& target, TensorMemory& memory, const Batch& batc
   return encode(std::unexpected(Failure{Failure::Kind::Leak}));
 }
 
+void answer_all(const Target& target, int channel, const KeepWaiting& keep_waiting,
+                const std::function<std::string(const Batch&)>& answer_one) {
+  std::string reply = kLoaded + target.description();
+  while (send_message(channel, reply, keep_waiting)) {
+    const std::optional<std::string> message = receive_message(channel, keep_waiting);
+    if (!message) return;
+    reply = answer_one(decode_batch(*message));
+  }
+}
+
 }  // namespace
 
-void serve(std::string_view target_name) {
+void serve(const std::function<const Target&()>& load, int channel, TensorMemory& memory) {
   // Shrinking a crash would write hundreds of core files.
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   // A crash must not lose the last lines that the target printed.
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   // A program that the target starts must not keep the channel open when this one ends.
-  for (const int passed : {Process::kChannel, Process::kMemory}) fcntl(passed, F_SETFD, FD_CLOEXEC);
-  exit_with_channel();
+  for (const int passed : {channel, memory.file().get()}) fcntl(passed, F_SETFD, FD_CLOEXEC);
+  exit_with_channel(channel);
 
   const KeepWaiting forever = [] { return true; };
-  std::unique_ptr<Target> target;
+  const Target* target = nullptr;
   try {
-    target = make_target(target_name);
+    target = &load();
   } catch (const UserError& error) {
-    send_message(Process::kChannel, kNotLoaded + std::string(error.what()), forever);
+    send_message(channel, kNotLoaded + std::string(error.what()), forever);
     return;
   }
-  TensorMemory memory{Descriptor(Process::kMemory)};
-  std::string reply = kLoaded + target->description();
-  while (send_message(Process::kChannel, reply, forever)) {
-    const std::optional<std::string> message = receive_message(Process::kChannel, forever);
-    if (!message) return;
-    reply = answer(*target, memory, decode_batch(*message));
-  }
+  answer_all(*target, channel, forever,
+             [&](const Batch& batch) { return answer(*target, memory, batch); });
+}
+
+Hosted host(const Target& target, const std::vector<std::string>& command, TensorMemory& memory,
+            const std::function<void()>& while_waiting) {
+  // The socket outlives the process, which would take its closing for a crash.
+  auto [socket, childs_end] = make_channel();
+  Process process(command, std::exchange(childs_end, {}), memory.file(), true);
+  const KeepWaiting keep_waiting = [&] {
+    while_waiting();
+    return true;
+  };
+  answer_all(target, socket.get(), keep_waiting,
+             [&](const Batch& batch) { return encode(perform(target, memory, batch)); });
+  process.wait();
+  return {process.exit_status(), process.output()};
 }
 
 }  // namespace tensorlaws

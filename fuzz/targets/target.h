@@ -38,6 +38,8 @@ struct Call {
   std::span<float> output;
   /// Of each input. They are contiguous unless the target declares that it takes others.
   std::span<const Strides> strides;
+  /// Where a target that gives no output may say why, as in "raised ValueError".
+  std::string* remark = nullptr;
 };
 
 /// Why a target gave no output: a refusal's number, or whatever else a plug-in returned.
@@ -52,6 +54,8 @@ struct Code {
 
 inline constexpr Code kAnyRefusal(-1);
 inline constexpr Code kUnsupported(-2);
+/// With a remark: a function returned something that is no float32 tensor.
+inline constexpr Code kNoTensor(-3);
 
 /// The output's shape, or why there is none.
 using Answer = std::expected<Dims, Code>;
@@ -66,8 +70,31 @@ class Target {
   virtual Answer run(const Call& call) const = 0;
 };
 
+/// Throws a UserError for a bad description.
+class DescribedTarget : public Target {
+ public:
+  explicit DescribedTarget(std::string description)
+      : description_(std::move(description)), declaration_(parse_declaration(description_)) {}
+
+  const Declaration& declaration() const override { return declaration_; }
+  std::string description() const override { return description_; }
+
+ private:
+  std::string description_;
+  Declaration declaration_;
+};
+
 /// Whether the name of a target is a path.
 bool is_plugin(std::string_view name);
+
+/// Whether it is an adapter's, or is `module:function`. Options may follow either after commas.
+bool is_python(std::string_view name);
+bool is_python_function(std::string_view name);
+
+/// A lambda or a closure has a name in angle brackets.
+inline bool has_loadable_name(std::string_view name) {
+  return !name.starts_with('<') && !(is_python(name) && name.contains('<'));
+}
 
 /// Loads a plug-in into this process. Throws a UserError that says what to mend.
 std::unique_ptr<Target> make_target(std::string_view name);

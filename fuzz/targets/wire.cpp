@@ -53,10 +53,11 @@ void serialize(Archive& archive, Batch& batch) {
 
 namespace {
 
-// A reply is a letter, then a failure's cause or these records. Any bits are a valid record, and
-// no length in it is trusted.
+// A reply is a letter, then a failure's cause or these records and one remark. Any bits are a valid
+// record, and no length in it is trusted.
 constexpr char kResults = 'r';
 constexpr char kFirstFailure = 'A';
+constexpr std::size_t kLongestRemark = 1000;
 
 struct ResultRecord {
   std::uint64_t pieces;
@@ -86,7 +87,9 @@ std::string encode(const Reply& reply) {
            reply.error().cause;
   }
   std::string message(1, kResults);
-  for (const auto& [answer, pieces] : *reply) {
+  std::string_view first_remark;
+  for (const auto& [answer, pieces, remark] : *reply) {
+    if (first_remark.empty()) first_remark = remark;
     ResultRecord record{.pieces = pieces, .code = answer ? 0 : answer.error().number};
     if (answer) {
       record.rank = std::min(answer->size(), record.extents.size());
@@ -94,7 +97,7 @@ std::string encode(const Reply& reply) {
     }
     message.append(reinterpret_cast<const char*>(&record), sizeof(record));
   }
-  return message;
+  return message.append(first_remark.substr(0, kLongestRemark));
 }
 
 std::optional<Reply> decode_reply(std::string_view message, std::size_t steps) {
@@ -104,7 +107,9 @@ std::optional<Reply> decode_reply(std::string_view message, std::size_t steps) {
     return std::unexpected(
         Failure{static_cast<Failure::Kind>(kind), std::string(message.substr(1))});
   }
-  if (message.front() != kResults || message.size() != 1 + steps * sizeof(ResultRecord)) {
+  const std::size_t size = 1 + steps * sizeof(ResultRecord);
+  if (message.front() != kResults || message.size() < size ||
+      message.size() > size + kLongestRemark) {
     return std::nullopt;
   }
   std::vector<StepResult> results;
@@ -113,8 +118,8 @@ std::optional<Reply> decode_reply(std::string_view message, std::size_t steps) {
     std::memcpy(&record, &message[1 + step * sizeof(record)], sizeof(record));
     if (record.rank > record.extents.size()) return std::nullopt;
     const Dims shape(record.extents.begin(), record.extents.begin() + record.rank);
-    results.push_back(
-        {record.code == 0 ? Answer(shape) : std::unexpected(Code(record.code)), record.pieces});
+    results.push_back({record.code == 0 ? Answer(shape) : std::unexpected(Code(record.code)),
+                       record.pieces, std::string(message.substr(size))});
   }
   return results;
 }

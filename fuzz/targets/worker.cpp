@@ -4,7 +4,9 @@
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "targets/channel.h"
+#include "targets/patience.h"
 #include "targets/plugin_target.h"
+#include "targets/python_worker.h"
 #include "targets/wire.h"
 
 namespace tensorlaws {
@@ -13,27 +15,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr Seconds kTimeToLoad{60};
-
-/// Counts only the time during which this process was looking, so that a machine that slept, or a
-/// job that was stopped and continued, does not accuse the target.
-class Patience {
- public:
-  explicit Patience(Seconds timeout) : left_(timeout) {}
-
-  bool keep_waiting() {
-    if (interrupted()) throw Interrupted{};
-    const Clock::time_point now = Clock::now();
-    left_ -= std::min<Seconds>(now - last_, Seconds(0.5));
-    last_ = now;
-    return !is_over();
-  }
-
-  bool is_over() const { return left_ <= Seconds::zero(); }
-
- private:
-  Seconds left_;
-  Clock::time_point last_ = Clock::now();
-};
 
 /// Room for the copies of its tensors that a target may rightly make.
 std::uint64_t room_for_copies(const Batch& batch) {
@@ -45,15 +26,20 @@ std::uint64_t room_for_copies(const Batch& batch) {
 
 }  // namespace
 
-void WorkerRunner::start() {
+std::unique_ptr<Process> WorkerRunner::launch(const Descriptor& channel) const {
   const Path program = !command_.program.empty() ? command_.program
                        : command_.sanitized      ? sanitized_program("tensorlaws")
                                                  : "/proc/self/exe";
+  if (is_python(command_.target))
+    return start_python_worker(command_.target, channel, memory_.file());
+  return std::make_unique<Process>(std::vector<std::string>{program, "worker", command_.target},
+                                   channel, memory_.file());
+}
+
+void WorkerRunner::start() {
   Descriptor childs_end;
   std::tie(socket_, childs_end) = make_channel();
-  auto process =
-      std::make_unique<Process>(std::vector<std::string>{program, "worker", command_.target},
-                                std::exchange(childs_end, {}), memory_.file());
+  std::unique_ptr<Process> process = launch(std::exchange(childs_end, {}));
   Patience patience(kTimeToLoad);
   const std::optional<std::string> hello = receive_message(socket_.get(), [&] {
     return patience.keep_waiting() && process->resident_bytes() < 4 * kMemoryLimit;
@@ -71,7 +57,7 @@ void WorkerRunner::start() {
   if (!declaration_) {
     declaration_ = hello->size() > 1 ? parse_declaration(hello->substr(1))
                                      : make_target(command_.target)->declaration();
-    declaration_->rules = command_.overrides.applied_to(declaration_->rules);
+    declaration_->apply(command_.overrides);
   }
   bytes_at_start_ = process->resident_bytes();
   was_called_ = false;
@@ -79,6 +65,7 @@ void WorkerRunner::start() {
 }
 
 const Declaration& WorkerRunner::declaration() {
+  if (command_.host) return command_.host->declaration();
   if (!declaration_) start();
   return *declaration_;
 }
@@ -91,6 +78,7 @@ void WorkerRunner::retire_if_grown() {
 }
 
 Reply WorkerRunner::run(const Batch& batch, Seconds timeout) {
+  if (command_.host) return command_.host->run(batch, timeout);
   if (process_) retire_if_grown();
   if (!process_) start();
   was_called_ = true;

@@ -8,6 +8,7 @@
 #include "support/descriptor.h"
 #include "support/files.h"
 #include "support/process.h"
+#include "targets/host.h"
 #include "targets/runner.h"
 
 namespace tensorlaws {
@@ -24,6 +25,8 @@ struct WorkerCommand {
   /// If empty, this program, or its sanitized build.
   Path program;
   std::uint64_t memory_limit = kMemoryLimit;
+  /// If set, it makes every call, and there are no workers.
+  std::shared_ptr<Host> host;
 };
 
 /// Starts its worker when it needs one, and again after each failure. For one thread at a time. Its
@@ -33,16 +36,18 @@ class WorkerRunner : public Runner {
   explicit WorkerRunner(WorkerCommand command) : command_(std::move(command)) {}
 
   const Declaration& declaration() override;
-  TensorMemory& memory() override { return memory_; }
+  TensorMemory& memory() override { return command_.host ? command_.host->memory() : memory_; }
   Reply run(const Batch& batch, Seconds timeout) override;
+  bool is_lost() const override { return command_.host && command_.host->is_lost(); }
 
   /// Whether the next call goes to a process that has had none.
-  bool is_fresh() const { return !process_ || !was_called_; }
+  bool is_fresh() const { return !command_.host && (!process_ || !was_called_); }
 
   /// The next call goes to a new process.
   void retire() { process_.reset(); }
 
  private:
+  std::unique_ptr<Process> launch(const Descriptor& channel) const;
   void start();
   void retire_if_grown();
 
@@ -59,8 +64,5 @@ class WorkerRunner : public Runner {
 /// Loads the target in a worker to ask what it declares. If only the sanitized build can load it,
 /// `command` changes to that.
 Declaration ask_declaration(WorkerCommand& command);
-
-/// The worker's side: loads the target, and makes calls until the runner is gone.
-void serve(std::string_view target_name);
 
 }  // namespace tensorlaws

@@ -6,17 +6,13 @@
 #include <cfloat>
 #include <cmath>
 
-#include "base/nat.h"
+#include "base/f32_type.h"
 
 #if defined(__FAST_MATH__) || FLT_EVAL_METHOD != 0
 #error "The oracle needs every float operation rounded to IEEE 754 binary32."
 #endif
 
-namespace tensorlaws::oracle {
-
-using F32 = float;
-
-namespace f32 {
+namespace tensorlaws::oracle::f32 {
 
 inline F32 add(F32 a, F32 b) { return a + b; }
 inline F32 sub(F32 a, F32 b) { return a - b; }
@@ -34,5 +30,4 @@ inline bool same_result(F32 a, F32 b) {
   return same_copy(a, b) || (std::isnan(a) && std::isnan(b));
 }
 
-}  // namespace f32
-}  // namespace tensorlaws::oracle
+}  // namespace tensorlaws::oracle::f32

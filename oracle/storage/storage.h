@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/array.h"
-#include "base/f32.h"
+#include "base/f32_type.h"
 #include "base/result.h"
 
 namespace tensorlaws::oracle::storage {

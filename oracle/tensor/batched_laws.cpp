@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "base/f32.h"
 #include "shape/broadcast.h"
 
 namespace tensorlaws::oracle::batched_laws {

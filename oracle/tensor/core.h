@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "base/f32.h"
+#include "base/f32_type.h"
 #include "shape/shape.h"
 #include "storage/storage.h"
 

@@ -1,7 +1,7 @@
 // tensor/dot_fold.bend: what it means to sum products in order.
 #pragma once
 
-#include "base/f32.h"
+#include "base/f32_type.h"
 
 namespace tensorlaws::oracle::dot_fold {
 
@@ -12,11 +12,6 @@ struct Factors {
 };
 
 /// DotFold.dot_fold: each product is rounded, then added.
-inline F32 dot_fold(ListView<Factors> values, F32 accumulator) {
-  for (const Factors& factors : values) {
-    accumulator = f32::add(accumulator, f32::mul(factors.left, factors.right));
-  }
-  return accumulator;
-}
+F32 dot_fold(ListView<Factors> values, F32 accumulator);
 
 }  // namespace tensorlaws::oracle::dot_fold

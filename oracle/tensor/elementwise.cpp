@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/f32.h"
+
 namespace tensorlaws::oracle::elementwise {
 namespace {
 

@@ -1,5 +1,6 @@
 #include "tensor/elementwise_laws.h"
 
+#include "base/f32.h"
 #include "shape/shape_laws.h"
 
 namespace tensorlaws::oracle::elementwise_laws {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "base/f32.h"
 #include "tensor/elementwise.h"
 #include "tensor/slice.h"
 

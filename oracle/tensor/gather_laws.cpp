@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "base/f32.h"
 #include "tensor/slice.h"
 
 namespace tensorlaws::oracle::gather_laws {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "base/f32.h"
 #include "tensor/elementwise.h"
 
 namespace tensorlaws::oracle::matrix {

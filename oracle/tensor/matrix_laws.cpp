@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/f32.h"
+
 namespace tensorlaws::oracle::matrix_laws {
 
 using dot_fold::Factors;

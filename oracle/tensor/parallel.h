@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/array.h"
-#include "base/f32.h"
+#include "base/f32_type.h"
 #include "storage/model.h"
 
 namespace tensorlaws::oracle::parallel {

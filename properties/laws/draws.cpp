@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/f32.h"
+
 namespace tensorlaws::oracle {
 namespace {
 

@@ -1,4 +1,5 @@
 // Our extensions equal the Bend definitions wherever both exist.
+#include "base/f32.h"
 #include "extension/request.h"
 #include "generate/generate.h"
 #include "laws/draws.h"

@@ -1,4 +1,5 @@
 // The laws of the product of two matrices, and of the batched product.
+#include "base/f32.h"
 #include "laws/draws.h"
 #include "tensor/batched_laws.h"
 #include "tensor/matrix_laws.h"

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "base/f32.h"
 #include "case/word.h"
 #include "laws/draws.h"
 

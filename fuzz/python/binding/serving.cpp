@@ -1,0 +1,111 @@
+#include "serving.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "ops/op.h"
+#include "request.h"
+#include "support/error.h"
+#include "targets/serve.h"
+
+namespace tensorlaws::python {
+namespace {
+
+/// Carries a KeyboardInterrupt or the like past the runner, which takes a std::exception for a
+/// crash.
+struct Escape {
+  std::exception_ptr error;
+};
+
+/// A function may keep the arrays that it was given, so they keep their memory mapped.
+std::pair<TensorMemory&, nb::capsule> owned(TensorMemory memory) {
+  auto* kept = new TensorMemory(std::move(memory));
+  return {*kept,
+          nb::capsule(kept, [](void* it) noexcept { delete static_cast<TensorMemory*>(it); })};
+}
+
+/// Its object is a `_target.Target`. It is made and destroyed with the GIL, and run without.
+class PythonTarget : public DescribedTarget {
+ public:
+  PythonTarget(const nb::object& target, nb::handle owner)
+      : DescribedTarget(nb::cast<std::string>(target.attr("description"))),
+        answer_(target.attr("answer")),
+        owner_(owner) {}
+
+  Answer run(const Call& call) const override {
+    const nb::gil_scoped_acquire gil;
+    try {
+      auto [code, remark, shape] = nb::cast<std::tuple<int, std::string, Dims>>(ask(call));
+      *call.remark = std::move(remark);
+      return code == 0 ? Answer(shape) : std::unexpected(Code(code));
+    } catch (const std::exception&) {
+      throw Escape{std::current_exception()};
+    }
+  }
+
+ private:
+  nb::object ask(const Call& call) const {
+    nb::list tensors;
+    for (std::size_t at = 0; at < call.request.inputs.size(); ++at) {
+      const Input& input = call.request.inputs[at];
+      tensors.append(array_on(call.inputs.address(at), std::holds_alternative<Entries>(input.data),
+                              input.shape, call.strides[at], owner_));
+    }
+    const nb::object output = call.shape ? array_on(call.output.data(), false, *call.shape,
+                                                    contiguous_strides(*call.shape), owner_)
+                                         : nb::none();
+    return answer_(std::string(call.request.op->name()), tensors, arguments_of(call.request),
+                   output);
+  }
+
+  nb::object answer_;
+  nb::handle owner_;
+};
+
+template <class Work>
+auto without_gil(const Work& work) {
+  try {
+    const nb::gil_scoped_release released;
+    return work();
+  } catch (const Escape& escape) {
+    std::rethrow_exception(escape.error);
+  }
+}
+
+/// `load` gives a target, or a message.
+void serve_loaded(const nb::callable& load, int channel, int memory_file) {
+  const auto [memory, owner] = owned(TensorMemory(Descriptor(memory_file)));
+  std::unique_ptr<Target> target;
+  const auto load_target = [&]() -> const Target& {
+    const nb::gil_scoped_acquire gil;
+    const nb::object loaded = load();
+    if (nb::isinstance<nb::str>(loaded)) throw UserError("{}", nb::cast<std::string>(loaded));
+    target = std::make_unique<PythonTarget>(loaded, owner);
+    return *target;
+  };
+  without_gil([&] { serve(load_target, channel, memory); });
+}
+
+std::pair<std::optional<int>, nb::bytes> host_target(const nb::object& object,
+                                                     const std::vector<std::string>& command) {
+  const auto [memory, owner] = owned(TensorMemory::shared());
+  const PythonTarget target(object, owner);
+  const auto heed_signals = [] {
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  };
+  const Hosted hosted = without_gil([&] { return host(target, command, memory, heed_signals); });
+  return {hosted.status, nb::bytes(hosted.output.data(), hosted.output.size())};
+}
+
+}  // namespace
+
+void define_serving(nb::module_& module) {
+  module.def("serve", serve_loaded);
+  module.def("host", host_target);
+}
+
+}  // namespace tensorlaws::python

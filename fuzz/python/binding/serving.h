@@ -1,0 +1,10 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace tensorlaws::python {
+
+/// `serve` and `host`, which make a Python function a target.
+void define_serving(nanobind::module_& module);
+
+}  // namespace tensorlaws::python

@@ -1,0 +1,19 @@
+"""The tensorlaws command. It is a C++ program, which the package carries."""
+
+import os
+import signal
+import sys
+
+from tensorlaws._check import PROGRAM
+
+
+def main() -> None:
+    os.environ["TENSORLAWS_OWN_PYTHON"] = sys.executable
+    # Python ignores these, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(PROGRAM, ["tensorlaws", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,146 @@
+"""What an adapter declares, and how it is run.
+
+Its calls are source text, so that a finding's script has the very code that failed.
+"""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tensorlaws import _engine
+from tensorlaws._frameworks import converter, import_library
+from tensorlaws._ops import OPS, UNARY
+from tensorlaws._options import describe
+from tensorlaws._target import Call, Function, Target, Unsupported
+
+# Ranks past 4 and sizes past 2^20 are the specification's limits, and no library has them.
+SHAPE_REFUSALS = (
+    "IncompatibleBroadcast",
+    "RankMismatch",
+    "InnerDimensionMismatch",
+    "AxisOutOfBounds",
+    "IndexRankMismatch",
+    "IndexShapeMismatch",
+)
+
+
+@dataclass(frozen=True)
+class Allowance:
+    name: str
+    ops: Sequence[str]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Requests that the specification refuses and the library rightly need not. They are skipped."""
+
+    reason: str
+    refusals: Sequence[str]
+    applies: Callable[[Call], bool] = lambda _: True
+
+
+SHARED_DIFFERENCES = (
+    Difference(
+        "a function of one tensor cannot refuse a pair",
+        ["IncompatibleBroadcast"],
+        lambda call: call.op in UNARY,
+    ),
+    Difference(
+        "a gradient's call does not check the shapes of the forward one",
+        [*SHAPE_REFUSALS, "GradientShapeMismatch"],
+        lambda call: "input_shape" in call.arguments,
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Adapter:
+    name: str
+    library: str
+    framework: str
+    imports: str
+    # Defines `kernel`.
+    source: Callable[[Call], str]
+    refusals: Sequence[str]
+    differences: Sequence[Difference] = ()
+    allowances: Sequence[Allowance] = ()
+    strided: bool = False
+    reuse: int = 1
+    # Beside `library`, but not needed by its scripts.
+    needs: Sequence[str] = ()
+
+
+def parameters_of(op: str) -> Sequence[str]:
+    return OPS[op].parameters[: 1 if op in UNARY else None]
+
+
+def function(op: str, body: str, name: str = "kernel") -> str:
+    """The last line of `body` is the result."""
+    *steps, result = body.splitlines()
+    lines = textwrap.indent("\n".join([*steps, f"return {result}"]), "    ")
+    return f"def {name}({', '.join(parameters_of(op))}):\n{lines}"
+
+
+def table_of(call: Call) -> tuple[int, ...]:
+    """The shape that a lookup's index points into."""
+    shape: tuple[int, ...] = call.arguments.get("input_shape", call.tensors[0].shape)
+    return shape
+
+
+def counts_from_the_end(call: Call) -> bool:
+    """Whether every entry is in range, if a negative one may count from the end."""
+    extent = table_of(call)[call.arguments["dim"]]
+    return bool(((call.tensors[1] >= -extent) & (call.tensors[1] < extent)).all())
+
+
+def has_smaller_index(call: Call) -> bool:
+    table, index = table_of(call), call.tensors[1].shape
+    axis = call.arguments["dim"] % len(table)
+    return all(at == axis or index[at] <= table[at] for at in range(len(table)))
+
+
+def has_rank_zero(call: Call) -> bool:
+    return table_of(call) == () or call.tensors[1].ndim == 0
+
+
+class AdapterTarget(Target):
+    def __init__(self, adapter: Adapter, options: dict[str, Any]) -> None:
+        if "framework" in options:
+            raise ValueError("an adapter has its own framework")
+        library, *_ = (
+            import_library(name, adapter.library) for name in (adapter.library, *adapter.needs)
+        )
+        declared = {
+            "op": list(OPS),
+            "refusals": adapter.refusals,
+            "strided": adapter.strided,
+            "reuse": adapter.reuse,
+        }
+        description = describe(f"{adapter.name} {library.__version__}", declared | options)
+        for allowance in adapter.allowances:
+            everywhere = len(allowance.ops) == len(OPS)
+            description["allowances"].append(
+                allowance.name if everywhere else {"name": allowance.name, "ops": allowance.ops}
+            )
+        super().__init__(description)
+        self.adapter = adapter
+        self.convert = converter(adapter.framework, options.get("device", "cpu"))
+        self.kernels: dict[str, Function] = {}
+
+    def compute(self, call: Call, has_shape: bool) -> object:
+        if not has_shape or "dim" in call.arguments:
+            self.skip_differences(call)
+        source = self.adapter.source(call)
+        if source not in self.kernels:
+            names: dict[str, Any] = {}
+            exec(f"{self.adapter.imports}\n{source}", names)
+            self.kernels[source] = names["kernel"]
+        return self.kernels[source](*call.in_order(self.convert, call.op in UNARY))
+
+    def skip_differences(self, call: Call) -> None:
+        refusal = _engine.refusal_due(*call)
+        for difference in (*SHARED_DIFFERENCES, *self.adapter.differences):
+            if refusal in difference.refusals and difference.applies(call):
+                raise Unsupported(difference.reason)

@@ -1,0 +1,48 @@
+from dataclasses import replace
+
+from tensorlaws._adapters.adapter import (
+    SHAPE_REFUSALS,
+    Adapter,
+    Allowance,
+    function,
+    parameters_of,
+)
+from tensorlaws._adapters.formulas import formulas
+from tensorlaws._ops import OPS
+from tensorlaws._target import Call
+
+CALLS = formulas("jnp") | {
+    "keep_left": "jnp.copy(left)",
+    "relu_left": "jax.nn.relu(left)",
+    "matches": "(left.view(jnp.int32) == right.view(jnp.int32)).astype(jnp.float32)",
+    "index_select": "jnp.take(input, index, axis=dim)",
+    "gather": "jnp.take_along_axis(input, index, axis=dim)",
+    "index_select_backward": """\
+places = (slice(None),) * (dim % len(input_shape)) + (index,)
+jnp.zeros(input_shape, jnp.float32).at[places].add(gradient)""",
+    "gather_backward": """\
+places = list(jnp.indices(index.shape, sparse=True))
+places[dim] = index
+jnp.zeros(input_shape, jnp.float32).at[tuple(places)].add(gradient)""",
+}
+
+
+def jitted(call: Call) -> str:
+    static = [name for name in parameters_of(call.op) if name in ("dim", "input_shape", "single")]
+    source = function(call.op, CALLS[call.op])
+    return f"{source}\n\n\nkernel = jax.jit(kernel, static_argnames={static})"
+
+
+EAGER = Adapter(
+    name="jax",
+    library="jax",
+    framework="jax",
+    imports="import jax\nimport jax.numpy as jnp\nimport numpy as np",
+    source=lambda call: function(call.op, CALLS[call.op]),
+    # An entry out of range raises nothing, by design: it is filled in or dropped.
+    refusals=SHAPE_REFUSALS,
+    allowances=[Allowance("flush-subnormals", list(OPS), "XLA flushes subnormals on the CPU")],
+    reuse=32,
+)
+
+ADAPTERS = [EAGER, replace(EAGER, name="jax.jit", source=jitted)]

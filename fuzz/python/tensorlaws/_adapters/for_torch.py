@@ -1,0 +1,70 @@
+from dataclasses import replace
+
+from tensorlaws._adapters.adapter import (
+    SHAPE_REFUSALS,
+    Adapter,
+    Difference,
+    function,
+    has_smaller_index,
+    parameters_of,
+)
+from tensorlaws._adapters.formulas import formulas
+from tensorlaws._target import Call
+
+CALLS = formulas("torch") | {
+    "keep_left": "left.clone()",
+    "relu_left": "torch.relu(left)",
+    "relu_backward": "torch.ops.aten.threshold_backward(right, left, 0)",
+    "matches": "(left.view(torch.int32) == right.view(torch.int32)).float()",
+    "index_select": "torch.index_select(input, dim, index)",
+    "gather": "torch.gather(input, dim, index)",
+    "index_select_backward": "gradient.new_zeros(input_shape).index_add_(dim, index, gradient)",
+    "gather_backward": "gradient.new_zeros(input_shape).scatter_add_(dim, index, gradient)",
+}
+
+
+def compiled(call: Call) -> str:
+    # A Python number would be a constant of the graph, and compile it again for each value.
+    arguments = ", ".join(
+        f"torch.tensor({name})" if isinstance(call.arguments.get(name), float) else name
+        for name in parameters_of(call.op)
+    )
+    return "\n\n\n".join(
+        [
+            "@torch.compile(dynamic=False, fullgraph=True)\n"
+            + function(call.op, CALLS[call.op], "compiled"),
+            function(call.op, f"compiled({arguments})"),
+        ]
+    )
+
+
+EAGER = Adapter(
+    name="torch",
+    library="torch",
+    framework="torch",
+    imports="import torch",
+    source=lambda call: function(call.op, CALLS[call.op]),
+    refusals=[*SHAPE_REFUSALS, "OutOfRange"],
+    differences=[
+        Difference(
+            "gather's index may be smaller than its input",
+            ["IndexShapeMismatch"],
+            has_smaller_index,
+        ),
+    ],
+    strided=True,
+)
+
+COMPILED = replace(
+    EAGER,
+    name="torch.compile",
+    imports="""\
+import torch
+
+torch._dynamo.config.recompile_limit = torch._dynamo.config.accumulated_recompile_limit = 10**6""",
+    source=compiled,
+    strided=False,
+    reuse=200,
+)
+
+ADAPTERS = [EAGER, COMPILED]

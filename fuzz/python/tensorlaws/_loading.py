@@ -1,0 +1,45 @@
+"""Between a function and the name by which another process finds it."""
+
+import importlib
+import os
+import sys
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from tensorlaws._adapters import ADAPTERS, AdapterTarget
+from tensorlaws._options import parse_name
+from tensorlaws._target import Function, FunctionTarget, Target
+
+
+def name_of(function: Function) -> str:
+    """FILE:NAME or MODULE:NAME. Angle brackets mark one that cannot be loaded."""
+    name = getattr(function, "__name__", type(function).__name__)
+    module = sys.modules.get(getattr(function, "__module__", None) or "")
+    # Loading a script again would run it.
+    if not module or module.__name__ == "__main__" or getattr(module, name, None) is not function:
+        return f"<python>:{name.strip('<>')}"
+    file = Path(getattr(module, "__file__", None) or "")
+    if file.suffix == ".py" and file.is_relative_to(Path.cwd()) and not module.__package__:
+        return f"{os.path.relpath(file)}:{name}"
+    return f"{module.__name__}:{name}"
+
+
+def where_is(head: str) -> tuple[str, str, str]:
+    """The folder to import from, the module and the function."""
+    place, _, function = head.rpartition(":")
+    if place.endswith(".py"):
+        return str(Path(place).parent), Path(place).stem, function
+    return ".", place, function
+
+
+def load_target(name: str) -> Target:
+    head, options = parse_name(name)
+    if head in ADAPTERS:
+        return AdapterTarget(ADAPTERS[head], options)
+    if head.startswith("<"):
+        raise ValueError("this function has no name to load it by; give another with --target")
+    folder, module, function = where_is(head)
+    sys.path.insert(0, os.path.abspath(folder))
+    found: Any = reduce(getattr, function.split("."), importlib.import_module(module))
+    return FunctionTarget(found, function, options)

@@ -1,0 +1,38 @@
+"""The order in which a Python function takes an op's arguments."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tensorlaws import _engine
+
+# They read only their first input, so a function may take just that.
+UNARY = ("keep_left", "negate_left", "relu_left", "exp_left", "log_left")
+
+
+@dataclass(frozen=True)
+class Op:
+    name: str
+    inputs: tuple[str, ...]
+    # The first input, any axis, the other inputs, then the rest: as in tensorlaws.kernels.
+    parameters: tuple[str, ...]
+
+
+OPS = {
+    name: Op(name, tuple(inputs), (inputs[0], *axes, *inputs[1:], *others))
+    for name, (inputs, axes, others) in _engine.signatures().items()
+}
+
+
+def op_named(name: str) -> Op:
+    if not isinstance(name, str) or name not in OPS:
+        raise ValueError(f"unknown op {name!r}; it must be one of: {', '.join(OPS)}")
+    return OPS[name]
+
+
+def broadcast_first(tensors: list[Any]) -> Any:
+    """The one argument of a unary function."""
+    shape = np.broadcast_shapes(*(tensor.shape for tensor in tensors))
+    first = tensors[0]
+    return first if first.shape == shape else np.broadcast_to(first, shape).copy()

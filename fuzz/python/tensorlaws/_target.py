@@ -1,0 +1,121 @@
+"""A Python function as the engine calls it."""
+
+import inspect
+import json
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tensorlaws._frameworks import converter, to_numpy
+from tensorlaws._ops import OPS, UNARY, broadcast_first, op_named
+from tensorlaws._options import describe
+
+Function = Callable[..., object]
+
+# The engine's codes for a call that gives no output.
+REFUSED, UNSUPPORTED, NO_TENSOR = -1, -2, -3
+
+
+class Unsupported(Exception):
+    """Raise it from a function under test to skip a case. The report counts each reason."""
+
+    __module__ = "tensorlaws"
+
+
+class Call(NamedTuple):
+    op: str
+    tensors: list[NDArray[Any]]
+    arguments: dict[str, Any]
+
+    def in_order(self, convert: Callable[[NDArray[Any]], Any], unary: bool) -> list[Any]:
+        if unary:
+            return [convert(broadcast_first(self.tensors))]
+        op = OPS[self.op]
+        named = self.arguments | dict(zip(op.inputs, map(convert, self.tensors), strict=True))
+        return [named[name] for name in op.parameters]
+
+
+class Target:
+    def __init__(self, description: dict[str, Any]) -> None:
+        self.description = json.dumps(description, default=int)
+
+    def compute(self, call: Call, has_shape: bool) -> object:
+        """Without a shape, the request is one to refuse."""
+        raise NotImplementedError
+
+    def answer(
+        self,
+        op: str,
+        tensors: list[NDArray[Any]],
+        arguments: dict[str, Any],
+        output: NDArray[Any] | None,
+    ) -> tuple[int, str, tuple[int, ...]]:
+        """A code, a remark and the output's shape."""
+        try:
+            # Infinities and NaN are among the cases, and a warning of them may be set to raise.
+            with np.errstate(all="ignore"):
+                result = self.compute(Call(op, tensors, arguments), output is not None)
+        except Unsupported as reason:
+            return UNSUPPORTED, _one_line(reason), ()
+        except Exception as error:
+            return REFUSED, _raised(error), ()
+        try:
+            array = to_numpy(result, "its result")
+            if array.dtype != np.float32:
+                raise TypeError(f"its result has the dtype {array.dtype}, not float32")
+        except TypeError as error:
+            return NO_TENSOR, f"returned, but {_one_line(error)}", ()
+        except Exception as error:
+            # A device may report a call's error only when its result is read.
+            return REFUSED, _raised(error), ()
+        if output is not None and array.shape == output.shape:
+            np.copyto(output, array)
+        return 0, "", array.shape
+
+
+class FunctionTarget(Target):
+    def __init__(self, function: Function, name: str, options: dict[str, Any]) -> None:
+        if not callable(function):
+            raise TypeError(f"expected a function to test, not {type(function).__name__}")
+        super().__init__(describe(name, {"op": list(OPS)} | options))
+        self.function = function
+        self.convert = converter(options.get("framework", "numpy"), options.get("device", "cpu"))
+        self.unary = _takes(function, 1) is not False
+        for op in map(op_named, options.get("op", [])):
+            if not self.is_unary(op.name) and _takes(function, len(op.parameters)) is False:
+                raise TypeError(f"for {op.name}, {name} must take ({', '.join(op.parameters)})")
+
+    def is_unary(self, op: str) -> bool:
+        return self.unary and op in UNARY
+
+    def compute(self, call: Call, has_shape: bool) -> object:
+        if self.is_unary(call.op) and not has_shape:
+            raise Unsupported("a function of one tensor cannot refuse a pair")
+        return self.function(*call.in_order(self.convert, self.is_unary(call.op)))
+
+
+def _takes(function: Function, count: int) -> bool | None:
+    """None for a built-in function that does not say."""
+    try:
+        inspect.signature(function).bind(*range(count))
+    except ValueError:
+        return None
+    except TypeError:
+        return False
+    return True
+
+
+def _one_line(error: BaseException) -> str:
+    return " ".join(str(error).split())[:300].encode(errors="replace").decode()
+
+
+def _raised(error: Exception) -> str:
+    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+    file = Path(frame.f_code.co_filename)
+    is_ours = file.is_relative_to(Path(__file__).parent) or file.name == "<string>"
+    place = "" if is_ours else f" at {file.name}:{line}"
+    return f"raised {type(error).__name__}{place}: {_one_line(error)}"

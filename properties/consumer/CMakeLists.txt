@@ -1,0 +1,21 @@
+# A user's project. scripts/test-consumer builds it.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES C CXX)
+enable_testing()
+
+if(TENSORLAWS_SOURCE)
+  add_subdirectory(${TENSORLAWS_SOURCE} tensorlaws)
+else()
+  find_package(tensorlaws 0.1 REQUIRED COMPONENTS kernels oracle plugin check)
+  find_package(GTest REQUIRED)
+  add_library(plain MODULE plain.c)
+  target_link_libraries(plain PRIVATE tensorlaws::plugin)
+  add_test(NAME plugin COMMAND tensorlaws::command check --cases 200 --target $<TARGET_FILE:plain>)
+  add_executable(lambda lambda.cpp)
+  target_link_libraries(lambda PRIVATE tensorlaws::check GTest::gtest_main)
+  add_test(NAME lambda COMMAND lambda)
+endif()
+
+add_executable(words words.cpp)
+target_link_libraries(words PRIVATE tensorlaws::kernels tensorlaws::oracle tensorlaws::plugin)
+add_test(NAME words COMMAND words)

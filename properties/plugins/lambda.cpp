@@ -1,0 +1,74 @@
+// tensorlaws::check_kernel, from a Catch2 test.
+#include <sys/wait.h>
+#include <tensorlaws/check.h>
+#include <unistd.h>
+
+#include <stdexcept>
+
+#include "campaign/folder.h"
+#include "run/saved.h"
+#include "testing/catch.h"
+#include "testing/shell.h"
+
+namespace tensorlaws::testing {
+namespace {
+
+/// `mishap` gets the number of cells, once they are copied.
+CheckResult check_copy(const Shell& shell,
+                       const std::function<void(std::int64_t, float*)>& mishap) {
+  const auto copy = [&](const tensorlaws_call& call) -> int {
+    const std::int64_t cells = tensorlaws_elements(call.output);
+    if (cells != tensorlaws_elements(call.inputs)) return TENSORLAWS_UNSUPPORTED;
+    std::memcpy(call.output->data, call.inputs->data, cells * sizeof(float));
+    mishap(cells, static_cast<float*>(call.output->data));
+    return 0;
+  };
+  return check_kernel(R"({"ops": ["keep_left"]})", copy, {.cases = 300, .out = shell.path("out")});
+}
+
+TEST_CASE("a lambda's finding is shrunk and saved and runs first the next time") {
+  const Shell shell;
+  int calls = 0;
+  const auto spoil = [&](std::int64_t cells, float* out) {
+    ++calls;
+    if (cells > 6) out[6] = 5;
+  };
+  const CheckResult first = check_copy(shell, spoil);
+  CAPTURE(first);
+  CHECK(first.status == 1);
+  CHECK(first.report.contains("is 5 (0x40a00000)"));
+  calls = 0;
+  CHECK(check_copy(shell, spoil).status == 1);
+  CHECK(calls == 1);
+  CHECK(check_copy(shell, [](std::int64_t, float*) {}));
+}
+
+TEST_CASE("a lambda's exception is a finding and a bad description is an error") {
+  const CheckResult thrown = check_copy(Shell(), [](std::int64_t cells, float*) {
+    if (cells > 6) throw std::runtime_error("too many");
+  });
+  CHECK(thrown.status == 1);
+  CHECK(thrown.report.contains("too many"));
+  const CheckResult bad = check_kernel(R"({"ops": ["conv"]})", [](const auto&) { return 0; });
+  CHECK(bad.status == 2);
+  CHECK(bad.report.contains("unknown op"));
+}
+
+TEST_CASE("a lambda that ends its process leaves the case on disk") {
+  const Shell shell;
+  const pid_t child = fork();
+  if (child == 0) {
+    check_copy(shell, [](std::int64_t cells, float*) {
+      if (cells > 6) _exit(7);
+    });
+    _exit(0);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  CHECK(WEXITSTATUS(status) == 7);
+  shell.expect(0, "await compgen -G 'out/*.json'");
+  CHECK(load_finding(files_in(shell.path("out"), ".json").at(0)).finding.kind == Kind::Crash);
+}
+
+}  // namespace
+}  // namespace tensorlaws::testing
