@@ -31,21 +31,28 @@ int finish(const Summary& summary, const RunSettings& settings, const Reports& r
   return reports.finish(summary);
 }
 
-/// A test starts with what it found before. Its crash ends the run, even while another finding is
-/// shrunk, so that case is saved at once.
+/// A test starts with what it found before. Its crash ends the run, and that case is kept even
+/// if it came up only while another finding was shrunk.
 Summary check_hosted(const CheckSettings& settings, RunSettings run) {
   if (!files_in(settings.out, ".json").empty()) {
     Summary saved = replay({settings.out}, run);
     saved.seed = settings.seed;
     if (!saved.findings.empty() || !saved.errors.empty() || saved.interrupted) return saved;
   }
+  std::optional<Reported> last;
   run.effort.on_failure = [&](const Case& request, const Finding& finding) {
-    if (!run.worker.host->is_lost()) return;
-    Reported reported{request, finding, subject_of(run, request.op)};
-    record(reported, fmt::format("seed {}", settings.seed));
-    save(reported, settings.out / file_name_for(reported));
+    if (run.worker.host->is_lost()) last = {request, finding, subject_of(run, request.op)};
   };
-  return check(settings, run);
+  Summary summary = check(settings, run);
+  const auto is_last = [&](const Reported& other) {
+    return other.finding.kind == last->finding.kind;
+  };
+  if (last && std::ranges::none_of(summary.findings, is_last)) {
+    record(*last, fmt::format("shrinking with seed {}", settings.seed));
+    save(*last, settings.out / file_name_for(*last));
+    summary.findings.push_back(*std::move(last));
+  }
+  return summary;
 }
 
 }  // namespace

@@ -76,7 +76,11 @@ void Declaration::apply(const Overrides& overrides) {
 std::string show_rules(const Declaration& target) {
   std::string text = show(target.rules);
   for (const auto& [allowance, ops] : target.op_allowances) {
-    text += fmt::format("; {} for {}", name(allowance), list_ops(ops));
+    std::vector<const Op*> others = target.ops;
+    std::erase_if(others, [&](const Op* op) { return std::ranges::count(ops, op) > 0; });
+    const bool is_most = !others.empty() && others.size() < ops.size();
+    text += fmt::format("; {} for {}{}", name(allowance), is_most ? "all but " : "",
+                        list_ops(is_most ? others : ops));
   }
   return text;
 }

@@ -245,9 +245,13 @@ Case generate(Choices& choices, const Focus& focus) {
 Case generate(std::uint64_t seed, std::uint64_t number, const Focus& focus) {
   SeededChoices own(seed, number);
   if (focus.target->reuse == 1) return generate(own, focus);
-  SeededChoices shared(~seed, number / focus.target->reuse);
+  const std::uint64_t shapes = number / focus.target->reuse;
+  SeededChoices shared(~seed, shapes);
   TwoSources choices(shared, own);
-  return generate(choices, focus);
+  // There may be time for only a few shapes, so every op first gets a turn.
+  Focus narrowed = focus;
+  if (shapes < focus.ops.size()) narrowed.ops = focus.ops.subspan(shapes, 1);
+  return generate(choices, narrowed);
 }
 
 }  // namespace tensorlaws

@@ -3,6 +3,7 @@
 #include <tensorlaws/check.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <stdexcept>
 
 #include "campaign/folder.h"

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
@@ -88,7 +89,7 @@ def as_file_name(text: str) -> str:
     return re.sub(r"[^\w.-]+", "_", text).strip("._")[-80:]
 
 
-def _as_words(flags: dict[str, object]) -> list[str]:
+def _as_words(flags: Mapping[str, object]) -> list[str]:
     return [f"--{key}={value}" for key, value in flags.items() if value is not None]
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import pytest
 
 from tensorlaws._check import DEFAULTS, as_file_name
+from tensorlaws._report import Report
 
 SEED = pytest.StashKey[int]()
 
@@ -55,7 +56,8 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
     folder = item.config.rootpath / "findings" / f"{as_file_name(item.name)[:50]}-{digest}"
     DEFAULTS.seed = item.config.stash[SEED]
     DEFAULTS.folder = Path(os.path.relpath(folder)) if Path.cwd() in folder.parents else folder
-    DEFAULTS.reports = reports = []
+    reports: list[Report] = []
+    DEFAULTS.reports = reports
     yield
     vars(DEFAULTS).update(before)
     if reports:

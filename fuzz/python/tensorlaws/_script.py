@@ -46,7 +46,9 @@ class Writer:
     def strided(self, array: NDArray[Any], strides: list[int]) -> str:
         in_bytes = tuple(stride * array.itemsize for stride in strides)
         span = 1 + sum((n - 1) * stride for n, stride in zip(array.shape, strides, strict=True))
-        memory = np.zeros(span, array.dtype)
+        # A call that ignores the strides reads these gaps.
+        gap = np.nan if array.dtype == np.float32 else -1
+        memory = np.full(max(span, array.size), gap, array.dtype)
         np.lib.stride_tricks.as_strided(memory, array.shape, in_bytes)[...] = array
         if self.prefix == "torch":
             return f"{self.flat(memory)}.as_strided({array.shape}, {tuple(strides)})"
@@ -76,7 +78,9 @@ def assignments(call: Call, strides: list[Any], unary: bool, writer: Writer) -> 
     op = OPS[call.op]
     if unary:
         first = broadcast_first(call.tensors)
-        return {op.inputs[0]: writer.tensor(first, strides[0] if first is call.tensors[0] else None)}
+        return {
+            op.inputs[0]: writer.tensor(first, strides[0] if first is call.tensors[0] else None)
+        }
     texts = {key: literal(value) for key, value in call.arguments.items()}
     texts |= dict(zip(op.inputs, map(writer.tensor, call.tensors, strides), strict=True))
     return {key: texts[key] for key in op.parameters}

@@ -84,7 +84,9 @@ class FunctionTarget(Target):
         super().__init__(describe(name, {"op": list(OPS)} | options))
         self.function = function
         self.convert = converter(options.get("framework", "numpy"), options.get("device", "cpu"))
-        self.unary = _takes(function, 1) is not False
+        # Our own kernels take both tensors, and their signatures do not say so.
+        is_ours = getattr(function, "__module__", None) == "tensorlaws.kernels"
+        self.unary = _takes(function, 1) is not False and not is_ours
         for op in map(op_named, options.get("op", [])):
             if not self.is_unary(op.name) and _takes(function, len(op.parameters)) is False:
                 raise TypeError(f"for {op.name}, {name} must take ({', '.join(op.parameters)})")

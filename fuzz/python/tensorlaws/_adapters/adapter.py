@@ -34,7 +34,7 @@ class Allowance:
 
 @dataclass(frozen=True)
 class Difference:
-    """Requests that the specification refuses and the library rightly need not. They are skipped."""
+    """Requests that are skipped, since the library rightly need not refuse them."""
 
     reason: str
     refusals: Sequence[str]
@@ -101,8 +101,22 @@ def has_smaller_index(call: Call) -> bool:
     return all(at == axis or index[at] <= table[at] for at in range(len(table)))
 
 
+def broadcasts_index(call: Call) -> bool:
+    table, index = table_of(call), call.tensors[1].shape
+    axis = call.arguments["dim"] % len(table)
+    pairs = [pair for at, pair in enumerate(zip(table, index, strict=True)) if at != axis]
+    return all(one == other or 1 in (one, other) for one, other in pairs)
+
+
 def has_rank_zero(call: Call) -> bool:
-    return table_of(call) == () or call.tensors[1].ndim == 0
+    ranks = len(table_of(call)), call.tensors[1].ndim
+    return min(ranks) == 0 and max(ranks) <= 1 and call.arguments["dim"] in (0, -1)
+
+
+def reads_no_entry(call: Call) -> bool:
+    table = list(table_of(call))
+    del table[call.arguments["dim"]]
+    return 0 in table
 
 
 class AdapterTarget(Target):
@@ -119,11 +133,9 @@ class AdapterTarget(Target):
             "reuse": adapter.reuse,
         }
         description = describe(f"{adapter.name} {library.__version__}", declared | options)
-        for allowance in adapter.allowances:
-            everywhere = len(allowance.ops) == len(OPS)
-            description["allowances"].append(
-                allowance.name if everywhere else {"name": allowance.name, "ops": allowance.ops}
-            )
+        description["allowances"] += [
+            {"name": allowance.name, "ops": allowance.ops} for allowance in adapter.allowances
+        ]
         super().__init__(description)
         self.adapter = adapter
         self.convert = converter(adapter.framework, options.get("device", "cpu"))

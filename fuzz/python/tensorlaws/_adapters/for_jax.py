@@ -4,6 +4,8 @@ from tensorlaws._adapters.adapter import (
     SHAPE_REFUSALS,
     Adapter,
     Allowance,
+    Difference,
+    broadcasts_index,
     function,
     parameters_of,
 )
@@ -27,6 +29,11 @@ jnp.zeros(input_shape, jnp.float32).at[tuple(places)].add(gradient)""",
 }
 
 
+ARITHMETIC = [
+    op for op in OPS if op not in ("keep_left", "negate_left", "matches", "index_select", "gather")
+]
+
+
 def jitted(call: Call) -> str:
     static = [name for name in parameters_of(call.op) if name in ("dim", "input_shape", "single")]
     source = function(call.op, CALLS[call.op])
@@ -41,7 +48,18 @@ EAGER = Adapter(
     source=lambda call: function(call.op, CALLS[call.op]),
     # An entry out of range raises nothing, by design: it is filled in or dropped.
     refusals=SHAPE_REFUSALS,
-    allowances=[Allowance("flush-subnormals", list(OPS), "XLA flushes subnormals on the CPU")],
+    differences=[
+        Difference("take_along_axis broadcasts its index", ["IndexShapeMismatch"], broadcasts_index)
+    ],
+    allowances=[
+        Allowance("flush-subnormals", ARITHMETIC, "XLA flushes subnormals"),
+        Allowance("zero-sign", ["relu_left"], "maximum may give either of two zeros"),
+        Allowance(
+            "reciprocal-divide",
+            ["divide", "one_hot_grad", "softmax_grad"],
+            "XLA rewrites a division by a broadcast divisor",
+        ),
+    ],
     reuse=32,
 )
 

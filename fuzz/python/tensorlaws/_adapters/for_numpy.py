@@ -1,9 +1,13 @@
 from tensorlaws._adapters.adapter import (
     SHAPE_REFUSALS,
     Adapter,
+    Allowance,
     Difference,
+    broadcasts_index,
     counts_from_the_end,
     function,
+    has_rank_zero,
+    reads_no_entry,
 )
 from tensorlaws._adapters.formulas import formulas
 
@@ -35,7 +39,17 @@ ADAPTERS = [
         refusals=[*SHAPE_REFUSALS, "OutOfRange"],
         differences=[
             Difference("a negative entry counts from the end", ["OutOfRange"], counts_from_the_end),
+            Difference(
+                "an entry that no cell reads is not checked", ["OutOfRange"], reads_no_entry
+            ),
+            Difference(
+                "a tensor of rank 0 is indexed as one of rank 1", ["AxisOutOfBounds"], has_rank_zero
+            ),
+            Difference(
+                "take_along_axis broadcasts its index", ["IndexShapeMismatch"], broadcasts_index
+            ),
         ],
+        allowances=[Allowance("zero-sign", ["relu_left"], "maximum may give either of two zeros")],
         strided=True,
     )
 ]

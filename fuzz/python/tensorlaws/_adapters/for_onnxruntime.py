@@ -11,6 +11,7 @@ from tensorlaws._adapters.adapter import (
     function,
     has_smaller_index,
     parameters_of,
+    reads_no_entry,
 )
 from tensorlaws._target import Call
 
@@ -107,9 +108,10 @@ def source_of(op: str, nodes: str) -> str:
     import onnx.parser
 
     fed = {name: TYPES.get(name, "float") for name in parameters_of(op) if name in nodes}
+    inputs = ", ".join(f"{kind}[] {name}" for name, kind in fed.items())
     text = (
         f'<ir_version: 10, opset_import: ["": {26 if "BitCast" in nodes else 21}]>\n'
-        f"graph ({', '.join(f'{kind}[] {name}' for name, kind in fed.items())}) => (float[] out) {{\n"
+        f"graph ({inputs}) => (float[] out) {{\n"
         f"{textwrap.indent(nodes.strip(), '  ')}\n}}"
     )
     model = onnx.parser.parse_model(text).SerializeToString()
@@ -139,6 +141,11 @@ ADAPTERS = [
                 "GatherElements' index may be smaller than its input",
                 ["IndexShapeMismatch"],
                 has_smaller_index,
+            ),
+            Difference(
+                "an index that is expanded to an empty gradient has no entry left",
+                ["OutOfRange"],
+                lambda call: call.op == "index_select_backward" and reads_no_entry(call),
             ),
         ],
         needs=["onnx"],

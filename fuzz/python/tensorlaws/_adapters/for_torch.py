@@ -5,8 +5,10 @@ from tensorlaws._adapters.adapter import (
     Adapter,
     Difference,
     function,
+    has_rank_zero,
     has_smaller_index,
     parameters_of,
+    reads_no_entry,
 )
 from tensorlaws._adapters.formulas import formulas
 from tensorlaws._target import Call
@@ -50,6 +52,17 @@ EAGER = Adapter(
             "gather's index may be smaller than its input",
             ["IndexShapeMismatch"],
             has_smaller_index,
+        ),
+        Difference(
+            "gather does not check the shape of an empty index",
+            ["AxisOutOfBounds", "IndexRankMismatch", "IndexShapeMismatch"],
+            lambda call: call.op == "gather" and call.tensors[1].size == 0,
+        ),
+        Difference("an entry that no cell reads is not checked", ["OutOfRange"], reads_no_entry),
+        Difference(
+            "a tensor of rank 0 is indexed as one of rank 1",
+            ["AxisOutOfBounds", "IndexRankMismatch"],
+            has_rank_zero,
         ),
     ],
     strided=True,

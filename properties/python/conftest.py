@@ -1,0 +1,28 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tensorlaws._check import DEFAULTS
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty working directory, which also gets the findings."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tensorlaws._check.DEFAULTS", type(DEFAULTS)())
+    return tmp_path
+
+
+@pytest.fixture
+def run(folder):
+    """Runs a program of this environment, which must give the status. Gives all that it printed."""
+
+    def run_program(status, program, *arguments, **options):
+        command = [Path(sys.executable).with_name(program), *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
+        assert status in (None, done.returncode), done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    return run_program

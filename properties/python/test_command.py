@@ -1,0 +1,153 @@
+"""The command that the package installs, and the pytest plug-in."""
+
+import json
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import tensorlaws
+
+KERNELS = """
+import ctypes
+import numpy as np
+
+def product(a, b):
+    return a @ b
+
+def short(a, b):
+    return a[:, :16] @ b[:16]
+
+def crashing(a, b):
+    return ctypes.string_at(0) if a.size > 6 else a + b
+
+def wrapping(x, dim, index):
+    return np.take(x, index, dim)
+
+def clearing(a, b):
+    out = a + b
+    a.fill(7)
+    return out
+
+def flat(a, b):
+    return (np.lib.stride_tricks.as_strided(a, a.shape, a.copy().strides) if a.size else a) + b
+
+def long(a, b):
+    return a + b if a.size < 300 else a - b
+
+def loose(x):
+    return np.exp(x) * np.float32(1.00001)
+
+sums = {}
+def cached(a, b):
+    return sums.setdefault((a.shape, b.shape), a + b)
+"""
+
+
+@pytest.fixture(autouse=True)
+def kernels_file(folder):
+    Path("mine.py").write_text(KERNELS)
+
+
+def first_finding():
+    return json.loads(Path("r.json").read_text())["findings"][0]
+
+
+def test_the_package_carries_its_libraries(run):
+    assert run(0, "tensorlaws", "--version").strip() == tensorlaws.__version__
+    package = Path(tensorlaws.__file__).parent
+    for file in [package / "_native/tensorlaws", *package.glob("*.so")]:
+        listed = subprocess.run(["ldd", file], capture_output=True, text=True, check=True).stdout
+        outside = re.findall(rf"(lib[a-z+_]+)\S* => (?!{re.escape(str(package))})", listed)
+        assert "libtbb" in listed
+        assert set(outside) <= {"libstdc++", "libgcc_s", "libm", "libc"}
+
+
+def test_a_function_is_checked_shrunk_and_replayed(run):
+    check = ["tensorlaws", "check", "--op", "matmul", "--cases", "300", "--json", "r.json"]
+    run(0, *check, "--target", "mine:product")
+    assert "[1,17] @ [17,1]" in run(1, *check, "--target", "mine.py:short,rank=2")
+    run(1, *shlex.split(first_finding()["replay"]))
+    run(0, "tensorlaws", "replay", "findings", "--target", "mine:product")
+
+
+def test_a_crash_is_a_shrunk_finding_and_the_run_goes_on(run):
+    options = ["--op", "add", "--cases", "100", "--small"]
+    said = run(1, "tensorlaws", "check", "--target", "mine:crashing", *options)
+    assert "signal 11" in said
+    assert "FAIL  100 cases" in said
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--target mine:product", "say with --op"),
+        ("--target mine:gone --op add", "has no attribute 'gone'"),
+        ("--target gone:f --op add", "No module named 'gone'"),
+        ("--target mine:product --op gather", "must take (input, dim, index)"),
+        ("--target mine:product,rtol=1 --op add", "unknown option 'rtol'"),
+        ("--target mine:product --op add --framework tf", "unknown framework"),
+        ("--target mine:product --op add --sanitized", "no sanitized build"),
+        ("--target broken:f --op add", 'broken.py", line 1'),
+        ("--framework torch", "only for a Python target"),
+    ],
+)
+def test_a_target_that_cannot_run_gives_status_2(run, options, message):
+    Path("broken.py").write_text("1 / 0")
+    assert message in run(2, "tensorlaws", "check", *options.split())
+
+
+@pytest.mark.parametrize(
+    ("target", "mended"),
+    [
+        ("short,op=matmul,rank=2", "lambda a, b: a @ b"),
+        ("wrapping,op=index_select,refusals=OutOfRange", "lambda *_: 1 / 0"),
+        ("clearing,op=add", "np.add"),
+        ("flat,op=add,strided=true,max_elements=50", "np.add"),
+        ("long,op=add", "np.add"),
+        ("loose,op=exp_left", "np.exp"),
+        ("cached,op=add", "np.add"),
+    ],
+)
+def test_a_script_fails_until_the_function_is_mended(run, target, mended):
+    run(1, "tensorlaws", "check", "--target", f"mine:{target}", "--fail-fast", "--json", "r.json")
+    script = run(0, "tensorlaws", "script", first_finding()["file"])
+    assert "tensorlaws" not in script
+    Path("script.py").write_text(script)
+    assert "AssertionError" in run(1, "python", "script.py")
+    Path("mine.py").write_text(f"{KERNELS}\n{target.partition(',')[0]} = {mended}\n")
+    run(0, "python", "script.py")
+
+
+@pytest.mark.parametrize("target", ["fault:matmul-first-term", "mine:short,op=matmul,rank=2"])
+def test_a_campaign_runs_without_coverage_and_resumes(run, target):
+    fuzz = ["tensorlaws", "fuzz", "--dir", "night", "--time", "2s", "--seed", "1"]
+    assert "no coverage guidance" in run(1, *fuzz, "--target", target)
+    run(1, *fuzz)
+    run(1, "tensorlaws", "merge", "night")
+    assert "no coverage guidance" in Path("night/report.html").read_text()
+    run(1, "tensorlaws", "replay", "night", "--target", target)
+
+
+TESTS = """
+import pytest, tensorlaws, mine
+
+@pytest.mark.parametrize("name", ["product", "short"], ids=["../right", "../wrong"])
+def test_product(name):
+    tensorlaws.check(getattr(mine, name), op="matmul", rank=2, cases=300)
+"""
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_under_pytest(run, workers):
+    Path("test_mine.py").write_text(TESTS)
+    said = run(1, "pytest", "-n", workers, "--tensorlaws-seed=random", "-rP")
+    assert "1 failed, 1 passed" in said
+    assert "[1,17] @ [17,1]" in said
+    (seed,) = set(re.findall(r"seed[= ](\d+)", said))
+    assert seed != "1"
+    assert len(list(Path("findings").glob("test_product*/*/*.json"))) == 1
+    assert "FAIL  1 case," in run(1, "pytest", "-n", workers)
+    run(1, *shlex.split(re.search(r"replay  (.*)", said)[1]))
