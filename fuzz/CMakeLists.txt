@@ -19,6 +19,7 @@ if(TENSORLAWS_SANITIZE)
   list(FILTER cli_sources EXCLUDE REGEX coverage_stubs)
 endif()
 add_executable(tensorlaws ${cli_sources})
+add_executable(tensorlaws::command ALIAS tensorlaws)
 target_link_options(tensorlaws PRIVATE LINKER:--export-dynamic-symbol=__sanitizer_cov_*
                     LINKER:--export-dynamic-symbol=__sancov_lowest_stack)
 target_link_libraries(tensorlaws PRIVATE tensorlaws_engine CLI11::CLI11)
@@ -32,7 +33,8 @@ set_target_properties(tensorlaws_check PROPERTIES CXX_VISIBILITY_PRESET hidden
 target_link_libraries(tensorlaws_check PUBLIC tensorlaws_plugin PRIVATE tensorlaws_engine)
 target_link_options(tensorlaws_check PRIVATE LINKER:--exclude-libs,ALL)
 target_compile_features(tensorlaws_check INTERFACE cxx_std_17)
-target_compile_definitions(tensorlaws_check PUBLIC TENSORLAWS_COMMAND="$<TARGET_FILE:tensorlaws>")
+target_compile_definitions(tensorlaws_check
+                           PUBLIC TENSORLAWS_COMMAND="$<TARGET_FILE:tensorlaws::command>")
 add_dependencies(tensorlaws_check tensorlaws)
 
 if(TENSORLAWS_LIBFUZZER)

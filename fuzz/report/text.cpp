@@ -87,7 +87,7 @@ std::string format_finding(const Reported& reported, bool with_known_entry) {
     if (!value.empty()) text += fmt::format("  {:<8}{}\n", label, value);
   };
   add("law", broken_law(reported));
-  if (reported.finding.kind == Kind::Refusal) {
+  if (reported.finding.kind == Kind::Refusal && !failing.op->specify(expanded(failing))) {
     add("order", "each input's construction, " +
                      listed(failing.op->signature().refusals, [](Refusal r) { return name(r); }));
   }

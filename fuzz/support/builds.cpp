@@ -15,7 +15,7 @@ bool is_in_build_tree() { return std::filesystem::exists(own_folder() / "../CMak
 
 std::optional<std::string> own_python() {
   const char* python = std::getenv("TENSORLAWS_OWN_PYTHON");
-  const bool in_package = std::filesystem::exists(own_folder() / "../py.typed");
+  const bool in_package = own_folder().filename() == "_native";
   return python != nullptr && in_package ? std::optional(python) : std::nullopt;
 }
 

@@ -63,6 +63,14 @@ TEST_CASE("an allowance passes its own mistake and no other") {
       "limits": {"min_rank": 2, "max_rank": 2}}')";
   shell.check(0, declares, "--small --cases 300");
   shell.check(1, declares, "--small --cases 300 --allow none");
+  for (const auto& [op, status] : {std::pair("matmul", 0), {"matmul_backward_left", 1}}) {
+    const std::string for_one_op = fmt::format(
+        R"(MODE=tf32 DESCRIPTION='{{"ops": ["matmul"], "limits": {{"min_rank": 2, "max_rank": 2}},
+        "order": "any", "allowances": [{{"name": "tf32", "ops": ["{}"]}}]}}')",
+        op);
+    shell.check(status, for_one_op, "--small --cases 300");
+    shell.check(1, for_one_op, "--small --cases 300 --allow none");
+  }
 }
 
 TEST_CASE(

@@ -127,12 +127,15 @@ assert_type(kernels.descend(a, 1.0, lr=0.5, out=Mine()), Mine)
 kernels.gather_backward(a, 0, np.arange(3), a.shape)
 kernels.gather(a, 0, [1])  # type: ignore[call-overload]
 kernels.descend(a, a)  # type: ignore[call-overload]
+import tensorlaws
+assert_type(tensorlaws.check(np.add, "add", framework="torch", rank=2).cases, int)
+tensorlaws.check(np.add, "add", order="loose")  # type: ignore[arg-type]
 """
     assert "Success" in python("-m", "mypy", "-c", program)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_examples_in_the_docs(page):
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/testing-from-python.md"])
+def test_the_examples_in_the_docs(page, folder):
     text = (ROOT / page).read_text().replace("```", "")
     examples = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)

@@ -54,6 +54,7 @@ def check(
     if out is None:
         name = name_of(function).rpartition(":")[2]
         out = DEFAULTS.folder / as_file_name(f"{name}-{op}")
+        out = out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out
     flags = {
         "cases": 10000 if cases is None and time is None else cases,
         "time": time,

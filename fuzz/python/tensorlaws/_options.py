@@ -76,7 +76,7 @@ def parse_name(name: str) -> tuple[str, dict[str, Any]]:
 
 def _parse(key: str, text: str) -> object:
     if key in LISTS:
-        return text.split("+")
+        return text.split("+") if text else []
     if key in NUMBERS and text.isdecimal():
         return int(text)
     return {"true": True, "false": False}.get(text.lower(), text)

@@ -2,10 +2,8 @@
 
 import argparse
 import hashlib
-import os
 import secrets
 from collections.abc import Generator
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -55,7 +53,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
     digest = hashlib.sha256(item.nodeid.encode(errors="replace")).hexdigest()[:6]
     folder = item.config.rootpath / "findings" / f"{as_file_name(item.name)[:50]}-{digest}"
     DEFAULTS.seed = item.config.stash[SEED]
-    DEFAULTS.folder = Path(os.path.relpath(folder)) if Path.cwd() in folder.parents else folder
+    DEFAULTS.folder = folder
     reports: list[Report] = []
     DEFAULTS.reports = reports
     yield

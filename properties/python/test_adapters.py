@@ -1,0 +1,99 @@
+"""The adapters, on those of the real libraries that are installed."""
+
+import importlib.util
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+import tensorlaws
+from tensorlaws._adapters import ADAPTERS
+from tensorlaws._ops import OPS
+
+ROOT = Path(__file__).parents[2]
+FAULTS = sorted((ROOT / "corpus/libraries").glob("*.json"))
+
+# The faults of docs/libraries.md.
+BAD_ENTRY = {"kind": "refusal", "refusal": "OutOfRange"}
+KNOWN = {
+    "torch": [{"op": "index_select_backward", **BAD_ENTRY}],
+    "torch.compile": [
+        {"op": ["index_select", "index_select_backward"], **BAD_ENTRY},
+        {"op": [op for op in OPS if "dim" in OPS[op].parameters], **BAD_ENTRY, "kind": "crash"},
+    ],
+    "onnxruntime": [
+        {"op": ["pick_negated", "one_hot_grad"], "kind": "value", "where": {"ulps": 0}},
+    ],
+}
+
+
+def need(target):
+    if not importlib.util.find_spec(ADAPTERS[target].library):
+        pytest.skip(f"{ADAPTERS[target].library} is not installed")
+
+
+@pytest.mark.parametrize("target", ADAPTERS)
+def test_a_library_has_only_its_known_faults(run, target):
+    need(target)
+    Path("known.json").write_text(json.dumps({"known": KNOWN.get(target, [])}))
+    options = ["--target", target, "--cases", 4000]
+    if ADAPTERS[target].reuse > 1:
+        options = ["--target", f"{target},reuse=10", "--cases", 10 * len(OPS), "--small"]
+    said = run(0, "tensorlaws", "check", *options, "--known", "known.json")
+    assert "no case was judged" not in said
+
+
+@pytest.mark.parametrize("file", FAULTS, ids=lambda file: file.stem)
+def test_a_fault_of_a_library_and_its_script_agree(run, file):
+    """Whether or not the installed version has mended it."""
+    target = json.loads(file.read_text())["cases"][0]["finding"]["target"]
+    need(target)
+    fails = "FAIL" in run(None, "tensorlaws", "replay", file, "--target", target)
+    Path("script.py").write_text(run(0, "tensorlaws", "script", file) + "print('mended')\n")
+    assert ("mended\n" not in run(None, "python", "script.py")) == fails
+
+
+def test_an_adapters_allowance_is_listed_and_can_be_dropped(run):
+    check = ["tensorlaws", "check", "--target", "numpy", "--cases", "300", "--op", "relu_left"]
+    assert "zero-sign for relu_left" in run(0, *check, "--json", "r.json")
+    assert json.loads(Path("r.json").read_text())["op_allowances"] == {"relu_left": ["zero-sign"]}
+    assert "zero-sign for" not in run(None, *check, "--allow", "none")
+
+
+def test_a_missing_library_gives_status_2_and_the_command(run):
+    Path("hidden").mkdir()
+    Path("hidden/jax.py").write_text("raise ModuleNotFoundError(name='jax')")
+    said = run(
+        2, "tensorlaws", "check", "--target", "jax", env=os.environ | {"PYTHONPATH": "hidden"}
+    )
+    assert "-m pip install jax" in said
+
+
+def test_the_differences_are_in_the_docs():
+    page = (ROOT / "docs/libraries.md").read_text().replace("`", "")
+    for adapter in ADAPTERS.values():
+        for declared in (*adapter.differences, *adapter.allowances):
+            assert declared.reason in page
+
+
+@pytest.mark.parametrize("framework", ["torch", "jax"])
+def test_a_function_gets_its_frameworks_tensors(folder, framework):
+    library = pytest.importorskip(framework)
+    kind = library.Tensor if framework == "torch" else library.Array
+    options = {"framework": framework, "cases": 300, "allow": ["flush-subnormals"]}
+
+    def product(a, b):
+        assert isinstance(a, kind)
+        return a @ b
+
+    assert tensorlaws.check(product, "matmul", **options).cases == 300
+    with pytest.raises(tensorlaws.Failure, match=r"\[1,3\] @ \[3,1\]"):
+        tensorlaws.check(lambda a, b: a[:, :2] @ b[:2], "matmul", rank=2, **options)
+
+
+def test_the_first_example_of_the_docs(run):
+    need("torch")
+    page = (ROOT / "docs/testing-from-python.md").read_text()
+    Path("test_it.py").write_text(page.split("```python")[1].split("```")[0])
+    assert "1 passed" in run(0, "pytest")
