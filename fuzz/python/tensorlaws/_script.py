@@ -124,10 +124,14 @@ def definition(name: str, call: Call) -> tuple[str, bool]:
     folder, module, function = where_is(head)
     if head.startswith("<"):
         return f"kernel = {function}  # Define it above this line.", call.op in UNARY
-    target = load_target(name)
-    path = "" if folder == "." else f"import sys\n\nsys.path.insert(0, {folder!r})\n"
+    # Only its signature tells whether it takes one tensor.
+    target = load_target(name) if call.op in UNARY else None
     unary = isinstance(target, FunctionTarget) and target.is_unary(call.op)
-    return f"{path}import {module}\n\nkernel = {module}.{function}", unary
+    lines = ["import importlib"]
+    if folder != ".":
+        lines += ["import sys", "", f"sys.path.insert(0, {folder!r})"]
+    lines += ["", f"kernel = importlib.import_module({module!r}).{function}"]
+    return "\n".join(lines), unary
 
 
 def script(file: str, target: str) -> str:
