@@ -37,7 +37,7 @@ CheckResult check_kernel(const std::string& description,
         "--out=" + (options.out.empty() ? "findings/" + name : options.out)};
     if (!options.known.empty()) command.push_back("--known=" + options.known);
     TensorMemory memory = TensorMemory::shared();
-    const auto [status, output] = host(*target, command, memory, [] {});
+    const auto [status, output] = host(*target, command, memory, STDERR_FILENO, [] {});
     return {status.value_or(2), output};
   } catch (const UserError& error) {
     return {2, fmt::format("tensorlaws: {}\n", error.what())};

@@ -41,10 +41,10 @@ Process::Process(const std::function<pid_t(const Descriptor&)>& start)
     : output_(make_output()), id_(start(output_)) {}
 
 Process::Process(const std::vector<std::string>& command, const Descriptor& channel,
-                 const Descriptor& memory, bool lend_error)
+                 const Descriptor& memory, int parents_error)
     : output_(make_output()) {
   const Descriptor moved = out_of_the_way(memory.get());
-  const Descriptor own_error = out_of_the_way(lend_error ? STDERR_FILENO : -1);
+  const Descriptor own_error = out_of_the_way(parents_error);
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, output_.get(), STDOUT_FILENO);

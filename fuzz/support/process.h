@@ -16,10 +16,9 @@ namespace tensorlaws {
 /// Interrupts are blocked in it, so that a Ctrl-C is never taken for its crash.
 class Process {
  public:
-  /// `channel` and `memory`, if given, become the child's descriptors kChannel and kMemory. With
-  /// `lend_error`, this process's standard error becomes its kParentsError.
+  /// The last three, if given, become the child's descriptors kChannel, kMemory and kParentsError.
   explicit Process(const std::vector<std::string>& command, const Descriptor& channel = {},
-                   const Descriptor& memory = {}, bool lend_error = false);
+                   const Descriptor& memory = {}, int parents_error = -1);
   /// For one that `start` makes in another way, and that writes to `output`.
   explicit Process(const std::function<pid_t(const Descriptor& output)>& start);
   Process(const Process&) = delete;

@@ -67,10 +67,10 @@ void serve(const std::function<const Target&()>& load, int channel, TensorMemory
 }
 
 Hosted host(const Target& target, const std::vector<std::string>& command, TensorMemory& memory,
-            const std::function<void()>& while_waiting) {
+            int error, const std::function<void()>& while_waiting) {
   // The socket outlives the process, which would take its closing for a crash.
   auto [socket, childs_end] = make_channel();
-  Process process(command, std::exchange(childs_end, {}), memory.file(), true);
+  Process process(command, std::exchange(childs_end, {}), memory.file(), error);
   const KeepWaiting keep_waiting = [&] {
     while_waiting();
     return true;

@@ -22,8 +22,9 @@ struct Hosted {
 };
 
 /// Runs a tensorlaws command that has `--hosted`, and makes its calls on this thread. `memory` must
-/// be `shared`. An exception from the target or from `while_waiting` ends the command.
+/// be `shared`. An exception from the target or from `while_waiting` ends the command. If this
+/// process crashes or hangs in a call, the report goes to the descriptor `error`.
 Hosted host(const Target& target, const std::vector<std::string>& command, TensorMemory& memory,
-            const std::function<void()>& while_waiting);
+            int error, const std::function<void()>& while_waiting);
 
 }  // namespace tensorlaws

@@ -88,10 +88,9 @@ def test_an_exception_is_a_refusal_only_where_one_is_due():
     assert "accepts the request" in str(failure_of(wrapping, "index_select", refusals="OutOfRange"))
 
     def add(a, b):
-        assert a.size < 7, "too long"
-        return a + b
+        return np.stack([a, b]).sum(0)
 
-    assert "raised AssertionError at test_check.py:" in str(failure_of(add, "add"))
+    assert "raised ValueError at test_check.py:" in str(failure_of(add, "add"))
 
 
 def test_unsupported_cases_are_counted_and_cannot_be_all():
@@ -142,6 +141,15 @@ def test_a_wrong_result_is_named(function, message):
 def test_bad_usage_names_its_cause(arguments, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         tensorlaws.check(*arguments, **options)
+
+
+def test_a_summed_gradient_is_explained():
+    summed = lambda grad, b, shape: np.zeros(shape, np.float32)  # noqa: E731
+    inputs = [{"shape": [2, 1], "values": [0, 0]}, {"shape": [2, 1, 1], "values": [0, 0]}]
+    case = {"op": "matmul_backward_left", "inputs": inputs, "input_shape": [1]}
+    Path("case.json").write_text(json.dumps({"format": 1, "cases": [case]}))
+    with pytest.raises(tensorlaws.Failure, match="not yet summed"):
+        tensorlaws.replay(summed, "case.json")
 
 
 def test_a_unary_function_gets_one_tensor():

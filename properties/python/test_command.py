@@ -85,6 +85,7 @@ def test_a_crash_is_a_shrunk_finding_and_the_run_goes_on(run):
     [
         ("--target mine:product", "say with --op"),
         ("--target mine:gone --op add", "has no attribute 'gone'"),
+        ("--target gone.py:f --op add", "there is no file gone.py"),
         ("--target gone:f --op add", "No module named 'gone'"),
         ("--target mine:product --op gather", "must take (input, dim, index)"),
         ("--target mine:product,rtol=1 --op add", "unknown option 'rtol'"),
@@ -138,6 +139,20 @@ import pytest, tensorlaws, mine
 def test_product(name):
     tensorlaws.check(getattr(mine, name), op="matmul", rank=2, cases=300)
 """
+
+
+@pytest.mark.parametrize("workers", ["0", "1"])
+def test_a_crash_under_pytest_names_its_case(run, workers):
+    test = "import mine, tensorlaws\ndef test_it(): tensorlaws.check(mine.crashing, 'add')"
+    Path("test_mine.py").write_text(test)
+    assert "tensorlaws replay findings/test_it" in run(None, "pytest", "-n", workers)
+
+
+def test_the_script_of_a_lambda_asks_for_its_definition(run):
+    with pytest.raises(tensorlaws.Failure) as raised:
+        tensorlaws.check(lambda a, b: a - b, "add")
+    script = run(0, "tensorlaws", "script", raised.value.report.findings[0].file)
+    run(0, "python", "-c", f"from operator import add as my_function\n{script}")
 
 
 @pytest.mark.parametrize("workers", ["0", "2"])

@@ -90,14 +90,16 @@ void serve_loaded(const nb::callable& load, int channel, int memory_file) {
 }
 
 std::pair<std::optional<int>, nb::bytes> host_target(const nb::object& object,
-                                                     const std::vector<std::string>& command) {
+                                                     const std::vector<std::string>& command,
+                                                     int error) {
   const auto [memory, owner] = owned(TensorMemory::shared());
   const PythonTarget target(object, owner);
   const auto heed_signals = [] {
     const nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   };
-  const Hosted hosted = without_gil([&] { return host(target, command, memory, heed_signals); });
+  const Hosted hosted =
+      without_gil([&] { return host(target, command, memory, error, heed_signals); });
   return {hosted.status, nb::bytes(hosted.output.data(), hosted.output.size())};
 }
 

@@ -28,6 +28,8 @@ class Defaults:
     seed: int = 1
     folder: Path = Path("findings")
     reports: list[Report] | None = None
+    # Where a crash or a hang is reported.
+    error: int = 2
 
 
 DEFAULTS = Defaults()
@@ -102,7 +104,8 @@ def _run(function: Function, options: dict[str, Any], command: list[str]) -> Rep
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "report.json")
         flags = _as_words({"target": format_name(head, options), "json": file})
-        status, output = _engine.host(target, [str(PROGRAM), *command, "--hosted", *flags])
+        words = [str(PROGRAM), *command, "--hosted", *flags]
+        status, output = _engine.host(target, words, DEFAULTS.error)
         text = output.decode(errors="replace").strip()
         if status == INTERRUPTED:
             raise KeyboardInterrupt

@@ -40,6 +40,9 @@ def load_target(name: str) -> Target:
     if head.startswith("<"):
         raise ValueError("this function has no name to load it by; give another with --target")
     folder, module, function = where_is(head)
+    file = head.rpartition(":")[0]
+    if file.endswith(".py") and not os.path.isfile(file):
+        raise ValueError(f"there is no file {file}")
     sys.path.insert(0, os.path.abspath(folder))
     found: Any = reduce(getattr, function.split("."), importlib.import_module(module))
     return FunctionTarget(found, function, options)

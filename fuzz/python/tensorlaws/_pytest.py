@@ -2,6 +2,7 @@
 
 import argparse
 import hashlib
+import os
 import secrets
 from collections.abc import Generator
 from typing import Any
@@ -12,6 +13,7 @@ from tensorlaws._check import DEFAULTS, as_file_name
 from tensorlaws._report import Report
 
 SEED = pytest.StashKey[int]()
+UNCAPTURED_ERROR = pytest.StashKey[int]()
 
 
 def parse_seed(text: str) -> int:
@@ -35,6 +37,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     from_xdist = getattr(config, "workerinput", {})
     config.stash[SEED] = int(from_xdist.get("tensorlaws_seed", config.option.tensorlaws_seed))
+    # Nothing is captured at this moment. What a crashed test printed is never shown.
+    config.stash[UNCAPTURED_ERROR] = error = os.dup(2)
+    config.add_cleanup(lambda: os.close(error))
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -54,6 +59,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
     folder = item.config.rootpath / "findings" / f"{as_file_name(item.name)[:50]}-{digest}"
     DEFAULTS.seed = item.config.stash[SEED]
     DEFAULTS.folder = folder
+    DEFAULTS.error = item.config.stash[UNCAPTURED_ERROR]
     reports: list[Report] = []
     DEFAULTS.reports = reports
     yield

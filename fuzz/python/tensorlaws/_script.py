@@ -123,6 +123,7 @@ def definition(name: str, call: Call) -> tuple[str, bool]:
         return ADAPTERS[head].source(call), call.op in UNARY
     folder, module, function = where_is(head)
     if head.startswith("<"):
+        function = "my_function" if function == "lambda" else function
         return f"kernel = {function}  # Define it above this line.", call.op in UNARY
     # Only its signature tells whether it takes one tensor.
     target = load_target(name) if call.op in UNARY else None

@@ -19,6 +19,11 @@ Function = Callable[..., object]
 # The engine's codes for a call that gives no output.
 REFUSED, UNSUPPORTED, NO_TENSOR = -1, -2, -3
 
+SUMMED_GRADIENT = (
+    "gives input_shape, as autograd does, but this op is not yet summed over broadcast batches; "
+    "rank=2 leaves those out"
+)
+
 
 class Unsupported(Exception):
     """Raise it from a function under test to skip a case. The report counts each reason."""
@@ -74,6 +79,8 @@ class Target:
             return REFUSED, _raised(error), ()
         if output is not None and array.shape == output.shape:
             np.copyto(output, array)
+        elif output is not None and array.shape == arguments.get("input_shape"):
+            return NO_TENSOR, SUMMED_GRADIENT, ()
         return 0, "", array.shape
 
 
@@ -116,8 +123,13 @@ def _one_line(error: BaseException) -> str:
 
 
 def _raised(error: Exception) -> str:
-    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
-    file = Path(frame.f_code.co_filename)
-    is_ours = file.is_relative_to(Path(__file__).parent) or file.name == "<string>"
-    place = "" if is_ours else f" at {file.name}:{line}"
-    return f"raised {type(error).__name__}{place}: {_one_line(error)}"
+    """With the innermost line that is in no library."""
+    place = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        file = Path(frame.f_code.co_filename)
+        if file.name != "<string>" and not {"site-packages", "dist-packages"} & set(file.parts):
+            place = f" at {file.name}:{line}"
+    text = _one_line(error)
+    if isinstance(error, TypeError | AttributeError) and "numpy.ndarray" in text:
+        text += " (the option framework chooses other tensors)"
+    return f"raised {type(error).__name__}{place}: {text}"
