@@ -46,7 +46,8 @@ void add_outliers(std::span<const float> output, std::vector<std::uint64_t>& slo
   std::uint64_t seen = 0;
   for (std::uint64_t slot = 0; slot < output.size(); ++slot) {
     if (std::abs(output[slot]) < 0x1p64F) continue;
-    if (++seen <= kMostDisputes || std::has_single_bit(seen)) slots.push_back(slot);
+    ++seen;
+    if (seen <= kMostDisputes || std::has_single_bit(seen)) slots.push_back(slot);
   }
 }
 

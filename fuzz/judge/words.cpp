@@ -42,6 +42,7 @@ class WordCheck {
     verdict.finding = find_poison();
     if (verdict.finding && !effort.diagnoses) return;
     std::vector<std::span<const float>> claims;
+    claims.reserve(trial_.runs.size() + 1);
     for (const Run& run : trial_.runs) claims.push_back(run.output);
     if (request_.expect) claims.push_back(expected_);
     const std::vector<std::uint64_t> slots =

@@ -11,6 +11,7 @@ constexpr std::size_t kMaxBytes = 1 << 20;
 
 Kind read_kind(const Field& field) {
   std::vector<std::string_view> names;
+  names.reserve(std::to_underlying(Kind::Expect));
   // The last two kinds are no faults of a target.
   for (int kind = 0; kind < std::to_underlying(Kind::Expect); ++kind) {
     names.push_back(name(static_cast<Kind>(kind)));

@@ -66,6 +66,7 @@ void Findings::keep_first() {
 
 void Findings::triage_into(Summary& summary, Pool& pool, const RunSettings& settings) && {
   std::vector<Group> groups;
+  groups.reserve(groups_.size());
   for (auto& [key, group] : groups_) groups.push_back(std::move(group));
   std::ranges::sort(groups, {}, [](const Group& group) { return group.earliest.number; });
   std::vector<Reported> reports(groups.size());

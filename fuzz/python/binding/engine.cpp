@@ -79,7 +79,7 @@ class Finished : public DescribedTarget {
       : DescribedTarget(std::move(description)), output_(output) {}
 
   Answer run(const Call& call) const override {
-    const Dims shape(output_.shape().begin(), output_.shape().end());
+    Dims shape(output_.shape().begin(), output_.shape().end());
     if (shape == call.shape) std::ranges::copy(output_.values(), call.output.begin());
     return shape;
   }
