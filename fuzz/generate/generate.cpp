@@ -65,6 +65,9 @@ float draw_scalar(Choices& choices) {
 void draw_data(Choices& choices, Scale scale, const Rules& rules, Draft& draft, Case& request) {
   const Signature& signature = request.op->signature();
   choices.begin(Part::FirstInput);
+  // They change the first input, so they belong to its part.
+  const bool has_panels = scale != Scale::Tiny && choices.one_in(12);
+  SeededChoices panels(choices.below(kSeeds), 0);
   // A short fold has few terms for a NaN to hide.
   const bool odd_words = scale == Scale::Tiny && choices.one_in(3);
   const ValueFunction& shared = odd_words
@@ -85,9 +88,9 @@ void draw_data(Choices& choices, Scale scale, const Rules& rules, Draft& draft, 
       !choices.one_in(scale < Scale::Large ? 3 : 8)) {
     make_order_proof(choices, draft, rules, request);
   }
-  if (scale != Scale::Tiny && choices.one_in(12)) {
-    const std::size_t zeros = choices.below(request.inputs.size());
-    put_zeros_beside_specials(choices, request.inputs[zeros],
+  if (has_panels) {
+    const std::size_t zeros = panels.below(request.inputs.size());
+    put_zeros_beside_specials(panels, request.inputs[zeros],
                               request.inputs[(zeros + 1) % request.inputs.size()]);
   }
   request.arguments = std::move(draft.arguments);
