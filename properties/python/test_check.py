@@ -164,7 +164,9 @@ def test_arrays_that_a_function_keeps_stay_readable():
 
 
 def start(body):
-    source = f"import os, time, tensorlaws\ndef add(a, b):\n    {body}\n    return a + b\n"
+    # A job in the background starts with Ctrl-C ignored.
+    source = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    source += f"import os, time, tensorlaws\ndef add(a, b):\n    {body}\n    return a + b\n"
     source += "tensorlaws.check(add, 'add', time=600, timeout=float(os.environ.get('T', 600)))"
     return subprocess.Popen([sys.executable, "-c", source], stderr=subprocess.PIPE, text=True)
 
