@@ -150,8 +150,8 @@ Dims Sizes::extents(std::size_t count, std::optional<std::size_t> busiest) {
 std::pair<Dims, Dims> Sizes::broadcast_pair(const Dims& output) {
   std::pair pair(output, output);
   enum class Pattern : std::uint8_t { Same, OneWord, EachAxis, OneAxisKept, OneAxisLost, Outer };
-  const auto pattern = static_cast<Pattern>(choices_.weighted({3, 2, 6, 2, 1, 2}));
-  Dims& smaller = choices_.one_in(3) ? pair.first : pair.second;
+  const auto pattern = static_cast<Pattern>(choices_.weighted({3, 3, 6, 2, 1, 2}));
+  Dims& smaller = choices_.one_in(2) ? pair.first : pair.second;
   const std::size_t special = choices_.below(std::max<std::size_t>(output.size(), 1));
   for (std::size_t axis = 0; axis < output.size(); ++axis) {
     // A bias keeps one axis, and a mean loses one.
