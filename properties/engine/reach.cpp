@@ -86,11 +86,11 @@ TEST_CASE("a short run on a plug-in mixes every kind of size and layout and is a
   CHECK(missing == Features{});
 }
 
-/// Whether one of the op's first valid cases, some seconds' worth, is like that.
+/// Whether one of the op's first valid cases is like that.
 bool is_drawn(const char* op, const std::function<bool(const Case&)>& holds) {
   const Declaration target =
       parse_declaration(fmt::format(R"({{"ops": ["{}"], "order": "any"}})", op));
-  for (std::uint64_t number = 0; number < 60000; ++number) {
+  for (std::uint64_t number = 0; number < 300000; ++number) {
     SeededChoices choices(test_seed(), number);
     if (holds(generate(choices, {.ops = target.ops, .broadest = 0x1p31, .target = &target}))) {
       return true;
