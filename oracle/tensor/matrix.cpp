@@ -27,6 +27,18 @@ Nat halvings(Nat fuel, Nat number) {
   return fuel == 0 || number < 2 ? 0 : 1 + halvings(fuel - 1, number / 2);
 }
 
+/// Matrix.Split
+struct Split {
+  U32 outer;
+  U32 inner;
+};
+
+/// Matrix.split_dims
+Result<Split> split_dims(Order order, ListView<U32> dims) {
+  if (dims.size() != 2) return Fail(Error::RankMismatch);
+  return order == Order::Kept ? Split{dims[0], dims[1]} : Split{dims[1], dims[0]};
+}
+
 }  // namespace
 
 Result<Plan> plan(const shape::Shape& left, const shape::Shape& right) {
@@ -135,5 +147,58 @@ Nat read_offset(Order order, Nat inner, Nat outers, Nat outer, Nat k) {
 }
 
 Nat stride(Order order, Nat outers) { return order == Order::Kept ? 1 : outers; }
+
+F32 product_dot(Nat fuel, const Layout& layout, Nat row, Nat column, Nat cursor, F32 accumulator,
+                const Array<F32>& la, const Array<F32>& ra) {
+  if (fuel == 0) return accumulator;
+  const auto& [lo, ro, inner, rows, columns] = layout;
+  return product_run(fuel - 1, stride(lo, rows), stride(ro, columns),
+                     read_offset(lo, inner, rows, row, cursor),
+                     read_offset(ro, inner, columns, column, cursor), accumulator, la, ra);
+}
+
+F32 product_cell_at(const Layout& layout, Nat position, const parallel::State<F32, F32>& inputs,
+                    bool inside) {
+  if (!inside) return 0.0F;
+  return product_dot(layout.inner, layout, row_of(layout.columns, position),
+                     column_of(layout.columns, position), 0, 0.0F, inputs.first, inputs.second);
+}
+
+Array<F32> product_build(Nat depth, Nat splits, const Layout& layout, Nat count, Nat base,
+                         const Array<F32>& la, const Array<F32>& ra) {
+  return parallel::build(std::identity(), product_cell_at, layout, depth, splits, count, base,
+                         parallel::State<F32, F32>{la, ra});
+}
+
+Result<Plan> product_plan(Order lo, Order ro, const shape::Shape& left, const shape::Shape& right,
+                          Nat limit) {
+  const Result<Split> l = split_dims(lo, left.dimensions);
+  if (!l) return Fail(l.error());
+  const Result<Split> r = split_dims(ro, right.dimensions);
+  if (!r) return Fail(r.error());
+  if (l->inner != r->inner) return Fail(Error::InnerDimensionMismatch);
+  const Result<shape::Shape> output = shape::construct({l->outer, r->outer}, limit);
+  if (!output) return Fail(output.error());
+  return Plan{*output, l->outer, l->inner, r->inner, r->outer};
+}
+
+Result<core::Tensor> product(Order lo, Order ro, const core::Tensor& left,
+                             const core::Tensor& right) {
+  const Result<Plan> planned = product_plan(lo, ro, left.shape, right.shape);
+  if (!planned) return Fail(planned.error());
+  const Layout layout{lo, ro, planned->inner, planned->rows, planned->columns};
+  return core::filled(planned->output, [&](Nat depth, Nat length) {
+    return product_build(depth, product_splits(depth, layout.inner), layout, length, 0,
+                         elementwise::take(left), elementwise::take(right));
+  });
+}
+
+Result<core::Tensor> matmul_nt(const core::Tensor& left, const core::Tensor& right) {
+  return product(Order::Kept, Order::Kept, left, right);
+}
+
+Result<core::Tensor> matmul_tn(const core::Tensor& left, const core::Tensor& right) {
+  return product(Order::Swapped, Order::Swapped, left, right);
+}
 
 }  // namespace tensorlaws::oracle::matrix

@@ -74,4 +74,39 @@ Nat read_offset(Order order, Nat inner, Nat outers, Nat outer, Nat k);
 /// Matrix.stride
 Nat stride(Order order, Nat outers);
 
+/// Matrix.Layout
+struct Layout {
+  Order left;
+  Order right;
+  Nat inner;
+  Nat rows;
+  Nat columns;
+};
+
+/// Matrix.product_dot
+F32 product_dot(Nat fuel, const Layout& layout, Nat row, Nat column, Nat cursor, F32 accumulator,
+                const Array<F32>& la, const Array<F32>& ra);
+
+/// Matrix.product_cell_at
+F32 product_cell_at(const Layout& layout, Nat position, const parallel::State<F32, F32>& inputs,
+                    bool inside);
+
+/// Matrix.product_build
+Array<F32> product_build(Nat depth, Nat splits, const Layout& layout, Nat count, Nat base,
+                         const Array<F32>& la, const Array<F32>& ra);
+
+/// Matrix.product_plan. Its `Product` has the fields of a Plan.
+Result<Plan> product_plan(Order lo, Order ro, const shape::Shape& left, const shape::Shape& right,
+                          Nat limit = shape::kProvedCapacity);
+
+/// Matrix.product
+Result<core::Tensor> product(Order lo, Order ro, const core::Tensor& left,
+                             const core::Tensor& right);
+
+/// Matrix.matmul_nt
+Result<core::Tensor> matmul_nt(const core::Tensor& left, const core::Tensor& right);
+
+/// Matrix.matmul_tn
+Result<core::Tensor> matmul_tn(const core::Tensor& left, const core::Tensor& right);
+
 }  // namespace tensorlaws::oracle::matrix

@@ -1,9 +1,11 @@
-// tensor/slice.bend: a shape seen from one of its axes.
+// tensor/slice.bend: a shape seen from one of its axes, the copies of some rows along it, and their
+// backward.
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
-#include "shape/shape.h"
+#include "tensor/core.h"
 
 namespace tensorlaws::oracle::slice {
 
@@ -12,6 +14,30 @@ struct View {
   Nat outer;
   Nat extent;
   Nat inner;
+};
+
+/// Slice.Bounds
+struct Bounds {
+  Nat start;
+  Nat stop;
+};
+
+/// Slice.Plan: rows `start`, `start + step` and so on of a View, `length` in all.
+struct Plan {
+  Nat outer;
+  Nat extent;
+  Nat inner;
+  Nat start;
+  Nat step;
+  Nat length;
+
+  bool operator==(const Plan&) const = default;
+};
+
+/// Slice.Planned
+struct Planned {
+  Plan plan;
+  shape::Shape output;
 };
 
 /// Slice.view_at
@@ -48,5 +74,61 @@ inline List<U32> resized(List<U32> dimensions, Nat dim, U32 extent) {
 
 /// Slice.splits
 inline Nat splits(Nat depth) { return nat::sub(depth, 15); }
+
+/// Slice.dropped
+List<U32> dropped(List<U32> dimensions, Nat dim);
+
+/// Slice.bounds
+Bounds bounds(Nat extent, Nat start, Nat stop);
+
+/// Slice.counted
+Nat counted(Nat span, Nat step);
+
+/// Slice.length
+Nat length(Bounds clamped, Nat step);
+
+/// Slice.plan_of
+Plan plan_of(ListView<U32> dimensions, U32 dim, U32 start, U32 stop, U32 step);
+
+/// Slice.refusal
+std::optional<Error> refusal(ListView<U32> dimensions, U32 dim, U32 step);
+
+/// Slice.plan
+Result<Planned> plan(const shape::Shape& input, U32 dim, U32 start, U32 stop, U32 step,
+                     Nat limit = shape::kProvedCapacity);
+
+/// Slice.source
+Nat source(const Plan& plan, Nat position);
+
+/// Slice.cell
+F32 cell(const Plan& plan, Nat position, const Array<F32>& a, bool inside);
+
+/// Slice.build
+Array<F32> build(Nat depth, Nat splits, const Plan& plan, Nat count, Nat base, const Array<F32>& a);
+
+/// Slice.hits
+bool hits(Nat start, Nat step, Nat length, Nat i, Nat k);
+
+/// Slice.target: the gradient's position for a cell of the input, if the slice took that cell.
+std::optional<Nat> target(const Plan& plan, Nat position);
+
+/// Slice.scatter_cell
+F32 scatter_cell(const Plan& plan, Nat position, const Array<F32>& g, bool inside);
+
+/// Slice.scatter_build
+Array<F32> scatter_build(Nat depth, Nat splits, const Plan& plan, Nat count, Nat base,
+                         const Array<F32>& g);
+
+/// Slice.slice
+Result<core::Tensor> slice(const core::Tensor& input, U32 dim, U32 start, U32 stop, U32 step);
+
+/// Slice.scatter: the backward of all three. It trusts that `g` has the slice's words.
+Result<core::Tensor> scatter(const core::Tensor& g, const shape::Shape& input, const Plan& plan);
+
+/// Slice.narrow
+Result<core::Tensor> narrow(const core::Tensor& input, U32 dim, U32 start, U32 length);
+
+/// Slice.select
+Result<core::Tensor> select(const core::Tensor& input, U32 dim, U32 index);
 
 }  // namespace tensorlaws::oracle::slice

@@ -1,0 +1,34 @@
+// Our extension: the words that one cell of a reduction sums, found without a search.
+//
+// The law tries every position of the input for each cell, which would leave time for very few
+// cells of a large output. A property shows that both name the same positions in the same order.
+#pragma once
+
+#include "shape/shape.h"
+
+namespace tensorlaws::oracle::preimage {
+
+/// `kept` is the target's extents behind enough ones, and `coordinate` the cell's among those.
+template <class Visit>
+void visit(ListView<Nat> source, ListView<Nat> kept, ListView<Nat> coordinate, Nat outer,
+           const Visit& position) {
+  if (source.empty()) return position(outer);
+  const bool summed = kept.front() == 1;
+  const Nat first = summed ? 0 : coordinate.front();
+  for (Nat at = first; at < (summed ? source.front() : first + 1); ++at) {
+    visit(source.subspan(1), kept.subspan(1), coordinate.subspan(1), outer * source.front() + at,
+          position);
+  }
+}
+
+/// Calls `position` for each of `source` that projects to cell `index` of `target`, in order.
+template <class Visit>
+void for_each(const shape::Shape& source, const shape::Shape& target, Nat index,
+              const Visit& position) {
+  if (source.elements == 0) return;
+  List<Nat> kept = shape::extents(target);
+  kept.insert(kept.begin(), source.dimensions.size() - kept.size(), 1);
+  visit(shape::extents(source), kept, shape::unflatten(kept, index), 0, position);
+}
+
+}  // namespace tensorlaws::oracle::preimage
