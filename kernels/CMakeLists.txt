@@ -1,19 +1,5 @@
-add_library(tensorlaws_kernels STATIC
-  cpu/dispatch.cpp
-  cpu/elementwise/kernel.cpp
-  cpu/executor.cpp
-  cpu/lookup/bounds.cpp
-  cpu/lookup/gather.cpp
-  cpu/lookup/grouping.cpp
-  cpu/lookup/scatter.cpp
-  cpu/matmul/blocks.cpp
-  cpu/matmul/kernel.cpp
-  cpu/matmul/loops.cpp
-  cpu/run.cpp
-  plan/elementwise.cpp
-  plan/lookup.cpp
-  plan/matmul.cpp
-  plan/shape.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpu/*.cpp plan/*.cpp)
+add_library(tensorlaws_kernels STATIC ${sources})
 add_library(tensorlaws::kernels ALIAS tensorlaws_kernels)
 target_include_directories(tensorlaws_kernels
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE .)

@@ -30,6 +30,29 @@ struct Interval {
   int64_t size() const { return end - begin; }
 };
 
+/// One loop over a tensor, and how far a turn of it moves.
+struct Loop {
+  int64_t extent = 1;
+  int64_t step = 0;
+};
+
+/// Cuts a length into parts of `most`. Rather than leave a last part below `least`, the one before
+/// it gives up that much, so `most` is at least twice `least`.
+struct Parts {
+  int64_t most;
+  int64_t least;
+
+  /// The next part, when this much is left.
+  constexpr int64_t next(int64_t left) const {
+    return left > most && left < most + least ? most - least : std::min(left, most);
+  }
+
+  /// How many parts of that size come in a row, or fewer.
+  constexpr int64_t alike(int64_t left) const {
+    return left % most == 0 ? left / most : std::max<int64_t>((left - least) / most, 1);
+  }
+};
+
 /// A share of every row of a range: parts `begin` up to `end` of `parts`. Pieces that split the
 /// columns of a product or of a scatter read different inputs, where pieces that split the rows
 /// would all read the same.

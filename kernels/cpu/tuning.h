@@ -27,8 +27,8 @@ inline constexpr std::int64_t kBlockColumns = 128;
 inline constexpr std::int64_t kPackedAheadRows = 96;
 /// With no more rows the right side is read once, in the order in which it lies.
 inline constexpr std::int64_t kFewRows = 12;
-/// That reads this many of its rows at once, or as many as make kNearWords, across this many
-/// columns.
+/// That, like a sum of rows, reads this many rows at once, or as many as make kNearWords, across
+/// this many columns.
 inline constexpr std::int64_t kStreamedTerms = 8;
 inline constexpr std::int64_t kNearWords = 4096;
 inline constexpr std::int64_t kStreamedColumns = 16384;
@@ -39,6 +39,11 @@ inline constexpr std::int64_t kFewColumns = 16;
 
 /// A matrix by a vector takes fewer rows at once if their length is a multiple of this.
 inline constexpr std::int64_t kPageWords = 1024;
+
+/// A transposition writes this many rows at once.
+inline constexpr std::int64_t kTurnedRows = 32;
+/// The backward of a slice clears this many cells at a time, and places words while they are near.
+inline constexpr std::int64_t kClearedCells = 4096;
 
 /// A scatter of single words looks for a run of equal entries after every so many.
 inline constexpr std::int64_t kRun = 16;

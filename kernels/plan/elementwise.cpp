@@ -35,16 +35,6 @@ std::array<BroadcastAxis, kMaxRank> merged_axes(const Shape& left, const Shape& 
   return axes;
 }
 
-Checked<Shape> broadcast_shape(const Shape& left, const Shape& right, Capacity capacity) {
-  std::array<int64_t, kMaxRank> extents{};
-  for (int at = 0; at < kMaxRank; ++at) {
-    const Checked<int64_t> extent = broadcast(left.padded[at], right.padded[at]);
-    if (!extent) return Refuse(extent.error());
-    extents[at] = *extent;
-  }
-  return check_shape(Extents(extents).last(std::max(left.rank, right.rank)), capacity);
-}
-
 }  // namespace
 
 Plan elementwise(Elementwise operation, const Tensor& left, const Tensor& right,

@@ -40,15 +40,10 @@ int64_t count(const Entries& entries) {
   return std::visit([](auto span) -> int64_t { return std::ssize(span); }, entries);
 }
 
-Checked<int> check_axis(const Shape& shape, int64_t dim) {
-  if (dim < -shape.rank || dim >= shape.rank) return Refuse(Refusal::AxisOutOfBounds);
-  return static_cast<int>(dim < 0 ? kMaxRank + dim : kMaxRank - shape.rank + dim);
-}
-
 Checked<Lookup> check_lookup(const Checked<Shape>& table, int64_t dim, const Entries& entries,
                              Capacity capacity, Executor* executor) {
   if (!table) return Refuse(table.error());
-  const Checked<int> axis = check_axis(*table, dim);
+  const Checked<int> axis = check_axis(dim, table->rank);
   if (!axis) return Refuse(axis.error());
   if (!all_below(entries, table->padded[*axis], executor)) return Refuse(Refusal::OutOfRange);
   std::array<int64_t, kMaxRank> extents = table->padded;
@@ -64,7 +59,7 @@ Checked<Lookup> check_lookup(const Checked<Shape>& table, int64_t dim, const Ind
   const Checked<Shape> picked = check_shape(index.shape, capacity);
   if (!picked) return Refuse(picked.error());
   if (picked->cells != count(index.entries)) return Refuse(Refusal::ValueCountMismatch);
-  const Checked<int> axis = check_axis(*table, dim);
+  const Checked<int> axis = check_axis(dim, table->rank);
   if (!axis) return Refuse(axis.error());
   if (picked->rank != table->rank) return Refuse(Refusal::IndexRankMismatch);
   std::array<int64_t, kMaxRank> others = picked->padded;

@@ -1,4 +1,4 @@
-// The product and its two gradients are one kernel, reading its operands along different steps.
+// All the products are one kernel, reading its operands along different steps.
 #include "cpu/matmul/work.h"
 
 #include <algorithm>
@@ -98,7 +98,43 @@ Checked<Product> check_backward(Side wanted, const Tensor& gradient, const Tenso
   return product;
 }
 
+Plan transposed_product(Side transposed, const Tensor& left, const Tensor& right,
+                        Capacity capacity) {
+  const Checked<Shape> left_shape = check_tensor(left, capacity);
+  if (!left_shape) return PlanFactory::refuse(left_shape.error());
+  const Checked<Shape> right_shape = check_tensor(right, capacity);
+  if (!right_shape) return PlanFactory::refuse(right_shape.error());
+  if (left_shape->rank != 2 || right_shape->rank != 2) {
+    return PlanFactory::refuse(Refusal::RankMismatch);
+  }
+  // Either way, the terms run along the same axis of both.
+  const int along = transposed == Side::Left ? 0 : 1;
+  const int64_t terms = left.shape[along];
+  if (terms != right.shape[along]) return PlanFactory::refuse(Refusal::InnerDimensionMismatch);
+  const std::array extents{left.shape[1 - along], right.shape[1 - along]};
+  const Checked<Shape> output = check_shape(extents, capacity);
+  if (!output) return PlanFactory::refuse(output.error());
+  const auto lines = along == 0 ? &Matrices::by_columns : &Matrices::by_rows;
+  return PlanFactory::accept(*output, [&] {
+    return make_kernel(ProductWork{.left = (as_matrices(*left_shape).*lines)(left.values.data()),
+                                   .right = (as_matrices(*right_shape).*lines)(right.values.data()),
+                                   .outer_batches = 1,
+                                   .inner_batches = 1,
+                                   .rows = extents[0],
+                                   .columns = extents[1],
+                                   .terms = terms});
+  });
+}
+
 }  // namespace
+
+Plan matmul_nt(const Tensor& left, const Tensor& right, Capacity capacity) {
+  return transposed_product(Side::Right, left, right, capacity);
+}
+
+Plan matmul_tn(const Tensor& left, const Tensor& right, Capacity capacity) {
+  return transposed_product(Side::Left, left, right, capacity);
+}
 
 Plan matmul(const Tensor& left, const Tensor& right, Capacity capacity) {
   const Checked<Shape> left_shape = check_tensor(left, capacity);

@@ -1,6 +1,7 @@
 #include "plan/shape.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace tensorlaws::kernels {
@@ -11,10 +12,18 @@ std::string_view name(Refusal refusal) {
     case Refusal::CapacityExceeded: return "CapacityExceeded";
     case Refusal::IncompatibleBroadcast: return "IncompatibleBroadcast";
     case Refusal::ValueCountMismatch: return "ValueCountMismatch";
+    case Refusal::AxesLengthMismatch: return "AxesLengthMismatch";
     case Refusal::AxisOutOfBounds: return "AxisOutOfBounds";
+    case Refusal::DuplicateAxis: return "DuplicateAxis";
+    case Refusal::ElementCountMismatch: return "ElementCountMismatch";
+    case Refusal::RepeatedInferred: return "RepeatedInferred";
+    case Refusal::AmbiguousInferred: return "AmbiguousInferred";
+    case Refusal::StepNotPositive: return "StepNotPositive";
     case Refusal::OutOfRange: return "OutOfRange";
     case Refusal::IndexRankMismatch: return "IndexRankMismatch";
     case Refusal::IndexShapeMismatch: return "IndexShapeMismatch";
+    case Refusal::NotBroadcastable: return "NotBroadcastable";
+    case Refusal::NotReducible: return "NotReducible";
     case Refusal::RankMismatch: return "RankMismatch";
     case Refusal::InnerDimensionMismatch: return "InnerDimensionMismatch";
     case Refusal::GradientShapeMismatch: return "GradientShapeMismatch";
@@ -51,6 +60,41 @@ Checked<Shape> check_tensor(const Tensor& tensor, Capacity capacity) {
 Checked<int64_t> broadcast(int64_t left, int64_t right) {
   if (left != right && left != 1 && right != 1) return Refuse(Refusal::IncompatibleBroadcast);
   return left == 1 ? right : left;
+}
+
+Checked<Shape> broadcast_shape(const Shape& left, const Shape& right, Capacity capacity) {
+  std::array<int64_t, kMaxRank> extents{};
+  for (int at = 0; at < kMaxRank; ++at) {
+    const Checked<int64_t> extent = broadcast(left.padded[at], right.padded[at]);
+    if (!extent) return Refuse(extent.error());
+    extents[at] = *extent;
+  }
+  return check_shape(Extents(extents).last(std::max(left.rank, right.rank)), capacity);
+}
+
+Checked<int> check_axis(int64_t dim, int rank) {
+  if (dim < -rank || dim >= rank) return Refuse(Refusal::AxisOutOfBounds);
+  return static_cast<int>(dim < 0 ? dim + rank : dim) + kMaxRank - rank;
+}
+
+Checked<unsigned> check_axes(Axes axes, int rank) {
+  unsigned named = 0;
+  for (const int64_t dim : axes) {
+    const Checked<int> axis = check_axis(dim, rank);
+    if (!axis) return Refuse(axis.error());
+    named |= 1U << *axis;
+  }
+  if (std::popcount(named) != std::ssize(axes)) return Refuse(Refusal::DuplicateAxis);
+  return named;
+}
+
+Steps steps_of(const Shape& shape) {
+  Steps steps{};
+  int64_t step = 1;
+  for (int at = kMaxRank - 1; at >= 0; step *= shape.padded[at--]) {
+    if (shape.padded[at] > 1) steps[at] = step;
+  }
+  return steps;
 }
 
 Plan PlanFactory::refuse(Refusal refusal) {

@@ -36,6 +36,19 @@ Checked<Shape> check_tensor(const Tensor& tensor, Capacity capacity);
 /// The extent that two stretch to.
 Checked<int64_t> broadcast(int64_t left, int64_t right);
 
+Checked<Shape> broadcast_shape(const Shape& left, const Shape& right, Capacity capacity);
+
+/// Where that axis stands in a padded shape.
+Checked<int> check_axis(int64_t dim, int rank);
+
+/// A bit for each of their places in a padded shape. All are checked before any two are compared.
+Checked<unsigned> check_axes(Axes axes, int rank);
+
+using Steps = std::array<int64_t, kMaxRank>;
+
+/// How far apart the words are along each padded axis, or 0 if it has one. There must be a cell.
+Steps steps_of(const Shape& shape);
+
 struct PlanFactory {
   static Plan refuse(Refusal refusal);
 

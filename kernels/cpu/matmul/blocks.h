@@ -8,23 +8,6 @@
 
 namespace tensorlaws::kernels::internal {
 
-/// Cuts a length into parts of `most`. Rather than leave a last part below `least`, the one before
-/// it gives up that much, so `most` is at least twice `least`.
-struct Parts {
-  int64_t most;
-  int64_t least;
-
-  /// The next part, when this much is left.
-  constexpr int64_t next(int64_t left) const {
-    return left > most && left < most + least ? most - least : std::min(left, most);
-  }
-
-  /// How many parts of that size come in a row, or fewer.
-  constexpr int64_t alike(int64_t left) const {
-    return left % most == 0 ? left / most : std::max<int64_t>((left - least) / most, 1);
-  }
-};
-
 /// A tile of one or two rows would wait for its additions.
 inline constexpr Parts kRowTiles{tuning::kTileRows, tuning::kTileRows / 2};
 

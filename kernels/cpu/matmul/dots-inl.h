@@ -8,7 +8,7 @@
 #endif
 
 #include "cpu/matmul/blocks.h"
-#include "cpu/matmul/transpose-inl.h"
+#include "cpu/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tensorlaws::kernels::internal::HWY_NAMESPACE {

@@ -27,10 +27,18 @@ enum class Refusal : int {
   CapacityExceeded = 2,
   IncompatibleBroadcast = 6,
   ValueCountMismatch = 10,
+  AxesLengthMismatch = 12,
   AxisOutOfBounds = 13,
+  DuplicateAxis = 14,
+  ElementCountMismatch = 15,
+  RepeatedInferred = 17,
+  AmbiguousInferred = 18,
+  StepNotPositive = 19,
   OutOfRange = 20,
   IndexRankMismatch = 21,
   IndexShapeMismatch = 22,
+  NotBroadcastable = 100,
+  NotReducible = 101,
   RankMismatch = 105,
   InnerDimensionMismatch = 106,
   GradientShapeMismatch = 200,
@@ -46,6 +54,9 @@ enum class Capacity : std::int64_t {
 };
 
 using Extents = std::span<const std::int64_t>;
+
+/// As with a `dim`, a negative one counts from the last axis.
+using Axes = std::span<const std::int64_t>;
 
 /// A row-major tensor in the caller's memory.
 struct Tensor {
@@ -154,6 +165,10 @@ Plan matmul_backward_left(const Tensor& gradient, const Tensor& right, Extents l
 Plan matmul_backward_right(const Tensor& gradient, const Tensor& left, Extents right_shape,
                            Capacity capacity = Capacity::Specified);
 
+/// Of two matrices, with the right or the left one read transposed.
+Plan matmul_nt(const Tensor& left, const Tensor& right, Capacity capacity = Capacity::Specified);
+Plan matmul_tn(const Tensor& left, const Tensor& right, Capacity capacity = Capacity::Specified);
+
 /// These four read the whole index, on the calling thread unless they are given an `executor`.
 Plan index_select(const Tensor& input, std::int64_t dim, const Entries& index,
                   Capacity capacity = Capacity::Specified, Executor* executor = nullptr);
@@ -168,5 +183,41 @@ Plan index_select_backward(const Tensor& gradient, std::int64_t dim, const Entri
 Plan gather_backward(const Tensor& gradient, std::int64_t dim, const Index& index,
                      Extents input_shape, Capacity capacity = Capacity::Specified,
                      Executor* executor = nullptr);
+
+/// Each cell of these adds its words in the order in which they lie. No axes means all of them.
+Plan sum(const Tensor& input, Capacity capacity = Capacity::Specified);
+Plan sum_dims(const Tensor& input, Axes axes, bool keepdim,
+              Capacity capacity = Capacity::Specified);
+Plan reduce_to(const Tensor& input, Extents shape, Capacity capacity = Capacity::Specified);
+
+/// `reduce_to`, but a copy if the input has that shape already.
+Plan sum_to_size(const Tensor& input, Extents shape, Capacity capacity = Capacity::Specified);
+
+/// From here on all are copies: an output is never a view.
+Plan broadcast_to(const Tensor& input, Extents shape, Capacity capacity = Capacity::Specified);
+Plan permute(const Tensor& input, Axes axes, Capacity capacity = Capacity::Specified);
+Plan transpose(const Tensor& input, std::int64_t dim0, std::int64_t dim1,
+               Capacity capacity = Capacity::Specified);
+
+/// One extent may be -1, and is then inferred.
+Plan reshape(const Tensor& input, Extents shape, Capacity capacity = Capacity::Specified);
+
+/// A negative position counts from the end. Only `slice` clamps one that is outside the axis.
+Plan slice(const Tensor& input, std::int64_t dim, std::int64_t start, std::int64_t stop,
+           std::int64_t step, Capacity capacity = Capacity::Specified);
+Plan narrow(const Tensor& input, std::int64_t dim, std::int64_t start, std::int64_t length,
+            Capacity capacity = Capacity::Specified);
+Plan select(const Tensor& input, std::int64_t dim, std::int64_t index,
+            Capacity capacity = Capacity::Specified);
+
+/// Places the gradient's words among zeros of `input_shape`.
+Plan slice_backward(const Tensor& gradient, std::int64_t dim, std::int64_t start, std::int64_t stop,
+                    std::int64_t step, Extents input_shape,
+                    Capacity capacity = Capacity::Specified);
+Plan narrow_backward(const Tensor& gradient, std::int64_t dim, std::int64_t start,
+                     std::int64_t length, Extents input_shape,
+                     Capacity capacity = Capacity::Specified);
+Plan select_backward(const Tensor& gradient, std::int64_t dim, std::int64_t index,
+                     Extents input_shape, Capacity capacity = Capacity::Specified);
 
 }  // namespace tensorlaws::kernels

@@ -1,9 +1,9 @@
 // Turns lines whose terms lie side by side into vectors that hold one term of many lines.
-#if defined(TENSORLAWS_MATMUL_TRANSPOSE_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef TENSORLAWS_MATMUL_TRANSPOSE_INL_H
-#undef TENSORLAWS_MATMUL_TRANSPOSE_INL_H
+#if defined(TENSORLAWS_TRANSPOSE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TENSORLAWS_TRANSPOSE_INL_H
+#undef TENSORLAWS_TRANSPOSE_INL_H
 #else
-#define TENSORLAWS_MATMUL_TRANSPOSE_INL_H
+#define TENSORLAWS_TRANSPOSE_INL_H
 #endif
 
 #include "cpu/vectors-inl.h"
@@ -54,6 +54,18 @@ HWY_INLINE void load_turned(D d, const float* words, [[maybe_unused]] int64_t li
     terms[2] = hn::BitCast(d, hn::InterleaveLower(pairs, ab_high, ce_high));
     terms[3] = hn::BitCast(d, hn::InterleaveUpper(pairs, ab_high, ce_high));
 #endif
+  }
+}
+
+/// The same for lines of two or three terms that follow each other.
+template <class D, int kTerms>
+HWY_INLINE void load_interleaved(D d, const float* words, hn::Vec<D> (&terms)[kTerms]) {
+  if constexpr (kLanes<D> == 1) {
+    for (int k = 0; k < kTerms; ++k) terms[k] = hn::LoadU(d, words + k);
+  } else if constexpr (kTerms == 2) {
+    hn::LoadInterleaved2(d, words, terms[0], terms[1]);
+  } else {
+    hn::LoadInterleaved3(d, words, terms[0], terms[1], terms[2]);
   }
 }
 

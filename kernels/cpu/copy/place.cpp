@@ -1,0 +1,118 @@
+// The backward of a slice.
+#include <cstring>
+
+#include "cpu/copy/work.h"
+#include "cpu/dispatch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/copy/place.cpp"
+#include <hwy/foreach_target.h>  // Must come before highway.h.
+
+#include "cpu/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tensorlaws::kernels::internal::HWY_NAMESPACE {
+namespace {
+
+/// The runs that reach into the rectangle's columns.
+Interval runs_in(const PlaceWork& work, const Rectangle& cells) {
+  const auto starting_before = [&](int64_t column) {
+    return std::min(work.runs.extent,
+                    ceil_div(std::max<int64_t>(column - work.start, 0), work.runs.step));
+  };
+  return {starting_before(cells.column - work.run + 1),
+          starting_before(cells.column + cells.columns)};
+}
+
+/// Each row of the rectangle is a slab.
+void place_runs(const PlaceWork work, const Rectangle cells) {
+  const Interval runs = runs_in(work, cells);
+  for (int64_t row = 0; row < cells.rows; ++row) {
+    const float* words = work.source + (cells.row + row) * work.runs.extent * work.run;
+    float* out = cells.out + row * cells.row_step;
+    int64_t at = work.start + runs.begin * work.runs.step - cells.column;
+    if (work.run == 1) {
+      for (int64_t k = runs.begin; k < runs.end; ++k, at += work.runs.step) {
+        std::memcpy(out + at, words + k, sizeof(float));
+      }
+      continue;
+    }
+    for (int64_t k = runs.begin; k < runs.end; ++k, at += work.runs.step) {
+      const int64_t begin = std::max<int64_t>(at, 0);
+      store_line(Words{words + k * work.run + (begin - at)}, out + begin, 0,
+                 std::min(at + work.run, cells.columns) - begin);
+    }
+  }
+}
+
+/// Writes each cell once, so that it can bypass the caches.
+void stream_runs(const PlaceWork& work, const Rectangle& cells) {
+  const Interval runs = runs_in(work, cells);
+  for (int64_t row = 0; row < cells.rows; ++row) {
+    const float* words = work.source + (cells.row + row) * work.runs.extent * work.run;
+    float* out = cells.out + row * cells.row_step;
+    int64_t done = 0;
+    for (int64_t k = runs.begin; k < runs.end; ++k) {
+      const int64_t at = work.start + k * work.runs.step - cells.column;
+      const int64_t begin = std::max<int64_t>(at, 0);
+      write_line(Zeros{}, out + done, begin - done, true);
+      done = std::min(at + work.run, cells.columns);
+      write_line(Words{words + k * work.run + (begin - at)}, out + begin, done - begin, true);
+    }
+    write_line(Zeros{}, out + done, cells.columns - done, true);
+  }
+}
+
+void write(const PlaceWork& work, const Range& range) {
+  if (work.slabs * work.slab >= tuning::kStreamedCells &&
+      std::max(work.run, work.runs.step - work.run) >= tuning::kMinStreamedLine) {
+    for_each_rectangle(range, work.slab, {},
+                       [&](const Rectangle& cells) { stream_runs(work, cells); });
+    return hwy::FlushStream();
+  }
+  for (int64_t at = range.begin; at < range.end; at += tuning::kClearedCells) {
+    const Range part{at, std::min(at + tuning::kClearedCells, range.end),
+                     range.out + (at - range.begin)};
+    store_line(Zeros{}, part.out, 0, part.end - part.begin);
+    for_each_rectangle(part, work.slab, {},
+                       [&](const Rectangle& cells) { place_runs(work, cells); });
+  }
+}
+
+Compiled<decltype(write)> compiled() { return {HWY_TARGET, write}; }
+
+}  // namespace
+}  // namespace tensorlaws::kernels::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tensorlaws::kernels::internal {
+namespace {
+
+HWY_EXPORT(compiled);
+
+class PlaceKernel : public Kernel {
+ public:
+  explicit PlaceKernel(const PlaceWork& work) : work_(work) {}
+
+  void write(Isa isa, const Range& range, Band /*band*/) const override {
+    loop_for(isa, HWY_DISPATCH_TABLE(compiled))(work_, range);
+  }
+
+  double cycles() const override {
+    return static_cast<double>(work_.slabs) *
+           (static_cast<double>(work_.slab) / 4 + static_cast<double>(work_.runs.extent));
+  }
+
+ private:
+  PlaceWork work_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Kernel> make_kernel(const PlaceWork& work) {
+  return std::make_shared<PlaceKernel>(work);
+}
+
+}  // namespace tensorlaws::kernels::internal
+#endif
