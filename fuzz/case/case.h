@@ -21,6 +21,7 @@ class Op;
 using Dims = std::vector<std::uint32_t>;
 using Values = std::vector<float>;
 using Entries = std::vector<std::int64_t>;
+using Integers = std::vector<std::int64_t>;
 
 /// The most elements of any buffer that a case makes: a seeded tensor, an output or a window.
 inline constexpr int kMaxDepth = 28;
@@ -62,8 +63,8 @@ struct Input {
   std::optional<View> view;
 };
 
-/// An axis, a shape, a word or a flag.
-using Argument = std::variant<std::int64_t, Dims, float, bool>;
+/// See ParameterType.
+using Argument = std::variant<std::int64_t, Dims, float, bool, Integers>;
 using Arguments = std::map<std::string, Argument, std::less<>>;
 
 /// The 2^depth slots from cell `base` on. Those from cell `count` on hold +0.0.

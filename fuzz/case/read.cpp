@@ -41,6 +41,14 @@ Dims read_dims(const Field& field) {
       [](const Field& extent) -> std::uint32_t { return extent.natural(0, kMaxExtent); });
 }
 
+std::int64_t read_size(const Field& field) {
+  const std::int64_t size = field.clamped_integer();
+  if (size < -1 || std::cmp_greater(size, kMaxExtent)) {
+    field.fail(fmt::format("expected an extent from 0 to {}, or -1 to infer it", kMaxExtent));
+  }
+  return size;
+}
+
 Values read_values(const Field& field) {
   return field.list([](const Field& value) { return value.word(); });
 }
@@ -130,9 +138,14 @@ std::vector<Input> read_inputs(const Field& field, const Signature& signature, b
 
 Argument read_argument(const Field& field, ParameterType type) {
   switch (type) {
-    case ParameterType::Axis: return field.clamped_integer();
-    case ParameterType::Shape: return read_dims(field);
+    case ParameterType::Axis:
+    case ParameterType::Integer: return field.clamped_integer();
+    case ParameterType::Axes: return field.list(std::mem_fn(&Field::clamped_integer));
+    case ParameterType::Sizes: return field.list(read_size);
+    case ParameterType::Shape:
+    case ParameterType::OutputShape: return read_dims(field);
     case ParameterType::Word: return field.word();
+    case ParameterType::Switch:
     case ParameterType::Flag: return field.flag();
   }
   std::unreachable();

@@ -94,6 +94,23 @@ bool Declaration::takes_shape(const Dims& shape, bool is_index) const {
          std::ranges::all_of(shape, fits) && takes_output(shape);
 }
 
+bool Declaration::takes_arguments(const Op& op, const Arguments& arguments) const {
+  const auto is_small = [this](const auto& shape) {
+    return shape.size() <= limits.max_rank && std::ranges::all_of(shape, [this](auto extent) {
+             return std::cmp_less_equal(extent, limits.max_extent);
+           });
+  };
+  return std::ranges::all_of(op.signature().parameters, [&](const Parameter& parameter) {
+    const auto given = arguments.find(parameter.name);
+    switch (parameter.type) {
+      case ParameterType::Shape: return takes_shape(std::get<Dims>(given->second), false);
+      case ParameterType::OutputShape: return is_small(std::get<Dims>(given->second));
+      case ParameterType::Sizes: return is_small(std::get<Integers>(given->second));
+      default: return true;
+    }
+  });
+}
+
 bool Declaration::takes_output(const Dims& shape) const {
   if (const std::uint64_t count = element_count(shape); count > 0)
     return count <= limits.max_elements;

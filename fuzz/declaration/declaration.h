@@ -14,7 +14,7 @@
 namespace tensorlaws {
 
 /// The ranks bound the float inputs and `input_shape`. The extents bound an index too, and the
-/// elements the output too.
+/// elements the output too. A `shape` that is asked for is held only to the upper bounds.
 struct Limits {
   std::uint64_t min_rank = 0;
   std::uint64_t max_rank = UINT32_MAX;
@@ -64,8 +64,9 @@ struct Declaration {
   /// Extents such as 2^32 - 1 beside a zero, over which a plain loop would spin for ever.
   bool takes_vast_empties() const { return refuses(Refusal::CapacityExceeded); }
 
-  /// An input, an index, or a shape among the arguments.
+  /// An input's or an index's.
   bool takes_shape(const Dims& shape, bool is_index) const;
+  bool takes_arguments(const Op& op, const Arguments& arguments) const;
   bool takes_output(const Dims& shape) const;
 };
 

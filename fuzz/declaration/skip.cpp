@@ -11,11 +11,8 @@ bool is_within_limits(const Declaration& target, const Case& request, const Dims
   for (const Input& input : request.inputs) {
     if (!target.takes_shape(input.shape, std::holds_alternative<Entries>(input.data))) return false;
   }
-  for (const auto& [name, argument] : request.arguments) {
-    const auto* shape = std::get_if<Dims>(&argument);
-    if (shape != nullptr && !target.takes_shape(*shape, false)) return false;
-  }
-  return target.takes_output(output) && (target.takes_large() || !request.large);
+  return target.takes_arguments(*request.op, request.arguments) && target.takes_output(output) &&
+         (target.takes_large() || !request.large);
 }
 
 bool declares_refusal(const Declaration& target, const Case& request, Refusal due) {

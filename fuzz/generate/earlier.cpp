@@ -43,17 +43,22 @@ void change_arguments(Choices& choices, Case& request) {
   for (auto& [name, argument] : request.arguments) {
     if (auto* word = std::get_if<float>(&argument)) *word = draw_word(choices);
     if (auto* flag = std::get_if<bool>(&argument)) *flag = !*flag;
-    if (auto* axis = std::get_if<std::int64_t>(&argument)) {
-      *axis = static_cast<std::int64_t>(
-          choices.below(std::max<std::size_t>(request.inputs[0].shape.size(), 1)));
+    if (auto* list = std::get_if<Integers>(&argument)) std::ranges::reverse(*list);
+    if (auto* integer = std::get_if<std::int64_t>(&argument)) {
+      const bool is_axis = request.op->signature().type_of(name) == ParameterType::Axis;
+      const std::size_t rank = std::max<std::size_t>(operand_shape(request).size(), 1);
+      *integer = is_axis ? static_cast<std::int64_t>(choices.below(rank))
+                         : *integer ^ choices.pick({1, 0});
     }
   }
+  request.op->refit(request);
 }
 
 /// The same numbers of elements, in other shapes.
 void rearrange(Choices& choices, Case& request) {
   Input& first = request.inputs.front();
   Input& last = request.inputs.back();
+  if (&first == &last) return void(std::ranges::reverse(first.shape));
   if (first.data.index() == last.data.index() && choices.one_in(3)) return std::swap(first, last);
   const std::size_t which = choices.below(3);
   const std::size_t axis = choices.below(3);

@@ -193,11 +193,7 @@ bool is_within_limits(const Op& op, const Draft& draft, const Declaration& targe
     const bool is_index = op.signature().inputs[at].type != InputType::Values;
     if (!target.takes_shape(draft.shapes[at], is_index)) return false;
   }
-  for (const auto& [name, argument] : draft.arguments) {
-    const auto* shape = std::get_if<Dims>(&argument);
-    if (shape != nullptr && !target.takes_shape(*shape, false)) return false;
-  }
-  return target.takes_output(draft.output);
+  return target.takes_arguments(op, draft.arguments) && target.takes_output(draft.output);
 }
 
 Scale draw_scale(Choices& choices, const Focus& focus) {

@@ -13,6 +13,8 @@ namespace {
 constexpr std::uint64_t kPast = std::uint64_t{1} << 31U;
 constexpr std::uint64_t kMostElements = kPast + kPast / 4;
 constexpr std::uint64_t kMostEntries = 1 << 16;
+/// The judge lists the terms of a cell.
+constexpr std::uint32_t kMostTerms = 1 << 22;
 constexpr double kMostProducts = 0x1p36;
 
 /// The inputs' and then the output's.
@@ -30,7 +32,8 @@ bool is_affordable(const Op& op, const Draft& draft) {
       return false;
     }
   }
-  return std::ranges::max(sizes) <= kMostElements && products_of(op, draft) <= kMostProducts;
+  return std::ranges::max(sizes) <= kMostElements && draft.terms <= kMostTerms &&
+         products_of(op, draft) <= kMostProducts;
 }
 
 /// Of those in which the tensor is huge, one with the fewest other huge tensors.

@@ -14,7 +14,8 @@ void make_order_proof(Choices& choices, const Draft& draft, const Rules& rules, 
   // A long fold has room for wide words only if most of its terms are zero. One without zeros shows
   // any term that is lost.
   std::uint32_t terms = std::max(draft.terms, 1U);
-  if (!products && choices.one_in(2)) terms = 1 + 2 * (terms / std::max(draft.entry_bound, 1U));
+  // A scatter shares its terms out among its rows.
+  if (draft.entry_bound > 0 && choices.one_in(2)) terms = 1 + 2 * (terms / draft.entry_bound);
   const std::uint32_t nonzero = std::min(terms, choices.pick({terms, terms, terms, 1U, 4U, 16U}));
   // Words average half of their range, so one more bit often still fits, and then all are needed.
   const int room = (shortens ? 23 : 24) - depth_for(nonzero) + (choices.one_in(3) ? 1 : 0);

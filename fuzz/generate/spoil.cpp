@@ -92,6 +92,58 @@ void spoil_axis(Choices& choices, std::int64_t& axis, std::int64_t rank) {
                                      std::int64_t{1} << 32U, Int64::max(), Int64::min()});
 }
 
+void spoil_axes(Choices& choices, Integers& axes, std::int64_t rank) {
+  const std::size_t mistake = axes.empty() ? 3 : choices.weighted({3, 3, 1, 2});
+  const auto place = axes.begin() + static_cast<std::ptrdiff_t>(
+                                        choices.below(std::max<std::size_t>(axes.size(), 1)));
+  if (mistake == 0) return spoil_axis(choices, *place, rank);
+  if (mistake == 2) return void(axes.erase(place));
+  // An axis that is there already, perhaps counted from the other end.
+  std::int64_t again = axes.empty() ? rank : choices.pick(std::span(axes));
+  if (-rank <= again && again < rank && choices.one_in(2)) again += again < 0 ? rank : -rank;
+  if (mistake == 1) {
+    *place = again;
+  } else {
+    axes.insert(place, again);
+  }
+}
+
+void spoil_integer(Choices& choices, std::int64_t& value, std::int64_t extent) {
+  // The last is right in its low bits.
+  const std::int64_t near = std::clamp(value, -extent - 1, extent + 1);
+  value = choices.pick<std::int64_t>({0, 0, -1, near + 1, near - 1, extent, extent + 1, -extent - 1,
+                                      Int64::max(), Int64::min(), near + (std::int64_t{1} << 32U)});
+}
+
+void spoil_sizes(Choices& choices, Integers& sizes) {
+  if (!sizes.empty() && choices.one_in(2)) {
+    sizes[choices.below(sizes.size())] = choices.pick({-1, -1, 0});
+    return;
+  }
+  // One that is inferred stays so, wherever it ends up.
+  const auto inferred = std::erase(sizes, -1);
+  Dims known(sizes.begin(), sizes.end());
+  spoil_shape(choices, known);
+  sizes.assign(known.begin(), known.end());
+  sizes.insert(sizes.begin() + static_cast<std::ptrdiff_t>(choices.below(sizes.size() + 1)),
+               inferred, -1);
+}
+
+void spoil_argument(Choices& choices, Case& request, ParameterType type, Argument& argument) {
+  const Dims& operand = operand_shape(request);
+  const std::optional<std::size_t> axis = axis_of(request);
+  switch (type) {
+    case ParameterType::Axis:
+      return spoil_axis(choices, std::get<std::int64_t>(argument), std::ssize(operand));
+    case ParameterType::Integer:
+      return spoil_integer(choices, std::get<std::int64_t>(argument), axis ? operand[*axis] : 0);
+    case ParameterType::Axes:
+      return spoil_axes(choices, std::get<Integers>(argument), std::ssize(operand));
+    case ParameterType::Sizes: return spoil_sizes(choices, std::get<Integers>(argument));
+    default: return spoil_shape(choices, std::get<Dims>(argument));
+  }
+}
+
 }  // namespace
 
 void spoil(Choices& choices, Case& request, std::uint32_t entry_bound) {
@@ -106,13 +158,11 @@ void spoil(Choices& choices, Case& request, std::uint32_t entry_bound) {
     }
   }
   for (auto& [name, argument] : request.arguments) {
-    if (auto* shape = std::get_if<Dims>(&argument)) {
-      mistakes.insert(mistakes.end(), 3, [&choices, shape] { spoil_shape(choices, *shape); });
-    } else if (auto* axis = std::get_if<std::int64_t>(&argument)) {
-      mistakes.insert(mistakes.end(), 3, [&, axis] {
-        spoil_axis(choices, *axis, std::ssize(request.inputs[0].shape));
-      });
-    }
+    if (std::holds_alternative<float>(argument) || std::holds_alternative<bool>(argument)) continue;
+    const ParameterType type = request.op->signature().type_of(name);
+    // Where there is one input, most refusals are about the arguments.
+    mistakes.insert(mistakes.end(), request.inputs.size() == 1 ? 6 : 3,
+                    [&, type, held = &argument] { spoil_argument(choices, request, type, *held); });
   }
   choices.pick(mistakes)();
 }

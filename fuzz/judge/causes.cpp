@@ -168,10 +168,10 @@ class Inquiry {
                       (term.left == word.got || (std::isnan(term.left) && std::isnan(word.got)));
              });
     };
-    if (all(is_one_of_its_terms)) {
-      causes_.push_back(
-          {"overwritten", "a duplicate entry overwrites the others instead of adding"});
-    }
+    if (!all(is_one_of_its_terms)) return;
+    const bool has_index = std::holds_alternative<Entries>(trial_.job.request.inputs.back().data);
+    causes_.push_back({"overwritten", fmt::format("{} overwrites the others instead of adding",
+                                                  has_index ? "a duplicate entry" : "one term")});
   }
 
   const Trial& trial_;

@@ -63,7 +63,7 @@ Ruling Specified::rule(std::uint64_t slot, float got, const Rules& rules) const 
 }
 
 bool Specified::same(std::uint64_t slot, float a, float b) const {
-  const bool exact = request_.op->signature().copies || slot >= cells_;
+  const bool exact = output().copies || slot >= cells_;
   return exact ? oracle::f32::same_copy(a, b) : oracle::f32::same_result(a, b);
 }
 

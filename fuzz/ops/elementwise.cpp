@@ -35,8 +35,7 @@ class ElementwiseOp : public Op {
             .inputs = {{"left"}, {"right"}},
             .parameters = variety.scalars,
             .law = "build_cell",
-            .refusals = {Refusal::IncompatibleBroadcast, Refusal::CapacityExceeded},
-            .copies = laws::copies(variety.in_oracle)}),
+            .refusals = {Refusal::IncompatibleBroadcast, Refusal::CapacityExceeded}}),
         variety_(variety) {}
 
   spec::Operation operation(const Case& request) const {
@@ -54,6 +53,7 @@ class ElementwiseOp : public Op {
     const oracle::shape::Index map = oracle::shape::index_map(planned->broadcast);
     return Output{
         .shape = planned->broadcast.output.dimensions,
+        .copies = laws::copies(variety_.in_oracle),
         .by_law =
             [=, left = reader_of(request, 0), right = reader_of(request, 1)](std::uint64_t at) {
               return was_read(laws::want(operation, map, left, right, at));

@@ -86,6 +86,7 @@ class LookupOp : public Op {
     Output output{
         .shape = lookup->output.dimensions,
         .steps_per_cell = backward_ ? lookup->plan.length : 1,
+        .copies = !backward_,
         .by_law = [&request, lookup](std::uint64_t at) { return by_law(request, *lookup, at); },
         .by_program =
             [&request, lookup](const Window& window, int splits) {
@@ -104,12 +105,11 @@ class LookupOp : public Op {
   }
 
   std::expected<Dims, Refusal> shape_whatever_entries(const Case& request) const override {
-    const Dims& table = backward_ ? request.argument<Dims>("input_shape") : request.inputs[0].shape;
+    const Dims& table = operand_shape(request);
     Dims picked = request.inputs[1].shape;
     if (kind_ == Lookup::Selected) {
-      const auto dim = request.argument<std::int64_t>("dim");
       picked = table;
-      picked.at(dim < 0 ? dim + std::ssize(table) : dim) = request.inputs[1].shape.at(0);
+      picked[axis_of(request).value()] = request.inputs[1].shape.at(0);
     }
     if (element_count(picked) > capacity_of(request)) {
       return std::unexpected(Refusal::CapacityExceeded);
@@ -196,7 +196,6 @@ class LookupOp : public Op {
                             : std::vector{RankExceeded, CapacityExceeded, ValueCountMismatch,
                                           AxisOutOfBounds, IndexRankMismatch, IndexShapeMismatch,
                                           OutOfRange},
-        .copies = !backward,
         .folds = backward ? Folds::Words : Folds::Nothing};
     if (backward) {
       signature.parameters.push_back({"input_shape", ParameterType::Shape});

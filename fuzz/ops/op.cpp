@@ -17,8 +17,8 @@ std::string Op::describe(const Case& request) const {
   }
   for (const Parameter& parameter : signature_.parameters) {
     const auto text = [](const auto& value) {
-      if constexpr (std::is_same_v<decltype(value), const Dims&>) {
-        return show(value);
+      if constexpr (std::ranges::range<decltype(value)>) {
+        return fmt::format("[{}]", fmt::join(value, ","));
       } else {
         return fmt::to_string(value);
       }
@@ -27,6 +27,19 @@ std::string Op::describe(const Case& request) const {
                                 std::visit(text, request.arguments.find(parameter.name)->second)));
   }
   return fmt::to_string(fmt::join(parts, ", "));
+}
+
+const Dims& operand_shape(const Case& request) {
+  return request.arguments.contains("input_shape") ? request.argument<Dims>("input_shape")
+                                                   : request.inputs.front().shape;
+}
+
+std::optional<std::size_t> axis_of(const Case& request) {
+  if (!request.arguments.contains("dim")) return std::nullopt;
+  const auto dim = request.argument<std::int64_t>("dim");
+  const std::int64_t rank = std::ssize(operand_shape(request));
+  if (dim < -rank || dim >= rank) return std::nullopt;
+  return dim < 0 ? dim + rank : dim;
 }
 
 std::span<const Op* const> all_ops() {

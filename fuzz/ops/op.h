@@ -3,6 +3,7 @@
 
 #include <tensorlaws/kernels.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <expected>
 #include <functional>
@@ -29,8 +30,18 @@ struct InputSlot {
   InputType type = InputType::Values;
 };
 
-/// In the order of Argument's alternatives.
-enum class ParameterType : std::uint8_t { Axis, Shape, Word, Flag };
+/// The case reader, the generator and the shrinker know an argument by its type alone.
+enum class ParameterType : std::uint8_t {
+  Axis,         // an integer, which may count from the last axis
+  Integer,      // a position, a length or a step along `dim`
+  Axes,         // Integers
+  Sizes,        // Integers that are extents, or -1
+  Shape,        // the Dims of an operand that is not among the inputs
+  OutputShape,  // Dims that a target's limits bound only from above
+  Switch,       // a bool that the output's shape depends on
+  Word,
+  Flag,
+};
 
 struct Parameter {
   std::string_view name;
@@ -52,9 +63,11 @@ struct Signature {
   std::string_view law;
   /// Its own refusals in order. They come after those of constructing its inputs.
   std::vector<Refusal> refusals;
-  /// Whether cells are copied words, so that a NaN must keep its bits.
-  bool copies = false;
   Folds folds = Folds::Nothing;
+
+  ParameterType type_of(std::string_view parameter) const {
+    return std::ranges::find(parameters, parameter, &Parameter::name)->type;
+  }
 };
 
 /// The oracle's answer to an accepted request. It points into that request.
@@ -62,6 +75,8 @@ struct Output {
   Dims shape;
   /// How many terms or entries the oracle looks at for each cell.
   std::uint64_t steps_per_cell = 1;
+  /// Whether cells are copied words, so that a NaN must keep its bits.
+  bool copies = false;
   /// The word that the law demands at a flat position.
   std::function<float(std::uint64_t)> by_law;
   /// The program's `build`, at these splits. Only for a request within the proved capacity.
@@ -79,7 +94,7 @@ using Specification = std::expected<Output, Refusal>;
 /// A request without its words. It is valid unless it is too large or a bound is 0.
 struct Draft {
   std::vector<Dims> shapes;
-  /// The axes and shapes. The generator adds the scalars.
+  /// All but the scalars, which the generator adds.
   Arguments arguments;
   std::uint32_t entry_bound = 0;
   Dims output;
@@ -112,6 +127,10 @@ class Op {
   /// family shares then shrinks to one finding.
   virtual std::optional<Case> as_plainer_op(const Case& request) const = 0;
 
+  /// After the shrinker has changed an accepted request: changes its integers, and nothing else, so
+  /// that it is accepted again. It need not succeed.
+  virtual void refit(Case& /*request*/) const {}
+
   /// The shapes and arguments, as in "[2,3] @ [3]".
   virtual std::string describe(const Case& request) const;
 
@@ -121,6 +140,12 @@ class Op {
  private:
   Signature signature_;
 };
+
+/// The shape whose axes the arguments name: `input_shape`, or else the first input's.
+const Dims& operand_shape(const Case& request);
+
+/// Where `dim` stands in that shape, if it does.
+std::optional<std::size_t> axis_of(const Case& request);
 
 /// Whether the rules let the op sum its folds in any order.
 inline bool has_free_order(const Op& op, const Rules& rules) {

@@ -22,7 +22,8 @@ oracle::Result<Shapes> construct_shapes(const Case& request) {
     shapes.push_back(*std::move(shape));
   }
   for (const Parameter& parameter : request.op->signature().parameters) {
-    if (parameter.type != ParameterType::Shape) continue;
+    if (parameter.type != ParameterType::Shape && parameter.type != ParameterType::OutputShape)
+      continue;
     auto shape = oracle::shape::construct(request.argument<Dims>(std::string(parameter.name)),
                                           capacity_of(request));
     if (!shape) return oracle::Fail(shape.error());

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "case/word.h"
+#include "ops/op.h"
 #include "shrink/search.h"
 
 namespace tensorlaws {
@@ -106,6 +107,23 @@ class DataShrinker {
   std::size_t input_;
 };
 
+void simplify_list(Search& search, const std::string& name) {
+  const auto list = [&](Case& request) -> Integers& {
+    return std::get<Integers>(request.arguments[name]);
+  };
+  const auto best = [&]() -> const Integers& { return search.best().argument<Integers>(name); };
+  for (std::size_t at = best().size(); at-- > 0;) {
+    const bool dropped = search.try_change([&](Case& candidate) {
+      list(candidate).erase(list(candidate).begin() + static_cast<std::ptrdiff_t>(at));
+      search.refit(candidate);
+    });
+    if (dropped) continue;
+    simplify_one<std::int64_t>(search, best()[at], [&](Case& candidate, std::int64_t value) {
+      list(candidate)[at] = value;
+    });
+  }
+}
+
 }  // namespace
 
 void simplify_data(Search& search) {
@@ -119,12 +137,19 @@ void simplify_data(Search& search) {
 }
 
 void simplify_arguments(Search& search) {
-  const Arguments arguments = search.best().arguments;
-  for (const auto& [name, argument] : arguments) {
-    const auto set = [&name](Case& candidate, auto value) { candidate.arguments[name] = value; };
+  for (const Parameter& parameter : search.best().op->signature().parameters) {
+    const std::string name(parameter.name);
+    const Argument argument = search.best().arguments.at(name);
+    const auto set = [&](Case& candidate, auto value) {
+      // The other arguments may follow this one, but it must not follow them.
+      candidate.arguments[name] = value;
+      search.refit(candidate);
+      candidate.arguments[name] = value;
+    };
+    if (std::holds_alternative<Integers>(argument)) simplify_list(search, name);
     if (const auto* word = std::get_if<float>(&argument)) simplify_one<float>(search, *word, set);
-    if (const auto* axis = std::get_if<std::int64_t>(&argument)) {
-      simplify_one<std::int64_t>(search, *axis, set);
+    if (const auto* integer = std::get_if<std::int64_t>(&argument)) {
+      simplify_one<std::int64_t>(search, *integer, set);
     }
     if (const auto* flag = std::get_if<bool>(&argument); flag != nullptr && *flag) {
       search.try_change([&](Case& candidate) { set(candidate, false); });

@@ -22,6 +22,9 @@ class Search {
   /// Keeps the candidate if it fails too. Its window's count is first cut to its output.
   bool offer(Case candidate);
 
+  /// Lets the op's integers follow a change, unless the best case is one to refuse.
+  void refit(Case& candidate) const;
+
   /// Offers the best case as `change` leaves it.
   bool try_change(const std::function<void(Case&)>& change);
 

@@ -121,17 +121,21 @@ bool is_mirrored(const Case& request, const Tied& tied) {
 
 /// Changes these axes of the request, and failing that, of the earlier call too.
 bool try_on_axes(Search& search, const Tied& tied, const std::function<void(Case&)>& change) {
-  return search.try_change(change) ||
-         (is_mirrored(search.best(), tied) && search.try_change([&](Case& candidate) {
-           change(candidate);
-           change(candidate.after.front());
-         }));
+  const auto try_on = [&](bool both) {
+    return search.try_change([&](Case& candidate) {
+      change(candidate);
+      if (both) change(candidate.after.front());
+      search.refit(candidate);
+    });
+  };
+  return try_on(false) || (is_mirrored(search.best(), tied) && try_on(true));
 }
 
 /// Keeps the window as far from the output's end as it was, for a fault that lies near that end.
 void cut_with_window(Case& request, const Tied& tied, const Cut& cut) {
   const Specification before = request.op->specify(request);
   cut_tied(request, tied, cut);
+  if (before) request.op->refit(request);
   const Specification after = request.op->specify(request);
   if (!before || !after || !request.window) return;
   const std::uint64_t lost =
@@ -167,6 +171,7 @@ void cut_all(Search& search, std::uint32_t extent) {
     const auto change = [&](Case& candidate) {
       cut_to(candidate, less);
       for (Case& earlier : candidate.after) cut_to(earlier, less);
+      search.refit(candidate);
     };
     if (search.try_change(change)) return;
   }
@@ -180,6 +185,7 @@ bool can_cut(const Case& request, const Tied& tied, std::uint32_t extent) {
   const Cut cut{extent - 1, extent};
   cut_tied(candidate, tied, cut);
   follow_cut(candidate, cut);
+  request.op->refit(candidate);
   return request.op->specify(candidate).has_value();
 }
 
@@ -199,6 +205,23 @@ void cut_set(Search& search, const Tied& tied, std::uint32_t extent) {
     for (std::uint64_t from = size; from + size < extent;) {
       if (!take(from, size)) from += size;
     }
+  }
+}
+
+/// Before an axis of the operand is dropped: makes the arguments go on naming the same others.
+void renumber_axes(Case& request, std::int64_t dropped) {
+  const std::int64_t from_the_end = dropped - std::ssize(operand_shape(request));
+  const auto renumber = [&](std::int64_t& axis) {
+    if (axis > dropped) --axis;
+    if (axis < from_the_end) ++axis;
+  };
+  for (auto& [name, argument] : request.arguments) {
+    const ParameterType type = request.op->signature().type_of(name);
+    if (type == ParameterType::Axis) renumber(std::get<std::int64_t>(argument));
+    if (type != ParameterType::Axes) continue;
+    auto& axes = std::get<Integers>(argument);
+    std::erase_if(axes, [&](std::int64_t axis) { return axis == dropped || axis == from_the_end; });
+    std::ranges::for_each(axes, renumber);
   }
 }
 
@@ -222,23 +245,22 @@ void cut_axes(Search& search) {
 }
 
 void drop_axes(Search& search) {
-  const auto try_drop = [&](const Tied& tied, std::int64_t axis_shift) {
+  const auto try_drop = [&](const Tied& tied, bool renumbers) {
     return try_on_axes(search, tied, [&](Case& candidate) {
       const auto shapes = shapes_of(candidate);
       for (const auto& [shape, position] : tied) {
-        shapes[shape]->erase(shapes[shape]->begin() + static_cast<std::ptrdiff_t>(position));
-      }
-      for (auto& [name, argument] : candidate.arguments) {
-        auto* axis = std::get_if<std::int64_t>(&argument);
-        if (axis != nullptr && *axis != 0) *axis -= *axis > 0 ? axis_shift : -axis_shift;
+        const auto at = static_cast<std::ptrdiff_t>(position);
+        if (renumbers && shapes[shape] == &operand_shape(candidate)) renumber_axes(candidate, at);
+        shapes[shape]->erase(shapes[shape]->begin() + at);
       }
     });
   };
-  const bool has_axis = std::ranges::any_of(search.best().arguments, [](const auto& argument) {
-    return std::holds_alternative<std::int64_t>(argument.second);
-  });
+  const bool has_axis =
+      std::ranges::any_of(search.best().op->signature().parameters, [](const Parameter& parameter) {
+        return parameter.type == ParameterType::Axis || parameter.type == ParameterType::Axes;
+      });
   const auto drops = [&](const Tied& tied) {
-    return try_drop(tied, 0) || (has_axis && try_drop(tied, 1));
+    return try_drop(tied, false) || (has_axis && try_drop(tied, true));
   };
   while (std::ranges::any_of(tied_sets(search.best(), [](std::uint32_t n) { return n <= 1; }),
                              drops)) {

@@ -55,6 +55,12 @@ Search::Search(Case failing, const StillFails& still_fails)
 
 bool Search::is_spent() const { return work_ > kMaxWork || interrupted(); }
 
+void Search::refit(Case& candidate) const {
+  if (refusal_) return;
+  candidate.op->refit(candidate);
+  for (Case& earlier : candidate.after) earlier.op->refit(earlier);
+}
+
 bool Search::offer(Case candidate) {
   if (is_spent() || !std::ranges::all_of(candidate.after, fits_a_file) || !fits_a_file(candidate))
     return false;

@@ -71,7 +71,8 @@ class PluginCall {
   void add_argument(const std::string& name, const Argument& argument) {
     std::vector<std::int64_t> integers;
     float scalar = 0;
-    if (const auto* axis = std::get_if<std::int64_t>(&argument)) integers = {*axis};
+    if (const auto* one = std::get_if<std::int64_t>(&argument)) integers = {*one};
+    if (const auto* list = std::get_if<Integers>(&argument)) integers = *list;
     if (const auto* shape = std::get_if<Dims>(&argument)) integers = extents_of(*shape);
     if (const auto* word = std::get_if<float>(&argument)) scalar = *word;
     if (const auto* flag = std::get_if<bool>(&argument)) scalar = *flag ? 1 : 0;

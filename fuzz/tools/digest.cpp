@@ -32,7 +32,7 @@ class Digests {
           plan, request, output,
           {.splits = request.schedule.splits, .instruction_set = kernels::instruction_sets()[at]});
       // Which NaN arithmetic makes is the hardware's choice.
-      const bool copies = request.op->signature().copies;
+      const bool copies = request.op->specify(request)->copies;
       for (const float word : output) mix(std::isnan(word) && !copies ? 0x7FC00000 : bits_of(word));
     }
   }

@@ -34,9 +34,15 @@ Dims dims_of(const std::int64_t* extents, int count) { return {extents, extents 
 
 Argument argument_of(const tensorlaws_argument& argument, ParameterType type) {
   switch (type) {
-    case ParameterType::Axis: return *argument.integers;
-    case ParameterType::Shape: return dims_of(argument.integers, argument.integer_count);
+    case ParameterType::Axis:
+    case ParameterType::Integer: return *argument.integers;
+    case ParameterType::Axes:
+    case ParameterType::Sizes:
+      return Integers(argument.integers, argument.integers + argument.integer_count);
+    case ParameterType::Shape:
+    case ParameterType::OutputShape: return dims_of(argument.integers, argument.integer_count);
     case ParameterType::Word: return argument.scalar;
+    case ParameterType::Switch:
     case ParameterType::Flag: return argument.scalar != 0;
   }
   std::unreachable();

@@ -36,7 +36,7 @@ enum {
 /* One of an op's arguments, under its name in case files. This struct never grows. */
 typedef struct {
   const char* name;
-  const int64_t* integers; /* a shape's extents, or an axis */
+  const int64_t* integers; /* a shape's extents, a list of axes, or one integer */
   int32_t integer_count;
   float scalar; /* a value, or 1 or 0 for a boolean */
 } tensorlaws_argument;
@@ -68,6 +68,12 @@ static inline const tensorlaws_argument* tensorlaws_find(const tensorlaws_call* 
 static inline float tensorlaws_scalar(const tensorlaws_call* call, const char* name) {
   const tensorlaws_argument* argument = tensorlaws_find(call, name);
   return argument ? argument->scalar : 0.0F;
+}
+
+/* Such as a slice's "start". 0 if the op has no such argument. */
+static inline int64_t tensorlaws_integer(const tensorlaws_call* call, const char* name) {
+  const tensorlaws_argument* argument = tensorlaws_find(call, name);
+  return argument && argument->integer_count > 0 ? argument->integers[0] : 0;
 }
 
 /* The product of the extents. */

@@ -48,11 +48,21 @@ T cast(nb::handle value, const std::string& name, const char* due) {
 
 Argument argument_of(nb::handle value, const std::string& name, ParameterType type) {
   const oracle::DefaultEnvironment environment;
+  const auto integers = [&] { return cast<Integers>(value, name, "a sequence of integers"); };
   switch (type) {
-    case ParameterType::Axis: return cast<std::int64_t>(value, name, "an integer");
+    case ParameterType::Axis:
+    case ParameterType::Integer: return cast<std::int64_t>(value, name, "an integer");
+    case ParameterType::Axes: return integers();
+    case ParameterType::Sizes: {
+      Integers known = integers();
+      std::erase(known, -1);
+      dims_of(known);
+      return integers();
+    }
     case ParameterType::Shape:
-      return dims_of(cast<std::vector<std::int64_t>>(value, name, "a sequence of integers"));
+    case ParameterType::OutputShape: return dims_of(integers());
     case ParameterType::Word: return static_cast<float>(cast<double>(value, name, "a number"));
+    case ParameterType::Switch:
     case ParameterType::Flag: return cast<bool>(value, name, "a bool");
   }
   std::unreachable();
@@ -79,10 +89,8 @@ nb::dict arguments_of(const Case& request) {
   const oracle::DefaultEnvironment environment;
   nb::dict arguments;
   for (const auto& [name, argument] : request.arguments) {
-    const auto* shape = std::get_if<Dims>(&argument);
-    arguments[name.c_str()] =
-        shape != nullptr ? tuple_of(*shape)
-                         : std::visit([](const auto& value) { return nb::cast(value); }, argument);
+    const nb::object value = std::visit([](const auto& held) { return nb::cast(held); }, argument);
+    arguments[name.c_str()] = nb::isinstance<nb::list>(value) ? nb::tuple(value) : value;
   }
   return arguments;
 }
