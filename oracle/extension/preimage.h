@@ -28,7 +28,7 @@ void for_each(const shape::Shape& source, const shape::Shape& target, Nat index,
   if (source.elements == 0) return;
   List<Nat> kept = shape::extents(target);
   kept.insert(kept.begin(), source.dimensions.size() - kept.size(), 1);
-  visit(shape::extents(source), kept, shape::unflatten(kept, index), 0, position);
+  visit(shape::extents(source), kept, shape::digits(kept, index), 0, position);
 }
 
 }  // namespace tensorlaws::oracle::preimage

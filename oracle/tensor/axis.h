@@ -67,4 +67,21 @@ List<A> order(const List<A>& items, ListView<Nat> axes) {
   return gather(items, axes).value_or(List<A>{});
 }
 
+/// Axis.inverse
+inline std::optional<List<Nat>> inverse(Nat rank, ListView<Nat> axes) {
+  return scatter(rank, axes, indices(rank, 0), 0);
+}
+
+/// Axis.inverse_axes: empty if an axis is missing.
+inline List<Nat> inverse_axes(Nat rank, ListView<Nat> axes) {
+  return inverse(rank, axes).value_or(List<Nat>{});
+}
+
+/// Axis.valid, with its `bounded` and `unique`.
+inline bool valid(Nat rank, ListView<Nat> axes) {
+  return axes.size() == rank && std::ranges::all_of(axes, [&](Nat axis) {
+           return axis < rank && std::ranges::count(axes, axis) == 1;
+         });
+}
+
 }  // namespace tensorlaws::oracle::axis

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "tensor/axis.h"
+
 namespace tensorlaws::oracle::layout {
 
 bool contains(U32 axis, ListView<U32> axes) { return std::ranges::find(axes, axis) != axes.end(); }
@@ -23,11 +25,17 @@ bool bijective(const shape::Shape& shape, ListView<U32> axes) {
          unique(axes);
 }
 
+std::optional<U32> lookup(ListView<U32> values, Nat index) {
+  if (values.empty()) return std::nullopt;
+  return index == 0 ? values.front() : lookup(values.subspan(1), index - 1);
+}
+
 std::optional<List<U32>> reorder(ListView<U32> values, ListView<U32> axes) {
   List<U32> reordered;
   for (const U32 axis : axes) {
-    if (axis >= values.size()) return std::nullopt;
-    reordered.push_back(values[axis]);
+    const std::optional<U32> value = lookup(values, axis);
+    if (!value) return std::nullopt;
+    reordered.push_back(*value);
   }
   return reordered;
 }
@@ -78,9 +86,22 @@ U32 flatten_words(ListView<U32> dims, ListView<U32> coordinates, U32 accumulator
   return u32::from_nat(shape::horner(dims, coordinates, accumulator));
 }
 
+List<U32> unflatten_words(ListView<U32> dims, U32 index) {
+  return shape::words(shape::digits(shape::naturals(dims), index));
+}
+
+std::optional<U32> reference_source(const shape::Shape& input, ListView<U32> axes, const Plan& plan,
+                                    U32 index) {
+  const std::optional<List<U32>> coordinates =
+      axis::scatter(input.dimensions.size(), shape::naturals(axes),
+                    shape::words(shape::digits(shape::extents(plan.output), index)), 0);
+  if (!coordinates) return std::nullopt;
+  return u32::from_nat(shape::row_major(shape::extents(input), shape::naturals(*coordinates)));
+}
+
 Result<Mapping> map_index(const shape::Shape& input, ListView<U32> axes, const Plan& plan, U32 i) {
   if (i >= shape::count(plan.output)) return Fail(Error::FlatIndexOutOfBounds);
-  const List<U32> oc = shape::words(shape::digits(shape::extents(plan.output), i));
+  const List<U32> oc = unflatten_words(plan.output.dimensions, i);
   if (const Result<void> valid = words_check(plan.output.dimensions, oc); !valid) {
     return Fail(valid.error());
   }

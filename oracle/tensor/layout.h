@@ -34,6 +34,9 @@ bool bounded(ListView<U32> axes, U32 rank);
 /// Layout.bijective
 bool bijective(const shape::Shape& shape, ListView<U32> axes);
 
+/// Layout.lookup
+std::optional<U32> lookup(ListView<U32> values, Nat index);
+
 /// Layout.reorder
 std::optional<List<U32>> reorder(ListView<U32> values, ListView<U32> axes);
 
@@ -56,6 +59,13 @@ Result<void> words_check(ListView<U32> dims, ListView<U32> coordinates);
 
 /// Layout.flatten_words
 U32 flatten_words(ListView<U32> dims, ListView<U32> coordinates, U32 accumulator);
+
+/// Layout.unflatten_words, together with the `reverse_words` that Bend puts on both sides of it.
+List<U32> unflatten_words(ListView<U32> dims, U32 index);
+
+/// Layout.reference_source
+std::optional<U32> reference_source(const shape::Shape& input, ListView<U32> axes, const Plan& plan,
+                                    U32 index);
 
 /// Layout.map_index
 Result<Mapping> map_index(const shape::Shape& input, ListView<U32> axes, const Plan& plan, U32 i);

@@ -70,4 +70,28 @@ bool ZeroPrefix(const core::Tensor& out, Nat end) {
   return true;
 }
 
+List<Factors> product_factors(Nat row, Nat column, const matrix::Layout& layout, ListView<F32> left,
+                              ListView<F32> right) {
+  const auto& [lo, ro, inner, rows, columns] = layout;
+  List<Factors> factors;
+  factors.reserve(inner);
+  for (Nat k = 0; k < inner; ++k) {
+    factors.push_back({left[matrix::read_offset(lo, inner, rows, row, k)],
+                       right[matrix::read_offset(ro, inner, columns, column, k)]});
+  }
+  return factors;
+}
+
+bool MatmulContract(Nat rows, Nat columns, const std::function<F32(Nat, Nat)>& cell,
+                    const Result<core::Tensor>& result) {
+  if (!result || shape::extents(result->shape) != List<Nat>{rows, columns}) return false;
+  for (Nat row = 0; row < rows; ++row) {
+    for (Nat column = 0; column < columns; ++column) {
+      const Result<F32> word = core::read_flat(*result, u32::from_nat(row * columns + column));
+      if (!word || !f32::same_result(*word, cell(row, column))) return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace tensorlaws::oracle::matrix_laws

@@ -1,10 +1,13 @@
-// tensor/matmul_LAWS.bend: a product of two matrices, stated by coordinates.
+// tensor/matmul_LAWS.bend: a product of two matrices, stated by coordinates. At the end, from
+// tensor/contracts/, the same for operands in either order.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "tensor/core.h"
 #include "tensor/dot_fold.h"
+#include "tensor/matrix.h"
 
 namespace tensorlaws::oracle::matrix_laws {
 
@@ -29,5 +32,13 @@ bool ProductPrefix(U32 inner, const core::Tensor& a, const core::Tensor& b, cons
 
 /// MatrixLaws.ZeroPrefix
 bool ZeroPrefix(const core::Tensor& out, Nat end);
+
+/// Contracts.product_factors, for all of a cell's terms. Both lists hold a whole operand.
+List<dot_fold::Factors> product_factors(Nat row, Nat column, const matrix::Layout& layout,
+                                        ListView<F32> left, ListView<F32> right);
+
+/// FoldRecords.MatmulContract
+bool MatmulContract(Nat rows, Nat columns, const std::function<F32(Nat, Nat)>& cell,
+                    const Result<core::Tensor>& result);
 
 }  // namespace tensorlaws::oracle::matrix_laws

@@ -45,12 +45,24 @@ List<U32> wrap_all(U32 limit, ListView<Position> positions) {
   return wrapped;
 }
 
+bool all_inside(U32 limit, ListView<Position> positions) {
+  return std::ranges::all_of(positions, [limit](Position at) { return inside(limit, at); });
+}
+
 U32 axis_limit(const shape::Shape& input) {
   return u32::from_nat(transpose::axis_limit(input.dimensions.size()));
 }
 
 Nat inferred_count(ListView<Extent> extents) {
   return std::ranges::count_if(extents, [](Extent extent) { return !extent; });
+}
+
+Nat exact_product(ListView<Extent> extents) {
+  List<Nat> sizes;
+  for (const Extent extent : extents) {
+    if (extent) sizes.push_back(*extent);
+  }
+  return shape::numel(sizes);
 }
 
 List<U32> filled(ListView<Extent> extents, U32 size) {

@@ -34,16 +34,24 @@ struct Product {
 
   Is is;
   Nat product = 0;
+
+  bool operator==(const Product&) const = default;
 };
 
 /// Signed.wrap_all
 List<U32> wrap_all(U32 limit, ListView<Position> positions);
+
+/// Signed.all_inside
+bool all_inside(U32 limit, ListView<Position> positions);
 
 /// Signed.axis_limit
 U32 axis_limit(const shape::Shape& input);
 
 /// Signed.inferred_count
 Nat inferred_count(ListView<Extent> extents);
+
+/// Signed.exact_product. Past 64 bits it gives the largest Nat, as Shape.numel does.
+Nat exact_product(ListView<Extent> extents);
 
 /// Signed.filled
 List<U32> filled(ListView<Extent> extents, U32 size);

@@ -29,9 +29,14 @@ List<A> swap(List<A> items, Nat a, Nat b) {
 /// Transpose.natural_axes
 inline List<Nat> natural_axes(Nat rank, Nat a, Nat b) { return swap(axis::indices(rank, 0), a, b); }
 
+/// Transpose.requested_axes
+inline List<U32> requested_axes(Nat rank, Nat a, Nat b) {
+  return shape::words(natural_axes(rank, a, b));
+}
+
 /// Transpose.swapped_axes
 inline List<U32> swapped_axes(const shape::Shape& input, U32 a, U32 b) {
-  return shape::words(natural_axes(input.dimensions.size(), a, b));
+  return requested_axes(input.dimensions.size(), a, b);
 }
 
 }  // namespace tensorlaws::oracle::transpose

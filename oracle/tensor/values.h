@@ -1,4 +1,4 @@
-// The statement of a permutation in tensor/values_spec.bend, by coordinates.
+// tensor/observation.bend, which the laws import as Values: a permutation, stated by coordinates.
 #pragma once
 
 #include <optional>

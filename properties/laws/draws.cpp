@@ -70,6 +70,41 @@ shape::Shape draw_shape(Choices& choices, Nat least_rank, Nat most_rank) {
   return shape::construct(draw_dims(choices, least_rank, most_rank)).value();
 }
 
+shape::Shape draw_any_shape(Choices& choices) {
+  List<U32> dims = draw_dims(choices);
+  if (!dims.empty() && choices.one_in(6)) {
+    for (U32& extent : dims) extent = choices.pick<U32>({extent, (1 << 20) + 1, UINT32_MAX});
+    dims[choices.below(dims.size())] = 0;
+  }
+  return shape::construct(dims).value();
+}
+
+List<U32> draw_permutation(Choices& choices, Nat rank) {
+  List<U32> axes;
+  for (U32 axis = 0; axis < rank; ++axis) {
+    axes.push_back(axis);
+    std::swap(axes.back(), axes[axis - choices.below(axis + 1)]);
+  }
+  return axes;
+}
+
+List<U32> draw_any_axes(Choices& choices, Nat rank) {
+  List<U32> axes = draw_permutation(choices, rank);
+  if (choices.one_in(4)) axes.resize(choices.below(rank + 2));
+  for (U32& axis : axes) {
+    if (choices.one_in(4)) axis = choices.one_in(4) ? draw_u32(choices) : choices.below(rank + 1);
+  }
+  return axes;
+}
+
+List<U32> draw_regrouped(Choices& choices, ListView<U32> dims) {
+  List<U32> groups(choices.between(shape::logical_numel(dims) == 1 ? 0 : 1, 4), 1);
+  if (groups.empty()) return groups;
+  // Only beside a zero can an extent be large enough to wrap, and there the product stays zero.
+  for (const U32 extent : dims) groups[choices.below(groups.size())] *= extent;
+  return groups;
+}
+
 shape::Coordinate draw_coordinate(Choices& choices, ListView<Nat> dims) {
   given(std::ranges::count(dims, 0) == 0);
   shape::Coordinate coordinate;
@@ -149,6 +184,17 @@ bool same(std::optional<F32> a, std::optional<F32> b) {
 bool same_tree(const Array<F32>& a, const Array<F32>& b) {
   if (a.is_leaf() || b.is_leaf()) return a.is_leaf() && b.is_leaf() && same(a.value(), b.value());
   return same_tree(a.low(), b.low()) && same_tree(a.high(), b.high());
+}
+
+bool same_outcome(const Result<core::Tensor>& a, const Result<core::Tensor>& b) {
+  if (!a || !b) return !a && fails_with(b, a.error());
+  return a->shape == b->shape && same_tree(elementwise::take(*a), elementwise::take(*b));
+}
+
+core::Tensor clone(const core::Tensor& tensor) {
+  if (!tensor.storage) return {tensor.shape, std::nullopt};
+  const auto& [depth, length, array] = *tensor.storage;
+  return {tensor.shape, storage::Owned{depth, length, clone(array)}};
 }
 
 }  // namespace tensorlaws::oracle

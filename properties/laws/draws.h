@@ -39,6 +39,18 @@ List<U32> draw_any_dims(Choices& choices);
 
 shape::Shape draw_shape(Choices& choices, Nat least_rank = 0, Nat most_rank = 4);
 
+/// Small, or empty with other extents far past the capacity. Its tensor is cheap either way.
+shape::Shape draw_any_shape(Choices& choices);
+
+/// The numbers below `rank`, in any order.
+List<U32> draw_permutation(Choices& choices, Nat rank);
+
+/// Such a list, often with an axis changed, added or left out.
+List<U32> draw_any_axes(Choices& choices, Nat rank);
+
+/// Other extents with the same product.
+List<U32> draw_regrouped(Choices& choices, ListView<U32> dims);
+
 /// `dims` has no zero.
 shape::Coordinate draw_coordinate(Choices& choices, ListView<Nat> dims);
 
@@ -85,10 +97,22 @@ bool same(std::optional<F32> a, std::optional<F32> b);
 /// Trees of one shape with the same bits.
 bool same_tree(const Array<F32>& a, const Array<F32>& b);
 
+/// The same refusal, or tensors of one shape with the same bits.
+bool same_outcome(const Result<core::Tensor>& a, const Result<core::Tensor>& b);
+
 template <class T>
 Array<T> clone(const Array<T>& array) {
   if (array.is_leaf()) return Array<T>::leaf(array.value());
   return Array<T>::node(clone(array.low()), clone(array.high()));
+}
+
+core::Tensor clone(const core::Tensor& tensor);
+
+/// The list with `head` before it.
+template <class T>
+List<T> cons(const T& head, List<T> tail) {
+  tail.insert(tail.begin(), head);
+  return tail;
 }
 
 /// A result as the laws' `Maybe`.
