@@ -16,7 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Activity, tally, texts, exercised, hits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, edges, features)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, seconds, coverage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord, started, seconds, seed, activity,
-                                                findings, timeline, rules, undeclared, guided)
+                                                findings, timeline, rules, undeclared, guided, ops)
 
 namespace {
 

@@ -60,6 +60,8 @@ struct RunRecord {
   std::vector<std::string> undeclared;
   /// By libFuzzer, and not on the seeded generator.
   bool guided = true;
+  /// Those that the target declared. Empty if the release that ran it did not note them.
+  std::vector<std::string> ops;
 };
 
 // As JSON. Parsing throws a UserError.

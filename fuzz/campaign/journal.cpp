@@ -28,7 +28,7 @@ Journal::Journal(const CampaignFolder& folder, std::uint64_t seed, const Declara
   if (const std::string rules = show_rules(target); rules != show(Rules{})) run_.rules = rules;
   run_.guided = guided;
   for (const Op* op : all_ops()) {
-    if (!target.has(op)) run_.undeclared.emplace_back(op->name());
+    (target.has(op) ? run_.ops : run_.undeclared).emplace_back(op->name());
   }
   for (const auto& [refusal, name] : kRefusalNames) {
     if (!target.refuses(refusal)) run_.undeclared.emplace_back(name);

@@ -163,6 +163,11 @@ struct CaseFile {
 /// The product of the extents, or the largest number if that does not fit.
 std::uint64_t element_count(const Dims& shape);
 
+/// The number, or the largest extent if it is more.
+inline std::uint32_t saturated(std::uint64_t number) {
+  return std::min<std::uint64_t>(number, UINT32_MAX);
+}
+
 /// How many values or entries the input has, or stands for.
 std::uint64_t data_size(const Input& input);
 

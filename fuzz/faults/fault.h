@@ -38,6 +38,7 @@ using Faults = std::vector<Fault>;
 /// Written with the generator in view.
 Faults chosen_kernel_faults();
 Faults chosen_call_faults();
+Faults chosen_one_input_faults();
 
 /// Written without sight of the generator or the judge.
 Faults blind_faults();

@@ -59,7 +59,8 @@ class FaultTarget : public Target {
 std::span<const Fault> all_faults() {
   static const Faults kFaults = [] {
     Faults all;
-    for (const auto list : {chosen_kernel_faults, chosen_call_faults, blind_faults, mishaps}) {
+    for (const auto list : {chosen_kernel_faults, chosen_call_faults, chosen_one_input_faults,
+                            blind_faults, mishaps}) {
       for (Fault& fault : list()) all.push_back(std::move(fault));
     }
     return all;

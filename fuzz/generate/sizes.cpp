@@ -147,6 +147,20 @@ Dims Sizes::extents(std::size_t count, std::optional<std::size_t> busiest) {
   return extents;
 }
 
+std::int64_t Sizes::either_way(std::size_t axis, std::size_t rank) {
+  return static_cast<std::int64_t>(axis -
+                                   (choices_.one_in(3) ? std::max<std::size_t>(rank, 1) : 0));
+}
+
+std::vector<std::size_t> Sizes::shuffled(std::size_t count) {
+  std::vector<std::size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  for (std::size_t at = 0; at + 1 < count; ++at) {
+    std::swap(order[at], order[choices_.between(at, count - 1)]);
+  }
+  return order;
+}
+
 std::pair<Dims, Dims> Sizes::broadcast_pair(const Dims& output) {
   std::pair pair(output, output);
   enum class Pattern : std::uint8_t { Same, OneWord, EachAxis, OneAxisKept, OneAxisLost, Outer };

@@ -41,6 +41,12 @@ class Sizes {
   /// Two shapes that broadcast to `output`.
   std::pair<Dims, Dims> broadcast_pair(const Dims& output);
 
+  /// `axis`, perhaps counted from the end. A scalar counts as having one.
+  std::int64_t either_way(std::size_t axis, std::size_t rank);
+
+  /// 0 to `count` - 1, in any order.
+  std::vector<std::size_t> shuffled(std::size_t count);
+
  private:
   /// `OneLong` gives all but one axis a few tiles: a blocked loop needs that to reach a second
   /// block.

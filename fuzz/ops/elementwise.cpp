@@ -94,10 +94,7 @@ class ElementwiseOp : public Op {
 
   std::optional<Case> as_plainer_op(const Case& request) const override {
     if (name() == "add") return std::nullopt;
-    Case plainer = request;
-    plainer.op = &op_named("add");
-    plainer.arguments.clear();
-    return plainer;
+    return as_op(request, "add", {});
   }
 
  private:

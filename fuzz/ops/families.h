@@ -13,5 +13,8 @@ using Family = std::vector<std::unique_ptr<Op>>;
 Family elementwise_ops();
 Family matmul_ops();
 Family lookup_ops();
+Family reduction_ops();
+Family layout_ops();
+Family slice_ops();
 
 }  // namespace tensorlaws

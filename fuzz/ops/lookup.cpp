@@ -141,7 +141,7 @@ class LookupOp : public Op {
     Choices& choices = sizes.choices();
     const std::size_t rank = 1 + choices.weighted({3, 4, 3, 2});
     const std::size_t axis = choices.below(rank);
-    const auto dim = static_cast<std::int64_t>(axis - (choices.one_in(3) ? rank : 0));
+    const std::int64_t dim = sizes.either_way(axis, rank);
     Dims table = sizes.extents(rank + 1, choices.one_in(backward_ ? 2 : 4) ? rank : axis);
     // Runs and permutations need as many rows as entries.
     if (choices.one_in(4)) table[axis] = table.back() = std::max(table[axis], table.back());

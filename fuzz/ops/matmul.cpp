@@ -1,4 +1,4 @@
-// The batched product and its two gradients.
+// The batched product, its two gradients, and the products that read a matrix transposed.
 #include "ops/matmul.h"
 
 #include <fmt/format.h>
@@ -18,6 +18,7 @@ namespace {
 
 namespace spec = oracle::batched;
 namespace laws = oracle::batched_laws;
+using Storage = oracle::matrix::Order;
 
 enum class Wanted : std::uint8_t { Product, LeftGradient, RightGradient };
 
@@ -66,10 +67,9 @@ std::vector<Term> terms_of(const oracle::List<laws::Factors>& factors) {
 
 class ProductOp : public Op {
  public:
-  ProductOp(std::string_view name, Wanted wanted, std::vector<InputSlot> inputs)
-      : Op(signature_of(name, wanted, std::move(inputs))), wanted_(wanted) {}
+  using Op::Op;
 
-  Wanted wanted() const { return wanted_; }
+  virtual oracle::Result<ProductPlan> planned(const Shapes& shapes, oracle::Nat limit) const = 0;
 
   Specification specify(const Case& request) const override {
     const oracle::Result<ProductPlan> planned = product_plan(request);
@@ -91,6 +91,46 @@ class ProductOp : public Op {
             },
         .derive = [&request, plan](std::uint64_t at) { return derive(request, plan, at); },
         .terms = [=](std::uint64_t at) { return terms_of(factors(at)); }};
+  }
+
+  std::optional<Case> as_plainer_op(const Case& request) const override {
+    const oracle::Result<ProductPlan> plan = product_plan(request);
+    if (name() == "matmul" || !plan) return std::nullopt;
+    const auto& [lo, ro, inner, rows, columns, l1, l2, r1, r2, o2] = plan->layout;
+    // A forward product reads its left side as Kept and its right side as Swapped.
+    const auto side = [&](std::size_t input, const oracle::List<oracle::Nat>& wanted, bool flip) {
+      Input reshaped{oracle::shape::words(wanted), request.values(input)};
+      if (flip) std::swap(reshaped.shape[2], reshaped.shape[3]);
+      return flip ? transposed(reshaped) : reshaped;
+    };
+    Case plainer = as_op(request, "matmul", {});
+    plainer.inputs = {side(plan->left_input, {l1, l2, rows, inner}, lo != Storage::Kept),
+                      side(plan->right_input, {r1, r2, inner, columns}, ro != Storage::Swapped)};
+    return plainer;
+  }
+};
+
+class BatchedOp : public ProductOp {
+ public:
+  BatchedOp(std::string_view name, Wanted wanted, std::vector<InputSlot> inputs)
+      : ProductOp(signature_of(name, wanted, std::move(inputs))), wanted_(wanted) {}
+
+  oracle::Result<ProductPlan> planned(const Shapes& shapes, oracle::Nat limit) const override {
+    if (wanted_ == Wanted::Product) {
+      const oracle::Result<spec::Plan> plan = spec::plan(shapes[0], shapes[1], limit);
+      if (!plan) return oracle::Fail(plan.error());
+      return ProductPlan{spec::forward_layout(*plan), plan->output, 0, 1};
+    }
+    // The shapes are the gradient's, the other operand's and the wanted operand's.
+    const bool left = wanted_ == Wanted::LeftGradient;
+    const oracle::Result<spec::Plan> plan = oracle::request::backward(
+        spec::plan(shapes[left ? 2 : 1], shapes[left ? 1 : 2], limit), shapes[0]);
+    if (!plan) return oracle::Fail(plan.error());
+    const auto output =
+        oracle::shape::construct(left ? spec::left_dims(*plan) : spec::right_dims(*plan), limit);
+    if (!output) return oracle::Fail(output.error());
+    if (left) return ProductPlan{spec::left_layout(*plan), *output, 0, 1};
+    return ProductPlan{spec::right_layout(*plan), *output, 1, 0};
   }
 
   kernels::Plan plan(const Case& request, const KernelInputs& inputs) const override {
@@ -147,26 +187,6 @@ class ProductOp : public Op {
             .terms = rows.value_or(1)};
   }
 
-  std::optional<Case> as_plainer_op(const Case& request) const override {
-    const oracle::Result<ProductPlan> plan = product_plan(request);
-    if (wanted_ == Wanted::Product || !plan) return std::nullopt;
-    const auto& [lo, ro, inner, rows, columns, l1, l2, r1, r2, o2] = plan->layout;
-    // A forward product reads its left side as Kept and its right side as Swapped.
-    const auto side = [&](std::size_t input, const oracle::List<oracle::Nat>& stored, bool flip) {
-      const Input reshaped{oracle::shape::words(stored), request.values(input)};
-      return flip ? transposed(reshaped) : reshaped;
-    };
-    Case plainer = request;
-    plainer.op = &op_named("matmul");
-    plainer.arguments.clear();
-    plainer.inputs = wanted_ == Wanted::LeftGradient
-                         ? std::vector{side(0, {l1, l2, rows, inner}, false),
-                                       side(1, {r1, r2, columns, inner}, true)}
-                         : std::vector{side(1, {l1, l2, inner, rows}, true),
-                                       side(0, {r1, r2, inner, columns}, false)};
-    return plainer;
-  }
-
   std::string describe(const Case& request) const override {
     const auto is_counted = [](const Input& input) {
       return data_size(input) == element_count(input.shape);
@@ -199,39 +219,79 @@ class ProductOp : public Op {
   Wanted wanted_;
 };
 
+/// Both matrices lie in the same order.
+class TransposedOp : public ProductOp {
+ public:
+  TransposedOp(std::string_view name, Storage order)
+      : ProductOp({.name = name,
+                   .family = "matmul",
+                   .inputs = {{"left"}, {"right"}},
+                   .law = order == Storage::Kept ? "matmul_nt_ordered" : "matmul_tn_ordered",
+                   .refusals = {Refusal::RankMismatch, Refusal::InnerDimensionMismatch,
+                                Refusal::CapacityExceeded},
+                   .folds = Folds::Products}),
+        order_(order) {}
+
+  oracle::Result<ProductPlan> planned(const Shapes& shapes, oracle::Nat limit) const override {
+    const auto plan = oracle::matrix::product_plan(order_, order_, shapes[0], shapes[1], limit);
+    if (!plan) return oracle::Fail(plan.error());
+    return ProductPlan{{order_, order_, plan->inner, plan->rows, plan->columns, 1, 1, 1, 1, 1},
+                       plan->output,
+                       0,
+                       1};
+  }
+
+  Specification specify(const Case& request) const override {
+    Specification output = ProductOp::specify(request);
+    if (!output) return output;
+    const oracle::matrix::Layout layout{order_, order_, output->steps_per_cell, output->shape[0],
+                                        output->shape[1]};
+    output->by_program = [&request, layout](const Window& window, int splits) {
+      return oracle::matrix::product_build(window.depth, splits, layout, window.count, window.base,
+                                           oracle::elementwise::take(tree_of(request, 0)),
+                                           oracle::elementwise::take(tree_of(request, 1)));
+    };
+    return output;
+  }
+
+  kernels::Plan plan(const Case& request, const KernelInputs& inputs) const override {
+    const auto product = order_ == Storage::Kept ? kernels::matmul_nt : kernels::matmul_tn;
+    return product(inputs.tensor(0), inputs.tensor(1), kernel_capacity(request));
+  }
+
+  Draft draft(Sizes& sizes) const override {
+    const Dims extents = sizes.extents(3, 1);
+    const std::uint32_t terms = extents[1];
+    const auto side = [&](std::uint32_t lines) {
+      return order_ == Storage::Kept ? Dims{lines, terms} : Dims{terms, lines};
+    };
+    return {.shapes = {side(extents[0]), side(extents[2])},
+            .output = {extents[0], extents[2]},
+            .terms = terms};
+  }
+
+ private:
+  Storage order_;
+};
+
 }  // namespace
 
 oracle::Result<ProductPlan> product_plan(const Case& request) {
-  const oracle::Result<Shapes> constructed = construct_shapes(request);
-  if (!constructed) return oracle::Fail(constructed.error());
-  const Shapes& shapes = *constructed;
-  const oracle::Nat limit = capacity_of(request);
-  const Wanted wanted = dynamic_cast<const ProductOp&>(*request.op).wanted();
-  if (wanted == Wanted::Product) {
-    const oracle::Result<spec::Plan> plan = spec::plan(shapes[0], shapes[1], limit);
-    if (!plan) return oracle::Fail(plan.error());
-    return ProductPlan{spec::forward_layout(*plan), plan->output, 0, 1};
-  }
-  // The shapes are the gradient's, the other operand's and the wanted operand's.
-  const bool left = wanted == Wanted::LeftGradient;
-  const oracle::Result<spec::Plan> plan = oracle::request::backward(
-      spec::plan(shapes[left ? 2 : 1], shapes[left ? 1 : 2], limit), shapes[0]);
-  if (!plan) return oracle::Fail(plan.error());
-  const auto output =
-      oracle::shape::construct(left ? spec::left_dims(*plan) : spec::right_dims(*plan), limit);
-  if (!output) return oracle::Fail(output.error());
-  if (left) return ProductPlan{spec::left_layout(*plan), *output, 0, 1};
-  return ProductPlan{spec::right_layout(*plan), *output, 1, 0};
+  const oracle::Result<Shapes> shapes = construct_shapes(request);
+  if (!shapes) return oracle::Fail(shapes.error());
+  return dynamic_cast<const ProductOp&>(*request.op).planned(*shapes, capacity_of(request));
 }
 
 Family matmul_ops() {
   Family family;
   const auto add = [&](std::string_view name, Wanted wanted, std::vector<InputSlot> inputs) {
-    family.push_back(std::make_unique<ProductOp>(name, wanted, std::move(inputs)));
+    family.push_back(std::make_unique<BatchedOp>(name, wanted, std::move(inputs)));
   };
   add("matmul", Wanted::Product, {{"left"}, {"right"}});
   add("matmul_backward_left", Wanted::LeftGradient, {{"gradient"}, {"right"}});
   add("matmul_backward_right", Wanted::RightGradient, {{"gradient"}, {"left"}});
+  family.push_back(std::make_unique<TransposedOp>("matmul_nt", Storage::Kept));
+  family.push_back(std::make_unique<TransposedOp>("matmul_tn", Storage::Swapped));
   return family;
 }
 

@@ -42,8 +42,15 @@ std::optional<std::size_t> axis_of(const Case& request) {
   return dim < 0 ? dim + rank : dim;
 }
 
+Case as_op(Case request, std::string_view op, Arguments arguments) {
+  request.op = &op_named(op);
+  request.arguments = std::move(arguments);
+  return request;
+}
+
 std::span<const Op* const> all_ops() {
-  static const std::array kFamilies{elementwise_ops(), matmul_ops(), lookup_ops()};
+  static const std::array kFamilies{elementwise_ops(), matmul_ops(), lookup_ops(),
+                                    reduction_ops(),   layout_ops(), slice_ops()};
   static const std::vector<const Op*> kOps = [] {
     std::vector<const Op*> ops;
     for (const Family& family : kFamilies) {

@@ -125,7 +125,7 @@ class Op {
 
   /// The same work as a request for a plainer op of the family, if there is one. A fault that the
   /// family shares then shrinks to one finding.
-  virtual std::optional<Case> as_plainer_op(const Case& request) const = 0;
+  virtual std::optional<Case> as_plainer_op(const Case& /*request*/) const { return std::nullopt; }
 
   /// After the shrinker has changed an accepted request: changes its integers, and nothing else, so
   /// that it is accepted again. It need not succeed.
@@ -146,6 +146,9 @@ const Dims& operand_shape(const Case& request);
 
 /// Where `dim` stands in that shape, if it does.
 std::optional<std::size_t> axis_of(const Case& request);
+
+/// The same inputs, called in the same way, for another op.
+Case as_op(Case request, std::string_view op, Arguments arguments);
 
 /// Whether the rules let the op sum its folds in any order.
 inline bool has_free_order(const Op& op, const Rules& rules) {

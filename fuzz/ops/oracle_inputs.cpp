@@ -6,6 +6,7 @@
 #include "case/word.h"
 #include "extension/request.h"
 #include "ops/op.h"
+#include "tensor/parallel.h"
 
 namespace tensorlaws {
 
@@ -36,6 +37,14 @@ oracle::core::Tensor tree_of(const Case& request, std::size_t input) {
   return oracle::core::construct(request.inputs[input].shape, request.values(input)).value();
 }
 
+oracle::Array<float> window_of(const oracle::core::Tensor& output, const Window& window) {
+  const auto cell = [](const oracle::core::Tensor& tensor, oracle::Nat at, int /*state*/,
+                       bool inside) {
+    return inside ? was_read(oracle::core::observe(tensor, at)) : 0;
+  };
+  return oracle::parallel::tree(cell, output, window.depth, window.count, window.base, 0);
+}
+
 oracle::Reader<float> reader_of(const Case& request, std::size_t input) {
   const Input& read = request.inputs[input];
   if (read.seeded) return {element_count(read.shape), SeededValues(*read.seeded)};
@@ -55,6 +64,18 @@ std::string show_read(const Case& request, std::size_t input, std::uint64_t posi
                      std::holds_alternative<Values>(read.data)
                          ? show(was_read(reader_of(request, input).at(position)))
                          : fmt::to_string(request.entries(input)[position]));
+}
+
+Output copied(const Case& request, Dims shape,
+              const std::function<std::uint64_t(std::uint64_t)>& source) {
+  return {.shape = std::move(shape),
+          .copies = true,
+          .by_law = [source, input = reader_of(request, 0)](
+                        std::uint64_t at) { return was_read(input.at(source(at))); },
+          .derive =
+              [&request, source](std::uint64_t at) {
+                return std::vector{"a copy of " + show_read(request, 0, source(at))};
+              }};
 }
 
 }  // namespace tensorlaws

@@ -38,7 +38,10 @@ std::string format_table(const CampaignState& state, std::string_view title,
   for (const Column& column : columns) rows += "<th>" + column.heading + "</th>";
   std::uint64_t holes = 0;
   for (const Op* op : all_ops()) {
-    if (!is_declared(op->name())) continue;
+    // An op that came after the last run is no hole in it.
+    const bool is_later = !state.runs.empty() && !activity.exercised.contains(op->name()) &&
+                          std::ranges::count(state.runs.back().ops, op->name()) == 0;
+    if (is_later || !is_declared(op->name())) continue;
     rows += fmt::format("</tr>\n<tr><th>{}</th>", op->name());
     for (const Column& column : columns) {
       const std::uint64_t count = count_of(activity, *op, column.key);

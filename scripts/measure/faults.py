@@ -29,6 +29,16 @@ NOT_FOR_PLUGINS = {
     "zero-extent-stretches": "gives a shape",
 }
 
+# The first that matches an op's name is its family.
+FAMILIES = {
+    "matmul": "matmul",
+    "lookup": "gather|index_select",
+    "reduction": "sum|reduce",
+    "layout": "broadcast|permute|transpose|reshape",
+    "slice": "slice|narrow|select",
+    "elementwise": "",
+}
+
 Case = dict[str, Any]
 
 
@@ -110,9 +120,7 @@ def by_plugin(fault: str, seeds: int, folder: str) -> Result:
 
 
 def family_of(case: Case) -> str:
-    if "matmul" in case["op"]:
-        return "matmul"
-    return "lookup" if "dim" in case else "elementwise"
+    return next(family for family, words in FAMILIES.items() if re.search(words, case["op"]))
 
 
 def harness_for(trigger: Case) -> str:

@@ -10,5 +10,6 @@ Faults product_faults();
 Faults lookup_faults();
 Faults refusal_faults();
 Faults piece_faults();
+Faults one_input_faults();
 
 }  // namespace tensorlaws::blind

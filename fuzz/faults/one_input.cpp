@@ -1,0 +1,57 @@
+#include "faults/one_input.h"
+
+#include <algorithm>
+
+#include "extension/plans.h"
+#include "extension/preimage.h"
+#include "extension/request.h"
+#include "ops/op.h"
+
+namespace tensorlaws::faults {
+
+int64_t OneInput::integer(const std::string& name) const {
+  return launch.call.request.argument<int64_t>(name);
+}
+
+const Integers& OneInput::list(const std::string& name) const {
+  return launch.call.request.argument<Integers>(name);
+}
+
+std::vector<int64_t> OneInput::terms_of(int64_t cell) const {
+  constexpr oracle::Nat kLimit = oracle::request::kLargeCapacity;
+  const auto shape_of = [](const Extents& extents) {
+    return oracle::shape::construct(Dims(extents.begin(), extents.end()), kLimit).value();
+  };
+  const oracle::shape::Shape source = shape_of(shape);
+  const oracle::shape::Shape target =
+      op == "sum_dims" ? oracle::plans::sum_dims(source, list("axes"), kLimit)->kept
+                       : shape_of(output);
+  std::vector<int64_t> positions;
+  oracle::preimage::for_each(source, target, cell, [&](oracle::Nat position) {
+    positions.push_back(static_cast<int64_t>(position));
+  });
+  return positions;
+}
+
+int64_t count_of(const Extents& extents, std::size_t from) {
+  // Beside a zero, the others may be too large to multiply.
+  const Dims rest(extents.begin() + static_cast<std::ptrdiff_t>(from), extents.end());
+  return static_cast<int64_t>(element_count(rest));
+}
+
+WrongRun in_ops(std::vector<std::string_view> ops,
+                std::function<void(const OneInput&, const Piece&)> write) {
+  return [ops = std::move(ops), write = std::move(write)](const Launch& launch) {
+    const std::string_view op = launch.call.request.op->name();
+    if (std::ranges::count(ops, op) == 0) return launch.run();
+    const kernels::Tensor input = launch.call.inputs.tensor(0);
+    const OneInput work{launch,
+                        op,
+                        input.values.data(),
+                        {input.shape.begin(), input.shape.end()},
+                        {launch.plan.shape().begin(), launch.plan.shape().end()}};
+    launch.in_pieces([&](const Piece& piece) { write(work, piece); });
+  };
+}
+
+}  // namespace tensorlaws::faults

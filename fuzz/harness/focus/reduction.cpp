@@ -1,0 +1,6 @@
+#include "harness/cases.h"
+
+tensorlaws::Focus tensorlaws::harness::focus() {
+  static const std::vector<const Op*> kOps = ops_of("reduction");
+  return {.ops = kOps};
+}
