@@ -45,9 +45,10 @@ TEST_CASE("a changed byte leaves the other parts of a case alone") {
       only.inputs[at] = request.inputs[at];
       return format_cases({.cases = {only}});
     };
-    ENSURE(after.op == before.op && after.inputs[1].shape == before.inputs[1].shape);
+    ENSURE(after.op == before.op && after.inputs.back().shape == before.inputs.back().shape);
     ENSURE(input_text(after, 0) == input_text(before, 0));
-    ENSURE(part == Part::OtherInputs || input_text(after, 1) == input_text(before, 1));
+    const std::size_t last = before.inputs.size() - 1;
+    ENSURE(part == Part::OtherInputs || input_text(after, last) == input_text(before, last));
   });
 }
 

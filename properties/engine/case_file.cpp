@@ -77,7 +77,8 @@ TEST_CASE("a generated case reads back with all that it had") {
     Case request = generate(choices, {.largest = Scale::Medium, .target = &target});
     if (!request.after.empty() && choices.one_in(2)) request.after.push_back(request.after[0]);
     // A file has no list of zeros.
-    if (std::ranges::count(request.schedule.offsets, 0) == 3) request.schedule.offsets.clear();
+    std::vector<int>& offsets = request.schedule.offsets;
+    if (std::ranges::count(offsets, 0) == std::ssize(offsets)) offsets.clear();
     request.name = "quote \" and \\ and \n and \u00e9";
     request.finding = Record{"kernels", "value", "message", choices.below(9), "origin"};
     request.finding->rules = target.rules;
@@ -126,6 +127,27 @@ TEST_CASE("a request to refuse is a good case however far out it is") {
   for (const char* dim : {"1", "-2", "4294967296", "-4294967297", "1e30"}) {
     const Case request = parse_cases(replaced(kClean, "-1", dim)).cases[0];
     CHECK(request.op->specify(request).error() == Refusal::AxisOutOfBounds);
+  }
+}
+
+TEST_CASE("lists and switches are keys of the case and a size may be -1 but no less") {
+  const auto read = [](std::string_view keys) {
+    return parse_cases(
+               fmt::format(
+                   R"({{"format": 1, "cases": [{{{}, "inputs": [{{"shape": [2], "values": [1, 2]}}]}}]}})",
+                   keys))
+        .cases[0];
+  };
+  const Case sum = read(R"("op": "sum_dims", "axes": [-1.0], "keepdim": true)");
+  CHECK(sum.op->describe(sum) == "input [2], axes [-1], keepdim true");
+  const Case far = read(R"("op": "slice", "dim": 0, "start": -1e30, "stop": 1e30, "step": 1e30)");
+  CHECK(far.op->specify(far)->shape == Dims{1});
+  const Case inferred = read(R"("op": "reshape", "shape": [1, -1])");
+  CHECK(inferred.op->specify(inferred)->shape == Dims{1, 2});
+  for (const char* size : {"-2", "4294967296"}) {
+    CHECK_THROWS_WITH(
+        read(fmt::format(R"("op": "reshape", "shape": [1, {}])", size)),
+        "cases[0].shape[1]: expected an extent from 0 to 4294967295, or -1 to infer it");
   }
 }
 

@@ -93,6 +93,10 @@ Features due_features() {
                "elementwise zero extent",
                "matmul zero extent",
                "lookup zero extent",
+               "reduction zero extent",
+               "layout zero extent",
+               "slice zero extent",
+               "reduction cancellation",
                "matmul cancellation",
                "lookup cancellation",
                "largest extent",
@@ -114,7 +118,7 @@ Features due_features() {
 
 TEST_CASE("the generator reaches every class of word and size and index") {
   // Through RapidCheck, as the properties draw, and as many cases whatever the count is set to.
-  constexpr double kCases = 90000;
+  constexpr double kCases = 180000;
   Features missing = due_features();
   const auto property = [&](Choices& choices) {
     if (missing.empty()) return;

@@ -173,7 +173,7 @@ TEST_CASE("each float tensor of an op is past 2^31 elements in one of its huge c
     for (const Case& request : huge_cases(op_named(op), built_in_declaration(), test_seed())) {
       const Specification specified = request.op->specify(request);
       for (const Dims& shape :
-           {request.inputs[0].shape, request.inputs[1].shape, specified.value().shape}) {
+           {request.inputs.front().shape, request.inputs.back().shape, specified.value().shape}) {
         tensors += element_count(shape) > std::uint64_t{1} << 31U ? 'X' : '.';
       }
       tensors += ' ';

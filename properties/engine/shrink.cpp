@@ -68,14 +68,43 @@ TEST_CASE("shrinking offers only cases that a file can hold and the oracle answe
       ENSURE(Specified(parse_cases(format_cases({"", {candidate}})).cases[0]).refusal() == refusal);
       return ++offered % 3 == 0;
     });
-    ENSURE(data_size(small.inputs[0]) + data_size(small.inputs[1]) <=
-           data_size(request.inputs[0]) + data_size(request.inputs[1]));
+    ENSURE(data_size(small.inputs.front()) + data_size(small.inputs.back()) <=
+           data_size(request.inputs.front()) + data_size(request.inputs.back()));
   };
   for_all(property);
 }
 
-TEST_CASE("a gradient of a product has the words of its plainer op") {
-  const std::vector ops{&op_named("matmul_backward_left"), &op_named("matmul_backward_right")};
+TEST_CASE("the arguments follow the shapes down to the least output") {
+  const std::array ops{"sum_dims", "broadcast_to",    "transpose",     "permute",
+                       "reshape",  "narrow_backward", "slice_backward"};
+  const auto is_long = [](const Case& candidate) {
+    const Dims shape = candidate.op->specify(candidate)->shape;
+    return element_count(shape) > 0 && std::ranges::any_of(shape, [](auto n) { return n >= 5; });
+  };
+  const auto property = [&](Choices& choices) {
+    const char* op = choices.pick(ops);
+    const Case request = expanded(generate(choices, {.ops = std::array{&op_named(op)},
+                                                     .smallest = Scale::Small,
+                                                     .largest = Scale::Medium,
+                                                     .spoiled = Often::Never,
+                                                     .split = Often::Never}));
+    about(request);
+    given(request.op->specify(request) && is_long(request));
+    const Case small = shrink(request, is_long);
+    if (element_count(small.op->specify(small)->shape) != 5 || data_size(small.inputs[0]) > 5) {
+      falsified(described(small));
+    }
+  };
+  for_all(property, 0.5);
+}
+
+TEST_CASE("a plainer op does the same work") {
+  std::vector<const Op*> ops;
+  for (const char* name :
+       {"matmul_backward_left", "matmul_backward_right", "matmul_nt", "matmul_tn", "sum",
+        "sum_dims", "transpose", "narrow", "select", "narrow_backward", "select_backward"}) {
+    ops.push_back(&op_named(name));
+  }
   for_all([&](Choices& choices) {
     const Case request =
         expanded(generate(choices, {.ops = ops, .largest = Scale::Small, .spoiled = Often::Never}));

@@ -35,6 +35,20 @@ void add_lookup(const LookupPlan& lookup, std::uint64_t cells, Sizes& sizes) {
   if (lookup.backward && lookup.plan.inner == 1) sizes["single words"].insert(lookup.plan.length);
 }
 
+void add_one_input(const Case& request, const Output& output, Sizes& sizes) {
+  const Dims& input = request.inputs[0].shape;
+  if (input.empty() || output.shape.empty()) return;
+  if (output.terms && output.steps_per_cell > 1) {
+    sizes[output.shape.back() == input.back() ? "columns of a sum" : "line of a sum"].insert(
+        input.back());
+  }
+  if (request.op->name() == "transpose" && output.shape.back() != input.back()) {
+    sizes["rows of a transposition"].insert(input.back());
+  }
+  if (request.op->name() == "slice_backward")
+    sizes["placed cells"].insert(element_count(output.shape));
+}
+
 void add_sizes(const Case& request, Sizes& sizes) {
   const Specification specified = request.op->specify(request);
   const std::uint64_t cells = specified ? element_count(specified->shape) : 0;
@@ -42,6 +56,7 @@ void add_sizes(const Case& request, Sizes& sizes) {
   const std::string_view family = request.op->signature().family;
   if (family == "matmul") add_product(product_plan(request)->layout, cells, sizes);
   if (family == "lookup") add_lookup(lookup_plan(request).value(), cells, sizes);
+  if (request.inputs.size() == 1) add_one_input(request, *specified, sizes);
   if (family == "elementwise") sizes["elementwise cells"].insert(cells);
   if (cells >= kStreamedCells) sizes["streamed line"].insert(specified->shape.back());
 }
@@ -68,6 +83,12 @@ TEST_CASE("the generator reaches both sides of each of the kernels' thresholds")
       {"streamed line", kMinStreamedLine},
       {"slab of a copy", kFetchedSlab},
       {"single words", kRun},
+      {"columns of a sum", kNearWords / kStreamedTerms},
+      {"columns of a sum", kStreamedColumns},
+      {"line of a sum", kPageWords},
+      {"rows of a transposition", kTurnedRows},
+      {"placed cells", kClearedCells},
+      {"placed cells", kStreamedCells},
       {"entries", 2 * kEntriesPerCheck}};
   std::set<std::string> missing;
   Sizes sizes;
@@ -87,7 +108,7 @@ TEST_CASE("the generator reaches both sides of each of the kernels' thresholds")
       if (!seen(threshold + 1, 2 * threshold))
         missing.insert(fmt::format("{} above {}", what, threshold));
     }
-  } while (!missing.empty() && number < 400000);
+  } while (!missing.empty() && number < 800000);
   CAPTURE(number);
   CHECK(missing == std::set<std::string>{});
 }

@@ -54,6 +54,9 @@ void for_all_windows(
 TEST_CASE("elementwise kernels give every cell") { check_family("elementwise"); }
 TEST_CASE("matmul kernels give every cell") { check_family("matmul"); }
 TEST_CASE("lookup kernels give every cell") { check_family("lookup"); }
+TEST_CASE("reduction kernels give every cell") { check_family("reduction"); }
+TEST_CASE("layout kernels give every cell") { check_family("layout"); }
+TEST_CASE("slice kernels give every cell") { check_family("slice"); }
 
 TEST_CASE("the kernels are run on every instruction set of the machine") {
   const Case request = parse_case(R"({"op": "gather", "dim": 0, "inputs": [

@@ -69,6 +69,81 @@ void require_lookups(const Dims& table, uint32_t length, const Schedule& schedul
   for (const Op* op : ops_of("lookup")) require(lookup_of(op->name(), table, length), schedule);
 }
 
+void require_on(std::string_view op, const Dims& shape, Arguments arguments,
+                const Schedule& schedule = kFenced) {
+  require(
+      {.op = &op_named(op), .inputs = {dense_input(shape, 1)}, .arguments = std::move(arguments)},
+      schedule);
+}
+
+void require_sums(const Dims& shape, const Schedule& schedule = kFenced) {
+  for (const Integers& axes : {Integers{0, 2}, Integers{1, 3}, Integers{2}, Integers{3}}) {
+    require_on("sum_dims", shape, {{"axes", axes}, {"keepdim", false}}, schedule);
+  }
+}
+
+/// `rows` along the middle axis, to its very end, and their gradient.
+void require_slices(const Dims& whole, uint32_t rows, std::int64_t step,
+                    const Schedule& schedule = kFenced) {
+  Arguments arguments{{"dim", std::int64_t{1}},
+                      {"start", -1 - (rows - 1) * step},
+                      {"stop", std::int64_t{whole[1]}},
+                      {"step", step}};
+  require_on("slice", whole, arguments, schedule);
+  arguments["input_shape"] = whole;
+  require_on("slice_backward", {whole[0], rows, whole[2]}, arguments, schedule);
+}
+
+TEST_CASE("sums of every size up to two strips give every cell") {
+  for (uint32_t size = 1; size <= 2 * kWidestTile + 17; ++size) {
+    for (const uint32_t other : {2, 3, 4, 7, 18}) {
+      REQUIRE_NOTHROW(require_sums({2, 3, size, other}));
+      REQUIRE_NOTHROW(require_sums({2, 3, other, size}));
+    }
+  }
+}
+
+TEST_CASE("sums around each block give every cell") {
+  for (const uint32_t columns :
+       around({kNearWords / kStreamedTerms, kPageWords, kStreamedColumns})) {
+    for (const uint32_t rows : around({kStreamedTerms, 2 * kStreamedTerms})) {
+      REQUIRE_NOTHROW(require_sums({2, 1, rows, columns}));
+    }
+  }
+  for (const uint32_t rows : around({kNearWords / 8})) require_sums({2, 2, rows, 8});
+  for (const int threads : {2, 3, 8}) require_sums({3, 5, 130, 257}, {.threads = threads});
+}
+
+TEST_CASE("transpositions of every size up to two tiles give every cell") {
+  for (uint32_t rows = 1; rows <= 2 * kTurnedRows + 5; ++rows) {
+    for (uint32_t columns = 1; columns <= 34; ++columns) {
+      REQUIRE_NOTHROW(require_on("permute", {columns, 2, rows}, {{"axes", Integers{2, 1, 0}}}));
+      REQUIRE_NOTHROW(require_on("permute", {2, columns, rows}, {{"axes", Integers{0, 2, 1}}}));
+    }
+  }
+}
+
+TEST_CASE("slices of every short length and step give every cell") {
+  for (uint32_t rows = 1; rows <= 50; ++rows) {
+    for (const uint32_t step : {1, 2, 3, 4}) {
+      REQUIRE_NOTHROW(require_slices({2, rows * step + 1, 1}, rows, step));
+      REQUIRE_NOTHROW(require_slices({2, 3 * step, rows}, 3, step));
+    }
+  }
+  for (const uint32_t run : around({kClearedCells})) require_slices({2, 5, run}, 2, 2);
+}
+
+TEST_CASE("copies that bypass the caches give every cell") {
+  const Schedule two_threads{.threads = 2, .offsets = {3}};
+  constexpr uint32_t kLine = kMinStreamedLine + 5;
+  constexpr uint32_t kLines = kStreamedCells / kLine + 1;
+  for (const uint32_t step : {1, 2, 3}) {
+    REQUIRE_NOTHROW(require_slices({kLines, step * kLine + 1, 1}, kLine, step, two_threads));
+  }
+  require_slices({1, 2 * kLines, kLine}, kLines, 2, two_threads);
+  require_on("broadcast_to", {kLines, 1}, {{"shape", Dims{kLines, kLine}}}, two_threads);
+}
+
 TEST_CASE("products of every size up to two register tiles give every cell") {
   for (uint32_t rows = 1; rows <= 2 * kTileRows + 1; ++rows) {
     for (uint32_t columns = 1; columns <= 2 * kWidestTile + 1; ++columns) {

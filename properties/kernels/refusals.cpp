@@ -1,75 +1,13 @@
 // Every combination of the faults that one request can have gives the first of them, from the
 // oracle and from the kernels. The orders are written out here, apart from both.
-#include <algorithm>
-#include <array>
-#include <bit>
-
+#include "kernels/combinations.h"
 #include "ops/kernel_inputs.h"
-#include "ops/op.h"
-#include "targets/target.h"
 #include "testing/catch.h"
-#include "testing/property.h"
-#include "testing/target.h"
 
 namespace tensorlaws::testing {
 namespace {
 
 using enum oracle::Error;
-
-/// One combination. A builder asks about each fault in the order of the specification.
-class Faults {
- public:
-  explicit Faults(std::uint32_t bits) : bits_(bits) {}
-
-  bool has(Refusal refusal) {
-    const bool present = (bits_ >> asked_++ & 1U) != 0;
-    if (present && !first_) first_ = refusal;
-    return present;
-  }
-
-  /// Chooses among the forms of one fault, differently from one combination to the next.
-  template <class T>
-  T vary(std::initializer_list<T> forms) const {
-    return *(forms.begin() + std::popcount(bits_) % forms.size());
-  }
-
-  int asked() const { return asked_; }
-  std::optional<Refusal> first() const { return first_; }
-
- private:
-  std::uint32_t bits_;
-  int asked_ = 0;
-  std::optional<Refusal> first_;
-};
-
-/// The faults of constructing one operand. They add leading axes, and leave the others' alone.
-struct Operand {
-  Operand(Faults& faults, bool has_data)
-      : rank(faults.has(RankExceeded)),
-        capacity(faults.has(CapacityExceeded)),
-        count(has_data && faults.has(ValueCountMismatch)) {}
-
-  Dims shape(Dims dims) const {
-    if (capacity) dims.insert(dims.begin(), (1U << 20U) / element_count(dims) + 1);
-    if (rank) dims.insert(dims.begin(), std::max<std::size_t>(dims.size() + 1, 5) - dims.size(), 1);
-    return dims;
-  }
-
-  /// `input` is reused from the combination before, which saves filling megabytes each time.
-  template <class Data = Values>
-  void fill(Input& input, const Dims& dims) const {
-    input.shape = shape(dims);
-    if (!std::holds_alternative<Data>(input.data)) input.data = Data();
-    std::get<Data>(input.data).resize(element_count(input.shape) + (count ? 1 : 0));
-  }
-
-  bool rank;
-  bool capacity;
-  bool count;
-};
-
-/// Fills in the request, unless its faults cannot be had at once.
-using Builder = bool(Faults&, Case&);
 
 bool build_elementwise(Faults& faults, Case& request) {
   const Operand left(faults, true);
@@ -195,55 +133,119 @@ bool build_gather(Faults& faults, Case& request) {
   return true;
 }
 
-/// Gives what went wrong, or an empty string.
-std::string check_combination(const Target& target, const Case& request,
-                              std::optional<Refusal> first) {
-  const Specification specified = request.op->specify(request);
-  if ((specified ? std::nullopt : std::optional(specified.error())) != first) {
-    return "the oracle gives another answer";
-  }
-  const KernelInputs inputs(request);
-  std::array<float, 4> output{7, 7, 7, 7};
-  const Answer answer =
-      target.run({request, {}, inputs, kernels::default_executor(), std::nullopt, output});
-  if ((answer ? std::nullopt : std::optional(answer.error())) != first) {
-    return "the kernels give another answer";
-  }
-  if (!first) return "";
-  try {
-    request.op->plan(request, inputs).run(output);
-    return "a refused plan ran";
-  } catch (const std::invalid_argument&) {
-    return std::ranges::count(output, 7.0F) == 4 ? "" : "a refused plan wrote";
-  }
+bool build_transposed_product(Faults& faults, Case& request) {
+  const Operand left(faults, true);
+  const Operand right(faults, true);
+  const bool left_is_vector = faults.has(RankMismatch);
+  const bool right_has_batch = faults.has(RankMismatch);
+  const std::uint32_t terms = faults.has(InnerDimensionMismatch) ? 3 : 2;
+  const std::uint32_t lines = faults.has(CapacityExceeded) ? 1025 : 4;
+  const bool along_rows = request.op->name() == "matmul_nt";
+  Dims other = along_rows ? Dims{lines, terms} : Dims{terms, lines};
+  if (right_has_batch) other.insert(other.begin(), 1);
+  left.fill(request.inputs[0], left_is_vector ? Dims{2}
+                               : along_rows   ? Dims{1024, 2}
+                                              : Dims{2, 1024});
+  right.fill(request.inputs[1], other);
+  return true;
 }
 
-void enumerate(const Op& op, Builder* build, int fault_count) {
-  const std::unique_ptr<Target> target = make_target(target_name());
-  Case request{.op = &op, .inputs = std::vector<Input>(2)};
-  for (const Parameter& parameter : op.signature().parameters) {
-    if (parameter.type == ParameterType::Word) request.arguments.emplace(parameter.name, 1.0F);
-    if (parameter.type == ParameterType::Flag) request.arguments.emplace(parameter.name, false);
+Operand set_input(Faults& faults, Case& request) {
+  const Operand input(faults, true);
+  input.fill(request.inputs[0], {2, 3, 4});
+  return input;
+}
+
+bool build_sum(Faults& faults, Case& request) {
+  set_input(faults, request);
+  return true;
+}
+
+bool build_sum_dims(Faults& faults, Case& request) {
+  const Operand input = set_input(faults, request);
+  Integers axes{-2};
+  // The duplicate stands first, and is still refused last.
+  const bool outside = faults.has(AxisOutOfBounds);
+  if (faults.has(DuplicateAxis)) axes.push_back(faults.vary({-2, 1}));
+  if (outside) axes.push_back(faults.vary({3, -4}));
+  request.arguments = {{"axes", axes}, {"keepdim", faults.vary({true, false})}};
+  if (!faults.has(CapacityExceeded)) return true;
+  if (input.capacity) return false;
+  input.fill(request.inputs[0], {1025, 0, 1024});
+  return true;
+}
+
+/// reduce_to, sum_to_size and broadcast_to.
+bool build_to_shape(Faults& faults, Case& request) {
+  const bool stretches = request.op->name() == "broadcast_to";
+  const Operand input(faults, true);
+  const Operand target(faults, false);
+  const std::uint32_t last = faults.has(IncompatibleBroadcast) ? 3 : 2;
+  const bool overflows = faults.has(CapacityExceeded);
+  const bool crosses = faults.has(stretches ? NotBroadcastable : NotReducible);
+  const Dims smaller{overflows ? 1024U : crosses ? 2U : 1U, 1, last};
+  const Dims larger{1, 1024, 2};
+  input.fill(request.inputs[0], stretches ? smaller : larger);
+  request.arguments["shape"] = target.shape(stretches ? larger : smaller);
+  return true;
+}
+
+bool build_permute(Faults& faults, Case& request) {
+  set_input(faults, request);
+  Integers axes{2, -3, 1};
+  if (faults.has(AxesLengthMismatch)) axes.push_back(0);
+  if (faults.has(AxisOutOfBounds)) axes[2] = faults.vary({3, -4});
+  if (faults.has(DuplicateAxis)) axes[1] = faults.vary({2, -1});
+  request.arguments["axes"] = axes;
+  return true;
+}
+
+bool build_transpose(Faults& faults, Case& request) {
+  set_input(faults, request);
+  for (const char* name : {"dim0", "dim1"}) {
+    request.arguments[name] = std::int64_t{faults.has(AxisOutOfBounds) ? faults.vary({3, -4}) : -3};
   }
-  std::set<std::optional<Refusal>> seen;
-  for (std::uint32_t number = 0; number < 1U << fault_count; ++number) {
-    // The first faults, which make the large inputs, change the least often.
-    std::uint32_t bits = 0;
-    for (int at = 0; at < fault_count; ++at) bits = bits << 1U | (number >> at & 1U);
-    Faults faults(bits);
-    if (!build(faults, request)) continue;
-    if (faults.asked() != fault_count) FAIL("the builder has " << faults.asked() << " faults");
-    seen.insert(faults.first());
-    const std::string failure = check_combination(*target, request, faults.first());
-    if (failure.empty()) continue;
-    FAIL(op.name() << ' ' << op.describe(request) << ": " << failure << " than "
-                   << (faults.first() ? name(*faults.first()) : "acceptance")
-                   << "\nits case: " << save_failure(request));
+  return true;
+}
+
+bool build_reshape(Faults& faults, Case& request) {
+  const Operand input = set_input(faults, request);
+  const bool repeated = faults.has(RepeatedInferred);
+  const bool ambiguous = faults.has(AmbiguousInferred);
+  const bool indivisible = faults.has(ElementCountMismatch);
+  const Operand target(faults, false);
+  const bool miscounted = faults.has(ElementCountMismatch);
+  // Any size divides the count of an empty input, which is never past the capacity.
+  if (ambiguous && (indivisible || input.capacity)) return false;
+  if (ambiguous) input.fill(request.inputs[0], {2, 0, 4});
+  Integers sizes = extents_of(target.shape({miscounted ? 5U : 6U, 4}));
+  if (repeated) sizes.insert(sizes.end(), {-1, -1});
+  if (ambiguous) sizes.insert(sizes.end(), {0, -1});
+  if (indivisible) sizes.insert(sizes.end(), {7, -1});
+  request.arguments["shape"] = sizes;
+  return true;
+}
+
+bool build_slicing(Faults& faults, Case& request) {
+  const std::string_view op = request.op->name();
+  const std::optional<Operand> gradient = gradient_of(faults, request);
+  const Operand input(faults, !gradient);
+  const auto set = [&](const char* name, std::int64_t value) { request.arguments[name] = value; };
+  set("dim", faults.has(AxisOutOfBounds) ? faults.vary({2, -3}) : -2);
+  const bool wrong = faults.has(op.starts_with("slice") ? StepNotPositive : OutOfRange);
+  if (op.starts_with("select")) {
+    set("index", wrong ? faults.vary({3, -4}) : -3);
+  } else if (op.starts_with("narrow")) {
+    set("start", wrong ? faults.vary({2, -4, 0}) : 1);
+    set("length", wrong ? faults.vary({2, 2, -1}) : 2);
+  } else {
+    set("start", 0);
+    set("stop", 9);
+    set("step", wrong ? faults.vary({0, -1}) : 2);
   }
-  std::set<std::optional<Refusal>> due{std::nullopt, RankExceeded, CapacityExceeded,
-                                       ValueCountMismatch};
-  due.insert(op.signature().refusals.begin(), op.signature().refusals.end());
-  CHECK(seen == due);
+  set_source(faults, request, gradient, input, {3, 4},
+             op.starts_with("select") ? Dims{4} : Dims{2, 4});
+  return true;
 }
 
 TEST_CASE("every combination of an elementwise op's faults gives the first refusal") {
@@ -254,6 +256,8 @@ TEST_CASE("every combination of a product's faults gives the first refusal") {
   enumerate(op_named("matmul"), build_matmul, 11);
   enumerate(op_named("matmul_backward_left"), build_matmul_backward, 15);
   enumerate(op_named("matmul_backward_right"), build_matmul_backward, 15);
+  enumerate(op_named("matmul_nt"), build_transposed_product, 10);
+  enumerate(op_named("matmul_tn"), build_transposed_product, 10);
 }
 
 TEST_CASE("every combination of a lookup's faults gives the first refusal") {
@@ -261,6 +265,26 @@ TEST_CASE("every combination of a lookup's faults gives the first refusal") {
   enumerate(op_named("index_select_backward"), build_index_select, 9);
   enumerate(op_named("gather"), build_gather, 10);
   enumerate(op_named("gather_backward"), build_gather, 13);
+}
+
+TEST_CASE("every combination of a reduction's faults gives the first refusal") {
+  enumerate(op_named("sum"), build_sum, 3);
+  enumerate(op_named("sum_dims"), build_sum_dims, 6);
+  enumerate(op_named("reduce_to"), build_to_shape, 8);
+  enumerate(op_named("sum_to_size"), build_to_shape, 8);
+}
+
+TEST_CASE("every combination of a layout's faults gives the first refusal") {
+  enumerate(op_named("broadcast_to"), build_to_shape, 8);
+  enumerate(op_named("permute"), build_permute, 6);
+  enumerate(op_named("transpose"), build_transpose, 5);
+  enumerate(op_named("reshape"), build_reshape, 9);
+}
+
+TEST_CASE("every combination of a slice's faults gives the first refusal") {
+  for (const Op* op : ops_of("slice")) {
+    enumerate(*op, build_slicing, op->name().ends_with("backward") ? 8 : 5);
+  }
 }
 
 TEST_CASE("both sides give each refusal the same number and name") {

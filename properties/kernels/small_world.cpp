@@ -1,4 +1,8 @@
-// All pairs of shapes of rank 0 to 4 with extents 0 to 3.
+// All shapes of rank 0 to 4 with extents 0 to 3, and all pairs of them.
+#include <algorithm>
+#include <numeric>
+
+#include "case/seeded.h"
 #include "ops/op.h"
 #include "testing/catch.h"
 #include "testing/target.h"
@@ -73,6 +77,77 @@ TEST_CASE("all small pairs of shapes multiply as specified and so do their gradi
     }
   };
   CHECK(judge_all_pairs("matmul", judge_gradients) == valid);
+}
+
+bool is_accepted(std::string_view op, const Input& input, Arguments arguments) {
+  return !require_agreement(
+              {.op = &op_named(op), .inputs = {input}, .arguments = std::move(arguments)})
+              .refusal;
+}
+
+TEST_CASE("all small shapes are summed and stretched to each other as specified") {
+  // An axis of the smaller is the larger's or 1, which makes 7 pairs, or it is not there.
+  int valid = 0;
+  for (int larger = 0; larger <= 4; ++larger) {
+    for (int smaller = 0, pairs = 1 << 2 * larger; smaller <= larger;
+         ++smaller, pairs = pairs / 4 * 7) {
+      valid += pairs;
+    }
+  }
+  const std::vector<Input> tensors = all_small_tensors(1);
+  for (const char* op : {"sum_to_size", "broadcast_to"}) {
+    int accepted = 0;
+    for (const Input& input : tensors) {
+      for (const Input& other : tensors)
+        accepted += is_accepted(op, input, {{"shape", other.shape}}) ? 1 : 0;
+    }
+    CHECK(accepted == valid);
+  }
+}
+
+TEST_CASE("all small shapes are permuted and summed along any axes as specified") {
+  for (const Input& input : all_small_tensors(1)) {
+    Integers axes(input.shape.size());
+    std::iota(axes.begin(), axes.end(), 0);
+    do {
+      REQUIRE(is_accepted("permute", input, {{"axes", axes}}));
+      for (auto end = axes.begin(); end != axes.end(); ++end) {
+        REQUIRE(is_accepted("sum_dims", input,
+                            {{"axes", Integers(axes.begin(), end)}, {"keepdim", *end == 0}}));
+      }
+    } while (std::ranges::next_permutation(axes).found);
+  }
+}
+
+TEST_CASE("all slices of a short axis and their gradients are as specified") {
+  for (std::int64_t extent = 0; extent <= 5; ++extent) {
+    const Dims whole{2, static_cast<std::uint32_t>(extent), 3};
+    const auto both_ways = [&](const std::string& op, Arguments arguments) {
+      arguments["dim"] = std::int64_t{1};
+      const Case forward{
+          .op = &op_named(op), .inputs = {dense_input(whole, 1)}, .arguments = arguments};
+      if (require_agreement(forward).refusal) return 0;
+      arguments["input_shape"] = whole;
+      REQUIRE(is_accepted(op + "_backward",
+                          dense_input(forward.op->specify(expanded(forward))->shape, 2),
+                          arguments));
+      return 1;
+    };
+    std::int64_t selected = 0;
+    std::int64_t narrowed = 0;
+    for (std::int64_t one = -7; one <= 7; ++one) {
+      selected += both_ways("select", {{"index", one}});
+      for (std::int64_t other = -7; other <= 7; ++other) {
+        narrowed += both_ways("narrow", {{"start", one}, {"length", other}});
+        for (std::int64_t step = 1; step <= 6; ++step) {
+          REQUIRE(both_ways("slice", {{"start", one}, {"stop", other}, {"step", step}}) == 1);
+        }
+      }
+    }
+    CHECK(selected == 2 * extent);
+    // Each start but the end can be written in two ways.
+    CHECK(narrowed == (extent + 1) * (extent + 2) - 1);
+  }
 }
 
 }  // namespace

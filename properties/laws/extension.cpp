@@ -1,4 +1,9 @@
 // Our extensions equal the Bend definitions wherever both exist.
+#include <numeric>
+
+#include "autograd/broadcast.h"
+#include "autograd/sum_dims.h"
+#include "autograd/sum_to_size.h"
 #include "base/f32.h"
 #include "extension/request.h"
 #include "generate/generate.h"
@@ -7,6 +12,7 @@
 #include "ops/oracle_inputs.h"
 #include "tensor/batched.h"
 #include "tensor/gather.h"
+#include "tensor/reduction.h"
 #include "testing/catch.h"
 
 namespace tensorlaws::oracle {
@@ -28,16 +34,83 @@ Result<core::Tensor> lookup_as_in_bend(const Case& request, const core::Tensor& 
   return gather::scatter(first, input, planned.value().plan, entries);
 }
 
+/// Bend has no negative steps or lengths, and none past 32 bits.
+U32 count_of(const Case& request, const std::string& name) {
+  const auto count = request.argument<std::int64_t>(name);
+  given(std::in_range<U32>(count));
+  return count;
+}
+
+Result<core::Tensor> slicing_as_in_bend(const Case& request, const core::Tensor& input) {
+  const std::string_view op = request.op->name();
+  const auto at = [&](const char* name) {
+    return request::position_of(request.argument<std::int64_t>(name));
+  };
+  if (op.starts_with("select")) return signed_::select(input, at("dim"), at("index"));
+  if (op.starts_with("slice")) {
+    return signed_::slice(input, at("dim"), at("start"), at("stop"), count_of(request, "step"));
+  }
+  given(request.argument<std::int64_t>("start") <= UINT32_MAX);
+  return signed_::narrow(input, at("dim"), at("start"), count_of(request, "length"));
+}
+
+/// The forward op on numbered words shows where each of the gradient's belongs.
+Result<core::Tensor> placed_by_forward(const Case& request, const core::Tensor& gradient) {
+  List<F32> words(element_count(operand_shape(request)));
+  std::iota(words.begin(), words.end(), 0.0F);
+  const core::Tensor taken =
+      slicing_as_in_bend(request, core::construct(operand_shape(request), words).value()).value();
+  std::ranges::fill(words, 0.0F);
+  for (U32 at = 0; at < taken.shape.elements; ++at) {
+    words[static_cast<U32>(core::observe(taken, at).value())] = core::observe(gradient, at).value();
+  }
+  return core::construct(operand_shape(request), words);
+}
+
+Result<core::Tensor> on_one_as_in_bend(const Case& request, core::Tensor input) {
+  const std::string_view op = request.op->name();
+  if (op == "sum") return reduction::sum(input);
+  if (op.ends_with("backward")) return placed_by_forward(request, input);
+  if (request.op->signature().family == "slice") return slicing_as_in_bend(request, input);
+  if (op == "transpose") {
+    return signed_::transpose_copy(input,
+                                   request::position_of(request.argument<std::int64_t>("dim0")),
+                                   request::position_of(request.argument<std::int64_t>("dim1")));
+  }
+  if (op == "reshape") {
+    List<signed_::Extent> extents;
+    for (const std::int64_t size : request.argument<Integers>("shape")) {
+      extents.push_back(size < 0 ? signed_::Extent() : static_cast<U32>(size));
+    }
+    return signed_::reshape(std::move(input), extents);
+  }
+  if (request.arguments.contains("axes")) {
+    List<signed_::Position> axes;
+    std::ranges::transform(request.argument<Integers>("axes"), std::back_inserter(axes),
+                           request::position_of);
+    if (op == "permute") return signed_::permute_copy(input, axes);
+    return sum_dims::sum_dims(input, signed_::wrap_all(signed_::axis_limit(input.shape), axes),
+                              request.argument<bool>("keepdim"));
+  }
+  const Dims& target = request.argument<Dims>("shape");
+  if (op == "broadcast_to") return broadcast::broadcast_to_dimensions(input, target);
+  if (op == "reduce_to") return reduce::reduce_to_dimensions(input, target);
+  return sum_to_size::sum_to_size_dimensions(std::move(input), target);
+}
+
 /// Through the functions that a Bend program calls, from `construct` on. Backward ops trust their
 /// caller, so theirs must be a valid request.
 Result<core::Tensor> as_in_bend(const Case& request) {
   const std::string_view op = request.op->name();
   Result<core::Tensor> first = core::construct(request.inputs[0].shape, request.values(0));
   if (!first) return first;
+  if (request.inputs.size() == 1) return on_one_as_in_bend(request, *std::move(first));
   if (request.op->signature().family == "lookup") return lookup_as_in_bend(request, *first);
   Result<core::Tensor> second = core::construct(request.inputs[1].shape, request.values(1));
   if (!second) return second;
   if (op == "matmul") return batched::matmul(*first, *second);
+  if (op == "matmul_nt") return matrix::matmul_nt(*first, *second);
+  if (op == "matmul_tn") return matrix::matmul_tn(*first, *second);
   if (request.op->signature().family == "elementwise") {
     const Result<ElementwisePlan> plan = elementwise_plan(request);
     return elementwise::binary(plan ? plan->operation : elementwise::Operation{}, *first, *second);
@@ -74,7 +147,7 @@ TEST_CASE("the judge's account of an op equals the op as Bend runs it") {
       ENSURE(f32::same_result(core::observe(*result, at).value(), specified->by_law(at)));
     }
   };
-  for_all(property, 10);
+  for_all(property, 20);
 }
 
 TEST_CASE("a larger capacity changes only what was past the proved one") {

@@ -44,6 +44,15 @@ TEST_CASE("the kernels pass as a plug-in on every op and argument and refusal") 
   CHECK(report["refused"] > 100);
 }
 
+TEST_CASE(
+    "a plug-in reads a slice's integers and has its usual output when they are out of range") {
+  const PluginShell shell("narrow.c");
+  shell.check(0, "", "--cases 3000");
+  CHECK(shell.report()["refused"] > 50);
+  CHECK(shell.check(1, "MODE=clamps", "--cases 3000").contains("narrow_out_of_range"));
+  CHECK(shell.report()["findings"].size() == 1);
+}
+
 TEST_CASE("a plug-in that cannot be used gives status 2 and says what to mend") {
   const PluginShell shell("conduct.c");
   const std::vector<std::pair<std::string, std::string_view>> examples{

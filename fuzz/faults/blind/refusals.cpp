@@ -36,7 +36,10 @@ Answer empty_output_skips_entries(const Call& call, const Answer& right) {
 }
 
 Answer narrowed_before_checked(const Call& call, const Answer& right) {
-  if (right != std::unexpected(Refusal::OutOfRange)) return right;
+  if (call.request.op->signature().family != "lookup" ||
+      right != std::unexpected(Refusal::OutOfRange)) {
+    return right;
+  }
   Entries narrowed = call.request.entries(1);
   for (int64_t& entry : narrowed) entry = static_cast<std::int32_t>(entry);
   KernelInputs inputs;
