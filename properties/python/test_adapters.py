@@ -29,8 +29,8 @@ KNOWN = {
 
 
 def need(target):
-    if not importlib.util.find_spec(ADAPTERS[target].library):
-        pytest.skip(f"{ADAPTERS[target].library} is not installed")
+    if not importlib.util.find_spec(ADAPTERS[target].module):
+        pytest.skip(f"{ADAPTERS[target].module} is not installed")
 
 
 @pytest.mark.parametrize("target", ADAPTERS)

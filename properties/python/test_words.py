@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from comparison.request import Request
+from comparison.request import Request, Unary
 from tensorlaws import kernels
 
 RANDOM = np.random.default_rng(1)
@@ -24,7 +24,34 @@ def values(*shape):
     return array
 
 
+def unary_for(op, n):
+    rows = {"dim": -2, "start": 1}
+    arguments = {
+        "sum": {},
+        "sum_dims": {"axes": (-1, 0), "keepdim": True},
+        "reduce_to": {"shape": (n, 1)},
+        "sum_to_size": {"shape": (2, 1, n + 1)},
+        "broadcast_to": {"shape": (3, 2, n, n + 1)},
+        "permute": {"axes": (2, 0, 1)},
+        "transpose": {"dim0": 0, "dim1": -1},
+        "reshape": {"shape": (-1, n)},
+        "slice": rows | {"stop": -2, "step": 3},
+        "narrow": rows | {"length": 5},
+        "select": {"dim": -2, "index": 4},
+    }.get(forward := op.removesuffix("_backward"))
+    if arguments is None:
+        return None
+    request = Unary(forward, values(2, n, n + 1), arguments)
+    if op == forward:
+        return request
+    return Unary(op, request.ours()(), arguments | {"input_shape": request.first.shape})
+
+
 def request_for(op, n, entry_type=np.int64):
+    if unary := unary_for(op, n):
+        return unary
+    if op in ("matmul_nt", "matmul_tn"):
+        return Request(op, values(n, 5), values(7, 5) if op == "matmul_nt" else values(n, 7))
     if op == "matmul":
         return Request(op, values(2, n, 5), values(5, n + 1))
     if op == "matmul_backward_left":
@@ -41,7 +68,7 @@ def request_for(op, n, entry_type=np.int64):
 
 
 def test_there_is_a_function_for_each_op():
-    assert len(OPS) == 23
+    assert len(OPS) == 39
 
 
 @pytest.mark.parametrize("entry_type", [np.int64, np.int32])
@@ -53,7 +80,7 @@ def test_every_cell_is_the_oracles(op, entry_type):
     assert request.judge(result) == result.size
 
 
-@pytest.mark.parametrize("op", ["sub", "matmul", "gather", "index_select_backward"])
+@pytest.mark.parametrize("op", ["sub", "matmul", "gather", "index_select_backward", "permute"])
 def test_sizes_past_the_proved_capacity_on_any_number_of_threads(op):
     request = request_for(op, 800)
     result = request.ours()()

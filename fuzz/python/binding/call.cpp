@@ -18,10 +18,18 @@ const char* cause_of(kernels::Refusal refusal) {
     case IncompatibleBroadcast: return "the shapes do not broadcast";
     case ValueCountMismatch: return "a tensor has another size than its shape";
     case AxisOutOfBounds: return "the input has no such dim";
-    case OutOfRange: return "an entry of the index is negative, or past the end of that dim";
+    case AxesLengthMismatch: return "there must be one axis for each of the input's";
+    case DuplicateAxis: return "an axis is named twice";
+    case ElementCountMismatch: return "the shape has another size than the input";
+    case RepeatedInferred: return "only one extent may be -1";
+    case AmbiguousInferred: return "beside a 0, any extent would do for the -1";
+    case StepNotPositive: return "the step must be at least 1";
+    case OutOfRange: return "an entry of the index is negative, or a row lies outside that dim";
+    case NotBroadcastable: return "the input does not stretch to that shape";
+    case NotReducible: return "that shape does not stretch to the input's";
     case IndexRankMismatch: return "the index has another rank than the input";
     case IndexShapeMismatch: return "the index has another extent than the input, beside dim";
-    case RankMismatch: return "an operand has rank 0";
+    case RankMismatch: return "an operand has rank 0, or is no matrix where one is due";
     case InnerDimensionMismatch: return "the operands' shared extents differ";
     case GradientShapeMismatch: return "the gradient is not shaped like the forward output";
   }
@@ -60,8 +68,9 @@ kernels::Executor& Call::executor_for(Threads threads) {
 nb::object Call::write(const kernels::Plan& plan, nb::handle out,
                        kernels::Executor& executor) const {
   if (const auto refusal = plan.refusal()) refuse(*refusal);
+  const Array& last = second ? *second : first;
   const auto run_into = [&](std::span<float> values) {
-    const Unlocked unlocked(first.size() + second.size() + values.size());
+    const Unlocked unlocked(first.size() + last.size() + values.size());
     plan.run(values, {.executor = &executor});
   };
   if (out.is_none()) {
@@ -69,7 +78,7 @@ nb::object Call::write(const kernels::Plan& plan, nb::handle out,
     run_into(result.values());
     return result.object();
   }
-  const Destination destination(out, plan.shape(), std::array{&first, &second});
+  const Destination destination(out, plan.shape(), std::array{&first, &last});
   run_into(destination.values());
   destination.finish();
   return nb::borrow(out);
@@ -77,13 +86,13 @@ nb::object Call::write(const kernels::Plan& plan, nb::handle out,
 
 void Call::refuse(kernels::Refusal refusal) const {
   const std::string name(kernels::name(refusal));
-  nb::str message = nb::str("{}: {}, in {} with {} of shape {}, {} of shape {}")
-                        .format(name.c_str(), cause_of(refusal), op, first.name(),
-                                show(first.shape()), second.name(), show(second.shape()));
-  if (dim) message = nb::str("{}, dim {}").format(message, *dim);
-  if (input_shape != nullptr) {
-    message = nb::str("{}, input_shape {}").format(message, show(*input_shape));
+  nb::str message =
+      nb::str("{}: {}, in {} with {} of shape {}")
+          .format(name.c_str(), cause_of(refusal), op, first.name(), show(first.shape()));
+  if (second) {
+    message = nb::str("{}, {} of shape {}").format(message, second->name(), show(second->shape()));
   }
+  if (others) message = nb::str("{}{}").format(message, others());
   const nb::object type = nb::module_::import_("tensorlaws").attr("Refusal");
   PyErr_SetObject(type.ptr(), type(message, name.c_str(), static_cast<int>(refusal)).ptr());
   throw nb::python_error();

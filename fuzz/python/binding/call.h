@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -29,10 +30,10 @@ class Unlocked {
 struct Call {
   const char* op;
   Array first;
-  Array second;
-  /// Only for the text of a refusal.
-  std::optional<std::int64_t> dim{};
-  const Shape* input_shape = nullptr;
+  std::optional<Array> second{};
+  bool has_index = false;
+  /// The other arguments, as ", dim 1". Only a refusal asks for them.
+  std::function<nb::str()> others{};
 
   /// Runs the plan that `make_plan(executor)` gives, into `out` or a new array.
   template <class MakePlan>
@@ -40,7 +41,7 @@ struct Call {
     kernels::Executor& executor = executor_for(threads);
     const kernels::Plan plan = [&] {
       // Of all planning, only the check of an index takes time.
-      const Unlocked unlocked(dim ? second.size() : 0);
+      const Unlocked unlocked(has_index ? second->size() : 0);
       return make_plan(&executor);
     }();
     return write(plan, out, executor);

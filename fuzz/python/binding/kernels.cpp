@@ -24,6 +24,15 @@ void define(nb::module_& module, const char* name, const char* doc, const Functi
   module.def(name, function, parameters..., "out"_a = nb::none(), "threads"_a = nb::none(), doc);
 }
 
+nb::str show_argument(const char* name, const Shape& list) {
+  return nb::str(", {} {}").format(name, show(list));
+}
+
+template <class T>
+nb::str show_argument(const char* name, T value) {
+  return nb::str(", {} {}").format(name, value);
+}
+
 /// A scalar as Python gives it. A number is rounded here, whatever mode the caller has set.
 template <class T>
 using Given = std::conditional_t<std::is_same_v<T, float>, double, bool>;
@@ -49,7 +58,7 @@ void define_elementwise(nb::module_& module, const char* name, Elementwise opera
     (set(scalars.*kScalars, values), ...);
     const Call call{name, Array::of_values(a, "a"), Array::of_values(b, "b")};
     return call.run(out, threads, [&](Executor* /*executor*/) {
-      return kernels::elementwise(operation, call.first.tensor(), call.second.tensor(), scalars,
+      return kernels::elementwise(operation, call.first.tensor(), call.second->tensor(), scalars,
                                   kCapacity);
     });
   };
@@ -79,11 +88,15 @@ void define_elementwise_ops(nb::module_& m) {
   define_elementwise<&Scalars::lr>(m, "descend", Descend, "a - (lr * b)", "lr"_a);
 }
 
-nb::object matmul(nb::handle a, nb::handle b, nb::handle out, Threads threads) {
-  const Call call{"matmul", Array::of_values(a, "a"), Array::of_values(b, "b")};
-  return call.run(out, threads, [&](Executor* /*executor*/) {
-    return kernels::matmul(call.first.tensor(), call.second.tensor(), kCapacity);
-  });
+template <auto kPlanner>
+void define_product(nb::module_& module, const char* name, const char* doc) {
+  const auto function = [=](nb::handle a, nb::handle b, nb::handle out, Threads threads) {
+    const Call call{name, Array::of_values(a, "a"), Array::of_values(b, "b")};
+    return call.run(out, threads, [&](Executor* /*executor*/) {
+      return kPlanner(call.first.tensor(), call.second->tensor(), kCapacity);
+    });
+  };
+  define(module, name, doc, function, "a"_a, "b"_a);
 }
 
 template <auto kPlanner>
@@ -92,9 +105,9 @@ void define_product_gradient(nb::module_& module, const char* name, const char* 
   const auto function = [=](nb::handle grad, nb::handle other, const Shape& input_shape,
                             nb::handle out, Threads threads) {
     const Call call{name, Array::of_values(grad, "grad"), Array::of_values(other, other_name),
-                    std::nullopt, &input_shape};
+                    false, [&] { return show_argument("input_shape", input_shape); }};
     return call.run(out, threads, [&](Executor* /*executor*/) {
-      return kPlanner(call.first.tensor(), call.second.tensor(), input_shape, kCapacity);
+      return kPlanner(call.first.tensor(), call.second->tensor(), input_shape, kCapacity);
     });
   };
   define(module, name, doc, function, "grad"_a, nb::arg(other_name), "input_shape"_a);
@@ -113,9 +126,10 @@ template <auto kPlanner, auto kIndex>
 void define_lookup(nb::module_& module, const char* name, const char* doc) {
   const auto function = [=](nb::handle x, int64_t dim, nb::handle index, nb::handle out,
                             Threads threads) {
-    const Call call{name, Array::of_values(x, "x"), Array::of_entries(index, "index"), dim};
+    const Call call{name, Array::of_values(x, "x"), Array::of_entries(index, "index"), true,
+                    [&] { return show_argument("dim", dim); }};
     return call.run(out, threads, [&](Executor* executor) {
-      return kPlanner(call.first.tensor(), dim, kIndex(call.second), kCapacity, executor);
+      return kPlanner(call.first.tensor(), dim, kIndex(*call.second), kCapacity, executor);
     });
   };
   define(module, name, doc, function, "x"_a, "dim"_a, "index"_a);
@@ -125,14 +139,69 @@ template <auto kPlanner, auto kIndex>
 void define_lookup_gradient(nb::module_& module, const char* name, const char* doc) {
   const auto function = [=](nb::handle grad, int64_t dim, nb::handle index,
                             const Shape& input_shape, nb::handle out, Threads threads) {
-    const Call call{name, Array::of_values(grad, "grad"), Array::of_entries(index, "index"), dim,
-                    &input_shape};
+    const Call call{
+        name, Array::of_values(grad, "grad"), Array::of_entries(index, "index"), true, [&] {
+          return nb::str(show_argument("dim", dim) + show_argument("input_shape", input_shape));
+        }};
     return call.run(out, threads, [&](Executor* executor) {
-      return kPlanner(call.first.tensor(), dim, kIndex(call.second), input_shape, kCapacity,
+      return kPlanner(call.first.tensor(), dim, kIndex(*call.second), input_shape, kCapacity,
                       executor);
     });
   };
   define(module, name, doc, function, "grad"_a, "dim"_a, "index"_a, "input_shape"_a);
+}
+
+/// `Arguments` are the planner's after its tensor, and `names` their names.
+template <auto kPlanner, class... Arguments, class... Names>
+void define_on_one(nb::module_& module, const char* name, const char* doc, const char* tensor_name,
+                   Names... names) {
+  const auto function = [=](nb::handle x, const Arguments&... arguments, nb::handle out,
+                            Threads threads) {
+    const auto shown = [&] {
+      return nb::str((nb::str("") + ... + show_argument(names, arguments)));
+    };
+    const Call call{name, Array::of_values(x, tensor_name), std::nullopt, false, std::cref(shown)};
+    return call.run(out, threads, [&](Executor* /*executor*/) {
+      return kPlanner(call.first.tensor(), arguments..., kCapacity);
+    });
+  };
+  define(module, name, doc, function, nb::arg(tensor_name), nb::arg(names)...);
+}
+
+void define_reductions(nb::module_& m) {
+  define_on_one<kernels::sum>(m, "sum", "All words of x, added in the order in which they lie",
+                              "x");
+  define_on_one<kernels::sum_dims, Shape, bool>(
+      m, "sum_dims", "The sum over these axes, or over all if there are none", "x", "axes",
+      "keepdim");
+  define_on_one<kernels::reduce_to, Shape>(
+      m, "reduce_to", "The sum over the axes along which shape is broadcast to x's", "x", "shape");
+  define_on_one<kernels::sum_to_size, Shape>(
+      m, "sum_to_size", "reduce_to, but a copy if x has that shape", "x", "shape");
+}
+
+void define_copies(nb::module_& m) {
+  using I = int64_t;
+  define_on_one<kernels::broadcast_to, Shape>(m, "broadcast_to", "x, stretched", "x", "shape");
+  define_on_one<kernels::permute, Shape>(m, "permute", "x with its axes in this order", "x",
+                                         "axes");
+  define_on_one<kernels::transpose, I, I>(m, "transpose", "x with two axes swapped", "x", "dim0",
+                                          "dim1");
+  define_on_one<kernels::reshape, Shape>(m, "reshape", "x in a shape that may have one -1", "x",
+                                         "shape");
+  define_on_one<kernels::slice, I, I, I, I>(m, "slice", "start:stop:step along dim", "x", "dim",
+                                            "start", "stop", "step");
+  define_on_one<kernels::narrow, I, I, I>(m, "narrow", "length rows along dim, from start on", "x",
+                                          "dim", "start", "length");
+  define_on_one<kernels::select, I, I>(m, "select", "One row along dim, without that axis", "x",
+                                       "dim", "index");
+  constexpr const char* kPlaces = "Places grad among zeros, where the forward op reads";
+  define_on_one<kernels::slice_backward, I, I, I, I, Shape>(
+      m, "slice_backward", kPlaces, "grad", "dim", "start", "stop", "step", "input_shape");
+  define_on_one<kernels::narrow_backward, I, I, I, Shape>(m, "narrow_backward", kPlaces, "grad",
+                                                          "dim", "start", "length", "input_shape");
+  define_on_one<kernels::select_backward, I, I, Shape>(m, "select_backward", kPlaces, "grad", "dim",
+                                                       "index", "input_shape");
 }
 
 void define_module(nb::module_& m) {
@@ -142,7 +211,11 @@ void define_module(nb::module_& m) {
   m.attr("instruction_set") = kernels::instruction_sets().front();
 
   define_elementwise_ops(m);
-  define(m, "matmul", "a @ b, each cell summed in increasing k", matmul, "a"_a, "b"_a);
+  define_reductions(m);
+  define_copies(m);
+  define_product<kernels::matmul>(m, "matmul", "a @ b, each cell summed in increasing k");
+  define_product<kernels::matmul_nt>(m, "matmul_nt", "a @ b.T, of two matrices");
+  define_product<kernels::matmul_tn>(m, "matmul_tn", "a.T @ b, of two matrices");
   define_product_gradient<kernels::matmul_backward_left>(
       m, "matmul_backward_left", "b", "The gradient of a in a @ b, for each batch of the product");
   define_product_gradient<kernels::matmul_backward_right>(

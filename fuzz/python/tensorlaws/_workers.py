@@ -69,7 +69,7 @@ def main(name: str) -> None:
     # the worker says why.
     with contextlib.suppress(Exception):
         head, options = parse_name(name)
-        library = ADAPTERS[head].library if head in ADAPTERS else options["framework"]
+        library = ADAPTERS[head].module if head in ADAPTERS else options["framework"]
         importlib.import_module(library)
     engine = socket.socket(fileno=CHANNEL)
     while descriptors := socket.recv_fds(engine, 1, 3)[1]:

@@ -29,6 +29,8 @@ log_left: Final[_Binary]
 matches: Final[_Binary]
 pick_negated: Final[_Binary]
 matmul: Final[_Binary]
+matmul_nt: Final[_Binary]
+matmul_tn: Final[_Binary]
 
 @overload
 def mse_grad(
@@ -120,3 +122,131 @@ class _LookupGradient(Protocol):
 
 index_select_backward: Final[_LookupGradient]
 gather_backward: Final[_LookupGradient]
+
+class _ToShape(Protocol):
+    @overload
+    def __call__(
+        self, x: Operand, shape: Sequence[int], out: None = None, threads: int | None = None
+    ) -> Array: ...
+    @overload
+    def __call__(
+        self, x: Operand, shape: Sequence[int], out: Out, threads: int | None = None
+    ) -> Out: ...
+
+reduce_to: Final[_ToShape]
+sum_to_size: Final[_ToShape]
+broadcast_to: Final[_ToShape]
+reshape: Final[_ToShape]
+
+@overload
+def sum(x: Operand, out: None = None, threads: int | None = None) -> Array: ...
+@overload
+def sum(x: Operand, out: Out, threads: int | None = None) -> Out: ...
+@overload
+def sum_dims(
+    x: Operand, axes: Sequence[int], keepdim: bool, out: None = None, threads: int | None = None
+) -> Array: ...
+@overload
+def sum_dims(
+    x: Operand, axes: Sequence[int], keepdim: bool, out: Out, threads: int | None = None
+) -> Out: ...
+@overload
+def permute(
+    x: Operand, axes: Sequence[int], out: None = None, threads: int | None = None
+) -> Array: ...
+@overload
+def permute(x: Operand, axes: Sequence[int], out: Out, threads: int | None = None) -> Out: ...
+@overload
+def transpose(
+    x: Operand, dim0: int, dim1: int, out: None = None, threads: int | None = None
+) -> Array: ...
+@overload
+def transpose(x: Operand, dim0: int, dim1: int, out: Out, threads: int | None = None) -> Out: ...
+@overload
+def slice(
+    x: Tensor,
+    dim: int,
+    start: int,
+    stop: int,
+    step: int,
+    out: None = None,
+    threads: int | None = None,
+) -> Array: ...
+@overload
+def slice(
+    x: Tensor, dim: int, start: int, stop: int, step: int, out: Out, threads: int | None = None
+) -> Out: ...
+@overload
+def narrow(
+    x: Tensor, dim: int, start: int, length: int, out: None = None, threads: int | None = None
+) -> Array: ...
+@overload
+def narrow(
+    x: Tensor, dim: int, start: int, length: int, out: Out, threads: int | None = None
+) -> Out: ...
+@overload
+def select(
+    x: Tensor, dim: int, index: int, out: None = None, threads: int | None = None
+) -> Array: ...
+@overload
+def select(x: Tensor, dim: int, index: int, out: Out, threads: int | None = None) -> Out: ...
+@overload
+def slice_backward(
+    grad: Tensor,
+    dim: int,
+    start: int,
+    stop: int,
+    step: int,
+    input_shape: Sequence[int],
+    out: None = None,
+    threads: int | None = None,
+) -> Array: ...
+@overload
+def slice_backward(
+    grad: Tensor,
+    dim: int,
+    start: int,
+    stop: int,
+    step: int,
+    input_shape: Sequence[int],
+    out: Out,
+    threads: int | None = None,
+) -> Out: ...
+@overload
+def narrow_backward(
+    grad: Tensor,
+    dim: int,
+    start: int,
+    length: int,
+    input_shape: Sequence[int],
+    out: None = None,
+    threads: int | None = None,
+) -> Array: ...
+@overload
+def narrow_backward(
+    grad: Tensor,
+    dim: int,
+    start: int,
+    length: int,
+    input_shape: Sequence[int],
+    out: Out,
+    threads: int | None = None,
+) -> Out: ...
+@overload
+def select_backward(
+    grad: Operand,
+    dim: int,
+    index: int,
+    input_shape: Sequence[int],
+    out: None = None,
+    threads: int | None = None,
+) -> Array: ...
+@overload
+def select_backward(
+    grad: Operand,
+    dim: int,
+    index: int,
+    input_shape: Sequence[int],
+    out: Out,
+    threads: int | None = None,
+) -> Out: ...

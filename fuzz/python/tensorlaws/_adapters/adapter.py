@@ -22,7 +22,20 @@ SHAPE_REFUSALS = (
     "AxisOutOfBounds",
     "IndexRankMismatch",
     "IndexShapeMismatch",
+    "AxesLengthMismatch",
+    "DuplicateAxis",
+    "ElementCountMismatch",
+    "RepeatedInferred",
+    "AmbiguousInferred",
+    "StepNotPositive",
+    "NotBroadcastable",
+    "NotReducible",
 )
+# In place of a refusal's name.
+ACCEPTED = None
+
+LOOKUPS = ("index_select", "gather", "index_select_backward", "gather_backward")
+TO_SIZE = ("reduce_to", "sum_to_size")
 
 
 @dataclass(frozen=True)
@@ -34,23 +47,48 @@ class Allowance:
 
 @dataclass(frozen=True)
 class Difference:
-    """Requests that are skipped, since the library rightly need not refuse them."""
+    """Requests that are skipped, since the library rightly refuses others than we do."""
 
     reason: str
-    refusals: Sequence[str]
+    ops: Sequence[str]
+    refusals: Sequence[str | None]
     applies: Callable[[Call], bool] = lambda _: True
 
 
 SHARED_DIFFERENCES = (
-    Difference(
-        "a function of one tensor cannot refuse a pair",
-        ["IncompatibleBroadcast"],
-        lambda call: call.op in UNARY,
-    ),
+    Difference("a function of one tensor cannot refuse a pair", UNARY, ["IncompatibleBroadcast"]),
     Difference(
         "a gradient's call does not check the shapes of the forward one",
+        [name for name, op in OPS.items() if "input_shape" in op.parameters],
         [*SHAPE_REFUSALS, "GradientShapeMismatch"],
-        lambda call: "input_shape" in call.arguments,
+    ),
+)
+
+ANY_RANK = Difference(
+    "matmul takes other ranks than 2", ["matmul_nt", "matmul_tn"], ["RankMismatch"]
+)
+
+# Those that NumPy shares with JAX and ONNX Runtime.
+NUMPY_DIFFERENCES = (
+    Difference(
+        "a negative step counts backwards",
+        ["slice"],
+        ["StepNotPositive"],
+        lambda call: call.arguments["step"] < 0,
+    ),
+    Difference(
+        "narrow is a slice, which clamps its bounds", ["narrow", "narrow_backward"], ["OutOfRange"]
+    ),
+    Difference(
+        "a sum to a shape is a sum and a reshape, which do not compare the shapes",
+        TO_SIZE,
+        ["IncompatibleBroadcast", "NotReducible"],
+    ),
+    Difference(
+        "a tensor of rank 0 has no axis 0",
+        ["sum_dims", "transpose"],
+        [ACCEPTED],
+        lambda call: call.tensors[0].ndim == 0 and call.arguments.get("axes") != (),
     ),
 )
 
@@ -58,7 +96,7 @@ SHARED_DIFFERENCES = (
 @dataclass(frozen=True)
 class Adapter:
     name: str
-    library: str
+    module: str
     framework: str
     imports: str
     # Defines `kernel`.
@@ -68,7 +106,7 @@ class Adapter:
     allowances: Sequence[Allowance] = ()
     strided: bool = False
     reuse: int = 1
-    # Beside `library`, but not needed by its scripts.
+    # Beside `module`, but not needed by its scripts.
     needs: Sequence[str] = ()
 
 
@@ -124,7 +162,7 @@ class AdapterTarget(Target):
         if "framework" in options:
             raise ValueError("an adapter has its own framework")
         library, *_ = (
-            import_library(name, adapter.library) for name in (adapter.library, *adapter.needs)
+            import_library(name, adapter.module) for name in (adapter.module, *adapter.needs)
         )
         declared = {
             "op": list(OPS),
@@ -140,10 +178,13 @@ class AdapterTarget(Target):
         self.adapter = adapter
         self.convert = converter(adapter.framework, options.get("device", "cpu"))
         self.kernels: dict[str, Function] = {}
+        self.differences = {
+            op: [one for one in (*SHARED_DIFFERENCES, *adapter.differences) if op in one.ops]
+            for op in OPS
+        }
 
     def compute(self, call: Call, has_shape: bool) -> object:
-        if not has_shape or "dim" in call.arguments:
-            self.skip_differences(call)
+        self.skip_differences(call)
         source = self.adapter.source(call)
         if source not in self.kernels:
             names: dict[str, Any] = {}
@@ -152,7 +193,8 @@ class AdapterTarget(Target):
         return self.kernels[source](*call.in_order(self.convert, call.op in UNARY))
 
     def skip_differences(self, call: Call) -> None:
-        refusal = _engine.refusal_due(*call)
-        for difference in (*SHARED_DIFFERENCES, *self.adapter.differences):
+        differences = self.differences[call.op]
+        refusal = _engine.refusal_due(*call) if differences else None
+        for difference in differences:
             if refusal in difference.refusals and difference.applies(call):
                 raise Unsupported(difference.reason)

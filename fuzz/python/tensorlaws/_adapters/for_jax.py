@@ -1,19 +1,23 @@
 from dataclasses import replace
 
 from tensorlaws._adapters.adapter import (
+    ANY_RANK,
+    LOOKUPS,
+    NUMPY_DIFFERENCES,
     SHAPE_REFUSALS,
     Adapter,
     Allowance,
     Difference,
     broadcasts_index,
     function,
-    parameters_of,
 )
-from tensorlaws._adapters.formulas import formulas
+from tensorlaws._adapters.formulas import numpy_formulas
 from tensorlaws._ops import OPS
 from tensorlaws._target import Call
 
-CALLS = formulas("jnp") | {
+PLACE = "jnp.zeros(input_shape, jnp.float32).at[places].set(gradient)"
+
+CALLS = numpy_formulas("jnp", PLACE) | {
     "keep_left": "jnp.copy(left)",
     "relu_left": "jax.nn.relu(left)",
     "matches": "(left.view(jnp.int32) == right.view(jnp.int32)).astype(jnp.float32)",
@@ -29,27 +33,37 @@ jnp.zeros(input_shape, jnp.float32).at[tuple(places)].add(gradient)""",
 }
 
 
-ARITHMETIC = [
-    op for op in OPS if op not in ("keep_left", "negate_left", "matches", "index_select", "gather")
+COPIES = [
+    *("keep_left", "negate_left", "matches", "index_select", "gather"),
+    *("broadcast_to", "permute", "transpose", "reshape"),
+    *(op + way for op in ("slice", "narrow", "select") for way in ("", "_backward")),
 ]
+ARITHMETIC = [op for op in OPS if op not in COPIES]
 
 
 def jitted(call: Call) -> str:
-    static = [name for name in parameters_of(call.op) if name in ("dim", "input_shape", "single")]
+    static = [name for name, value in call.arguments.items() if not isinstance(value, float)]
     source = function(call.op, CALLS[call.op])
     return f"{source}\n\n\nkernel = jax.jit(kernel, static_argnames={static})"
 
 
 EAGER = Adapter(
     name="jax",
-    library="jax",
+    module="jax",
     framework="jax",
     imports="import jax\nimport jax.numpy as jnp\nimport numpy as np",
     source=lambda call: function(call.op, CALLS[call.op]),
     # An entry out of range raises nothing, by design: it is filled in or dropped.
     refusals=SHAPE_REFUSALS,
     differences=[
-        Difference("take_along_axis broadcasts its index", ["IndexShapeMismatch"], broadcasts_index)
+        *NUMPY_DIFFERENCES,
+        ANY_RANK,
+        Difference(
+            "take_along_axis broadcasts its index",
+            LOOKUPS,
+            ["IndexShapeMismatch"],
+            broadcasts_index,
+        ),
     ],
     allowances=[
         Allowance("flush-subnormals", ARITHMETIC, "XLA flushes subnormals"),

@@ -1,4 +1,7 @@
 from tensorlaws._adapters.adapter import (
+    ANY_RANK,
+    LOOKUPS,
+    NUMPY_DIFFERENCES,
     SHAPE_REFUSALS,
     Adapter,
     Allowance,
@@ -9,9 +12,11 @@ from tensorlaws._adapters.adapter import (
     has_rank_zero,
     reads_no_entry,
 )
-from tensorlaws._adapters.formulas import formulas
+from tensorlaws._adapters.formulas import numpy_formulas
 
-CALLS = formulas("np") | {
+PLACE = "out = np.zeros(input_shape, np.float32)\nout[places] = gradient\nout"
+
+CALLS = numpy_formulas("np", PLACE) | {
     "keep_left": "left.copy()",
     "relu_left": "np.maximum(left, 0)",
     "matches": "(left.view(np.int32) == right.view(np.int32)).astype(np.float32)",
@@ -32,21 +37,34 @@ out""",
 ADAPTERS = [
     Adapter(
         name="numpy",
-        library="numpy",
+        module="numpy",
         framework="numpy",
         imports="import numpy as np",
         source=lambda call: function(call.op, CALLS[call.op]),
         refusals=[*SHAPE_REFUSALS, "OutOfRange"],
         differences=[
-            Difference("a negative entry counts from the end", ["OutOfRange"], counts_from_the_end),
+            *NUMPY_DIFFERENCES,
+            ANY_RANK,
             Difference(
-                "an entry that no cell reads is not checked", ["OutOfRange"], reads_no_entry
+                "a negative entry counts from the end", LOOKUPS, ["OutOfRange"], counts_from_the_end
             ),
             Difference(
-                "a tensor of rank 0 is indexed as one of rank 1", ["AxisOutOfBounds"], has_rank_zero
+                "an entry that no cell reads is not checked",
+                LOOKUPS,
+                ["OutOfRange"],
+                reads_no_entry,
             ),
             Difference(
-                "take_along_axis broadcasts its index", ["IndexShapeMismatch"], broadcasts_index
+                "a tensor of rank 0 is indexed as one of rank 1",
+                LOOKUPS,
+                ["AxisOutOfBounds"],
+                has_rank_zero,
+            ),
+            Difference(
+                "take_along_axis broadcasts its index",
+                LOOKUPS,
+                ["IndexShapeMismatch"],
+                broadcasts_index,
             ),
         ],
         allowances=[Allowance("zero-sign", ["relu_left"], "maximum may give either of two zeros")],

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from tensorlaws._adapters.adapter import (
+    LOOKUPS,
     SHAPE_REFUSALS,
     Adapter,
     Difference,
@@ -22,6 +23,24 @@ CALLS = formulas("torch") | {
     "gather": "torch.gather(input, dim, index)",
     "index_select_backward": "gradient.new_zeros(input_shape).index_add_(dim, index, gradient)",
     "gather_backward": "gradient.new_zeros(input_shape).scatter_add_(dim, index, gradient)",
+    "matmul_nt": "torch.mm(left, right.t())",
+    "matmul_tn": "torch.mm(left.t(), right)",
+    "sum_dims": "torch.sum(input, dim=axes, keepdim=keepdim)",
+    "reduce_to": "input.sum_to_size(shape)",
+    "sum_to_size": "input.sum_to_size(shape)",
+    "broadcast_to": "torch.broadcast_to(input, shape).contiguous()",
+    "permute": "torch.permute(input, axes).contiguous()",
+    "transpose": "torch.transpose(input, dim0, dim1).contiguous()",
+    "slice": "torch.ops.aten.slice(input, dim, start, stop, step).contiguous()",
+    "narrow": "torch.narrow(input, dim, start, length).contiguous()",
+    "select": "torch.select(input, dim, index).contiguous()",
+    "slice_backward": """\
+torch.ops.aten.slice_backward(gradient, input_shape, dim, start, stop, step)""",
+    "narrow_backward": """\
+out = gradient.new_zeros(input_shape)
+out.narrow(dim, start, length).copy_(gradient)
+out""",
+    "select_backward": "torch.ops.aten.select_backward(gradient, input_shape, dim, index)",
 }
 
 
@@ -42,7 +61,7 @@ def compiled(call: Call) -> str:
 
 EAGER = Adapter(
     name="torch",
-    library="torch",
+    module="torch",
     framework="torch",
     imports="import torch",
     source=lambda call: function(call.op, CALLS[call.op]),
@@ -50,17 +69,22 @@ EAGER = Adapter(
     differences=[
         Difference(
             "gather's index may be smaller than its input",
+            LOOKUPS,
             ["IndexShapeMismatch"],
             has_smaller_index,
         ),
         Difference(
             "gather does not check the shape of an empty index",
+            ["gather"],
             ["AxisOutOfBounds", "IndexRankMismatch", "IndexShapeMismatch"],
-            lambda call: call.op == "gather" and call.tensors[1].size == 0,
+            lambda call: call.tensors[1].size == 0,
         ),
-        Difference("an entry that no cell reads is not checked", ["OutOfRange"], reads_no_entry),
+        Difference(
+            "an entry that no cell reads is not checked", LOOKUPS, ["OutOfRange"], reads_no_entry
+        ),
         Difference(
             "a tensor of rank 0 is indexed as one of rank 1",
+            LOOKUPS,
             ["AxisOutOfBounds", "IndexRankMismatch"],
             has_rank_zero,
         ),

@@ -28,8 +28,48 @@ if left.ndim == 1:
     gradient, left = gradient[..., None, :], left[None]
 out = left.mT @ gradient
 out[..., 0] if len(input_shape) == 1 else out""",
+    "sum": "xp.sum(input)",
+    "reshape": "xp.reshape(input, shape)",
+}
+
+_REDUCE = """\
+ones = (1,) * (input.ndim - len(shape)) + shape
+xp.sum(input, axis=tuple(at for at, n in enumerate(ones) if n == 1)).reshape(shape)"""
+
+# The rows that each slicing op takes from a tensor of the shape {shape}.
+_ROWS = {
+    "slice": "rows = slice(start, stop, step)",
+    "narrow": """\
+first = start + {shape}[dim] if start < 0 else start
+rows = slice(first, first + length)""",
+    "select": "rows = index",
+}
+_PLACES = "\nplaces = (slice(None),) * range(len({shape}))[dim] + (rows, ...)\n"
+
+_AS_IN_NUMPY = {
+    "matmul_nt": "xp.matmul(left, right.T)",
+    "matmul_tn": "xp.matmul(left.T, right)",
+    "sum_dims": "xp.sum(input, axis=axes or None, keepdims=keepdim)",
+    "reduce_to": _REDUCE,
+    "sum_to_size": "if input.shape == shape:\n    return input.copy()\n" + _REDUCE,
+    "broadcast_to": "xp.broadcast_to(input, shape).copy()",
+    "permute": "xp.transpose(input, axes).copy()",
+    "transpose": "xp.swapaxes(input, dim0, dim1).copy()",
+} | {
+    op: (rows + _PLACES).format(shape="input.shape") + "input[places].copy()"
+    for op, rows in _ROWS.items()
 }
 
 
 def formulas(library: str) -> dict[str, str]:
     return {op: text.replace("xp.", f"{library}.") for op, text in _FORMULAS.items()}
+
+
+def numpy_formulas(library: str, place: str) -> dict[str, str]:
+    """`place` gives zeros of `input_shape` that have the gradient at `places`."""
+    placed = {
+        f"{op}_backward": (rows + _PLACES).format(shape="input_shape") + place
+        for op, rows in _ROWS.items()
+    }
+    own = {op: text.replace("xp.", f"{library}.") for op, text in _AS_IN_NUMPY.items()}
+    return formulas(library) | own | placed
