@@ -96,6 +96,33 @@ void lookup(const Timer& timer) {
   });
 }
 
+/// Rows and columns.
+template <int64_t kAxis>
+void sum(const Timer& timer) {
+  const Filled<float> x({timer.extent(0), timer.extent(1)});
+  timer.time(std::ssize(x.data),
+             [&] { return kernels::sum_dims(x.tensor(), Shape{kAxis}, false, kLarge); });
+}
+
+void transposition(const Timer& timer) {
+  const Filled<float> x({timer.extent(0), timer.extent(1)});
+  timer.time(std::ssize(x.data), [&] { return kernels::transpose(x.tensor(), 0, 1, kLarge); });
+}
+
+/// What a sum into one cell cannot beat: each addition waits for the one before, and loads nothing.
+void addition_chain(benchmark::State& state) {
+  constexpr int kAdditions = 1 << 16;
+  for ([[maybe_unused]] auto turn : state) {
+    float term = 1;
+    benchmark::DoNotOptimize(term);
+    float total = 0;
+    for (int at = 0; at < kAdditions; ++at) total += term;
+    benchmark::DoNotOptimize(total);
+  }
+  state.SetItemsProcessed(state.iterations() * kAdditions);
+}
+BENCHMARK(addition_chain);
+
 void add(const std::string& op, void (*run)(const Timer&), const std::vector<Shape>& shapes) {
   for (const std::string_view name : kernels::instruction_sets()) {
     auto* const family =
@@ -115,6 +142,10 @@ const bool kRegistered = [] {
   const std::vector<Shape> matrices{{10000, 3}, {64, 256}, {1024, 1024}, {4096, 4096}};
   add("add", elementwise<kernels::Elementwise::Add>, matrices);
   add("exp_left", elementwise<kernels::Elementwise::ExpLeft>, matrices);
+  add("sum_rows", sum<0>, matrices);
+  add("sum_lines", sum<1>, matrices);
+  add("sum_chain", sum<1>, {{1, 1 << 12}, {1, 1 << 20}, {1, 1 << 24}});
+  add("transpose", transposition, matrices);
   const std::vector<Shape> tables{{1, 100000, 1},  {1, 100000, 8}, {1, 1024, 1024},
                                   {1, 8192, 1024}, {64, 128, 64},  {1024, 1024, 1}};
   add("index_select", lookup<false, false>, tables);

@@ -25,6 +25,8 @@ def factors(request: Request) -> tuple[Array, Array]:
     first, second = request.first, request.second
     if request.op == "matmul_backward_left":
         return (first[:, None], second[None, :]) if second.ndim == 1 else (first, second.mT)
+    if request.op in ("matmul_nt", "matmul_tn"):
+        return (first, second.mT) if request.op == "matmul_nt" else (first.mT, second)
     return (first, second) if request.op == "matmul" else (second.mT, first)
 
 

@@ -16,6 +16,32 @@ Shape = tuple[int, ...]
 PROGRAMS = Path(__file__).resolve().parents[3] / "build/release/bin"
 
 
+def judged(op: str, tensors: list[Array], arguments: dict[str, Any], output: Array) -> int:
+    """Gives how many cells were compared: those that `check` would choose.
+
+    Raises AssertionError if one is wrong.
+    """
+    description = json.dumps({"ops": [op]})
+    finding, cells, _ = _engine.judge_output(op, tensors, arguments, output, description, 2**22)
+    if finding:
+        raise AssertionError(finding)
+    return cells
+
+
+@dataclass(frozen=True)
+class Unary:
+    op: str
+    first: Array
+    # In the order in which the op takes them.
+    arguments: dict[str, Any]
+
+    def ours(self) -> partial[Array]:
+        return partial(getattr(kernels, self.op), self.first, *self.arguments.values())
+
+    def judge(self, output: Array) -> int:
+        return judged(self.op, [self.first], self.arguments, output)
+
+
 @dataclass(frozen=True)
 class Request:
     op: str
@@ -32,15 +58,5 @@ class Request:
         return partial(getattr(kernels, self.op), *arguments)
 
     def judge(self, output: Array) -> int:
-        """Gives how many cells were compared: those that `check` would choose.
-
-        Raises AssertionError if one is wrong.
-        """
         arguments = {"dim": self.dim, "input_shape": self.input_shape, **self.scalars}
-        description = json.dumps({"ops": [self.op]})
-        finding, cells, _ = _engine.judge_output(
-            self.op, [self.first, self.second], arguments, output, description, 2**22
-        )
-        if finding:
-            raise AssertionError(finding)
-        return cells
+        return judged(self.op, [self.first, self.second], arguments, output)

@@ -7,8 +7,9 @@ from statistics import median
 
 import numpy as np
 
-from comparison.peers import Call, factors, into, numpy_calls, torch_calls
-from comparison.request import Array
+from comparison import peers, unary_peers
+from comparison.peers import Call, factors, into
+from comparison.request import Array, Request, Unary
 from comparison.workloads import PRODUCTS, SMALL, Workload, aligned
 
 SAMPLE_SECONDS = 0.01
@@ -80,19 +81,30 @@ def agrees(side: str, result: object, judged: Array) -> bool:
     return np.allclose(np.asarray(result), judged, rtol=0, atol=1e-3 * scale)
 
 
+def peer_calls(request: Request | Unary, out: Array | None) -> dict[str, list[Call]]:
+    if isinstance(request, Unary):
+        calls = unary_peers.numpy_calls(request, out), unary_peers.torch_calls(request, out)
+    else:
+        calls = peers.numpy_calls(request, out), peers.torch_calls(request, out)
+    return {"numpy": calls[0], "torch": calls[1]}
+
+
 def measure(workload: Workload, threads: int, rounds: int, allocate: bool) -> Result:
     request = workload.make(workload.op)
     ours = request.ours()(threads=threads)
     cells_judged = request.judge(ours)
 
-    operations = 2 * ours.size * factors(request)[0].shape[-1] if workload.row == PRODUCTS else 0
+    operations = 0
+    if isinstance(request, Request) and workload.row == PRODUCTS:
+        operations = 2 * ours.size * factors(request)[0].shape[-1]
     small = workload.row == SMALL
     out = None if allocate or small else aligned(ours)
     candidates = {
         "ours": [request.ours() if small else into(out, request.ours(), threads=threads)],
-        "numpy": numpy_calls(request, out),
-        **({} if small else {"torch": torch_calls(request, out)}),
+        **peer_calls(request, out),
     }
+    if small:
+        del candidates["torch"]
     if threads > 1 and operations >= LARGE_PRODUCT:
         candidates["alone"] = [into(out, request.ours(), threads=1)]
     calls: dict[str, Call] = {}

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from comparison.request import Array, Request, Shape
+from comparison.request import Array, Request, Shape, Unary
 
 PRODUCTS = "matmul and its gradients"
 LOOKUPS = "gather and both scatters"
@@ -14,7 +15,24 @@ SELECTS = "index_select"
 ELEMENTWISE = "elementwise"
 EXP_LOG = "exp_left, log_left"
 SMALL = "a few elements"
-TARGETS = {PRODUCTS: 0.95, LOOKUPS: 1.5, SELECTS: 1.0, ELEMENTWISE: 1.0, EXP_LOG: None, SMALL: 1.0}
+TRANSPOSED = "matmul_nt, matmul_tn"
+SUMS = "sums that leave many cells"
+FEW_SUMS = "sums into 16 cells or fewer"
+TURNS = "transpose, permute"
+COPIES = "the other layouts, slices and their gradients"
+TARGETS = {
+    PRODUCTS: 0.95,
+    TRANSPOSED: 0.95,
+    LOOKUPS: 1.5,
+    SELECTS: 1.0,
+    ELEMENTWISE: 1.0,
+    EXP_LOG: None,
+    SUMS: 1.0,
+    FEW_SUMS: None,
+    TURNS: 1.5,
+    COPIES: 1.0,
+    SMALL: 1.0,
+}
 
 RANDOM = np.random.default_rng(1)
 
@@ -26,7 +44,7 @@ class Workload:
     kind: str
     shapes: str
     # Called only when it is timed, since all the inputs together would not fit in memory.
-    make: Callable[[str], Request]
+    make: Callable[[str], Request | Unary]
 
     @property
     def name(self) -> str:
@@ -63,6 +81,8 @@ def product(left: Shape, right: Shape, op: str) -> Request:
     a, b = values(left), values(right)
     if op == "matmul":
         return Request(op, a, b)
+    if op in ("matmul_nt", "matmul_tn"):
+        return Request(op, a, aligned(b.T)) if op == "matmul_nt" else Request(op, aligned(a.T), b)
     gradient = values(Request("matmul", a, b).ours()().shape)
     if op == "matmul_backward_left":
         return Request(op, gradient, b, input_shape=left)
@@ -123,6 +143,8 @@ def products() -> Iterator[Workload]:
             for op in PRODUCT_OPS:
                 shapes = f"{show(left)} @ {show(right)}"
                 yield Workload(PRODUCTS, op, kind, shapes, partial(product, left, right))
+            for op in ["matmul_nt", "matmul_tn"] * (len(left) == len(right) == 2):
+                yield Workload(TRANSPOSED, op, kind, shapes, partial(product, left, right))
 
 
 def lookups() -> Iterator[Workload]:
@@ -157,6 +179,60 @@ def broadcasts() -> Iterator[Workload]:
                     yield Workload(row, op, kind, shapes, partial(elementwise, left, right))
 
 
+def unary(shape: Shape, arguments: dict[str, Any], op: str) -> Unary:
+    if not op.endswith("backward"):
+        return Unary(op, values(shape), arguments)
+    part = Unary(op.removesuffix("_backward"), values(shape), arguments).ours()()
+    return Unary(op, aligned(part), arguments | {"input_shape": shape})
+
+
+def on_one(row: str, op: str, shape: Shape, **arguments: object) -> Workload:
+    kind = " ".join(f"{name} {value}" for name, value in arguments.items())
+    return Workload(row, op, kind, show(shape), partial(unary, shape, arguments))
+
+
+MATRICES = [(128, 128), (500, 500), (1024, 1024), (512, 768), (4096, 4096), (3000, 1000)]
+IMAGES, ATTENTION = (32, 64, 28, 28), (8, 128, 12, 64)
+
+
+def sums() -> Iterator[Workload]:
+    along: list[tuple[Shape, Shape]] = [(shape, (axis,)) for shape in MATRICES for axis in (0, 1)]
+    along += [((100_000, 3), (1,)), ((50_000, 16), (1,)), ((8, 100_000), (0,))]
+    along += [((20_000, 64), (0,)), ((64, 128, 64), (1,)), (ATTENTION, (3,))]
+    along += [(IMAGES, (0, 2, 3)), (IMAGES, (2, 3)), (IMAGES, (1,))]
+    for shape, axes in along:
+        yield on_one(SUMS, "sum_dims", shape, axes=axes, keepdim=False)
+    yield on_one(SUMS, "reduce_to", (16, 128, 768), shape=(768,))
+    yield on_one(SUMS, "sum_to_size", (16, 256, 256), shape=(256, 256))
+    for count in (4096, 2**20, 2**24):
+        yield on_one(FEW_SUMS, "sum", (count,))
+    for shape, axis in [((100_000, 3), 0), ((100_000, 16), 0), ((4, 250_000), 1)]:
+        yield on_one(FEW_SUMS, "sum_dims", shape, axes=(axis,), keepdim=False)
+
+
+def layouts() -> Iterator[Workload]:
+    for shape in [*MATRICES, (100_000, 8), (8, 100_000)]:
+        yield on_one(TURNS, "transpose", shape, dim0=0, dim1=1)
+    yield on_one(TURNS, "transpose", (64, 128, 64), dim0=1, dim1=2)
+    for shape, axes in [
+        *((IMAGES, order) for order in [(0, 2, 3, 1), (3, 2, 1, 0)]),
+        *((ATTENTION, order) for order in [(0, 2, 1, 3), (0, 2, 3, 1)]),
+        ((8, 224, 224, 3), (0, 3, 1, 2)),
+        ((8, 3, 224, 224), (0, 2, 3, 1)),
+    ]:
+        yield on_one(TURNS, "permute", shape, axes=axes)
+    for n in (128, 512, 4096):
+        yield on_one(COPIES, "reshape", (n, n), shape=(-1,))
+        yield on_one(COPIES, "broadcast_to", (n,), shape=(n, n))
+        yield on_one(COPIES, "broadcast_to", (n, 1), shape=(n, n))
+        for way in ("", "_backward"):
+            yield on_one(COPIES, "narrow" + way, (n, n), dim=1, start=n // 4, length=n // 2)
+            for dim in (0, 1):
+                yield on_one(COPIES, "slice" + way, (n, n), dim=dim, start=0, stop=n, step=2)
+            for shape in [(n, 4, n // 4), (n * n // 8, 8)]:
+                yield on_one(COPIES, "select" + way, shape, dim=1, index=1)
+
+
 def small_calls() -> Iterator[Workload]:
     for op in ["add", "divide", "negate_left", "exp_left", "log_left"]:
         yield Workload(SMALL, op, "small", "[2,3] [2,3]", partial(elementwise, (2, 3), (2, 3)))
@@ -168,4 +244,4 @@ def small_calls() -> Iterator[Workload]:
 
 
 def all_workloads() -> list[Workload]:
-    return [*products(), *lookups(), *broadcasts(), *small_calls()]
+    return [*products(), *lookups(), *broadcasts(), *sums(), *layouts(), *small_calls()]
