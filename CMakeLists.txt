@@ -14,6 +14,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 include(GNUInstallDirs)
 include(scripts/cmake/dependencies.cmake)
+include(scripts/cmake/unity.cmake)
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)

@@ -25,6 +25,10 @@ target_link_options(tensorlaws PRIVATE LINKER:--export-dynamic-symbol=__sanitize
 target_link_libraries(tensorlaws PRIVATE tensorlaws_engine CLI11::CLI11)
 target_compile_definitions(tensorlaws PRIVATE TENSORLAWS_VERSION="${PROJECT_VERSION}")
 
+foreach(target tensorlaws_cases tensorlaws_engine tensorlaws)
+  tensorlaws_unite_folders(${target})
+endforeach()
+
 # Shared, so that none of the engine's names, flags or dependencies reaches the user's program.
 add_library(tensorlaws_check SHARED library/check.cpp)
 add_library(tensorlaws::check ALIAS tensorlaws_check)

@@ -11,6 +11,7 @@ if(NOT TENSORLAWS_CAMPAIGN_TESTS)
   list(FILTER sources EXCLUDE REGEX "/properties/campaign/")
 endif()
 add_executable(properties ${sources})
+tensorlaws_unite_folders(properties)
 # The second folder has the kernels' tile sizes, from which some tests take theirs.
 target_include_directories(properties PRIVATE . ${PROJECT_SOURCE_DIR}/kernels)
 target_link_libraries(properties PRIVATE tensorlaws_engine tensorlaws_check

@@ -1,0 +1,15 @@
+# Most of a build's time, and of clang-tidy's, goes into the same headers again and again. So each
+# folder's sources are compiled as one file, but for those that reuse private names.
+function(tensorlaws_unite_folders target)
+  set(apart "^(fuzz/(ops|faults/blind)|properties/(laws|testing))$")
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    if(NOT folder MATCHES ${apart})
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
