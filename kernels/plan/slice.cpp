@@ -88,6 +88,12 @@ PlaceWork place_work(const float* gradient, const Shape& whole, const Cutting& c
     work.run *= count;
     work.runs = {std::min<int64_t>(count, 1), slab};
   }
+  // Slabs of one run each are one slab of evenly spaced runs.
+  if (work.runs.extent == 1) {
+    work.runs = {work.slabs, slab};
+    work.slab = whole.cells;
+    work.slabs = 1;
+  }
   return work;
 }
 

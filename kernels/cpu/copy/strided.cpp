@@ -66,6 +66,10 @@ void copy_lines(const float* from, int64_t step, int64_t down, const Rectangle c
       // Nothing need lie behind the last word.
       const int64_t done = kStep == kAnyStep ? 0 : cells.columns - 1;
       if constexpr (kStep != kAnyStep) write_line(Every<kStep>{line}, out, done, streamed);
+#if HWY_COMPILER_CLANG
+// It would gather, which takes twice as long.
+#pragma clang loop vectorize(disable)
+#endif
       HWY_UNROLL(4)
       for (int64_t at = done; at < cells.columns; ++at) {
         std::memcpy(out + at, line + at * step, sizeof(float));

@@ -30,9 +30,8 @@ def plot(results: list[Result], file: Path) -> None:
             ratios, heights, s=16, alpha=0.6, linewidths=0, marker="oD"[number % 2], label=label
         )
     targets = [(TARGETS[row], at) for at, (row, _) in enumerate(lines) if TARGETS[row]]
-    axes.scatter(
-        *zip(*targets, strict=True), marker="|", s=260, c="black", label="target for the mean"
-    )
+    aims, places = zip(*targets, strict=True)
+    axes.scatter(aims, places, marker="|", s=260, c="black", label="target for the mean")
     axes.axvline(1, color="gray", linewidth=0.8, zorder=0)
     axes.set_xscale("log")
     least, most = axes.get_xlim()

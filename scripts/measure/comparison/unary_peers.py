@@ -50,7 +50,12 @@ def numpy_calls(request: Unary, out: Array | None) -> list[Call]:
         return [into(out, np.add.reduce, x, summed_axes(request))]
     if not request.op.endswith("backward"):
         view = view_of(request, x, np)
-        return [view.copy if out is None else lambda: (np.copyto(out, view), out)[1]]
+
+        def copy(to: Array) -> Array:
+            np.copyto(to, view)
+            return to
+
+        return [view.copy if out is None else lambda: copy(out)]
     rows = rows_of(request.arguments)
 
     def place() -> Array:

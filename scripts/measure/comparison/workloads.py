@@ -186,7 +186,7 @@ def unary(shape: Shape, arguments: dict[str, Any], op: str) -> Unary:
     return Unary(op, aligned(part), arguments | {"input_shape": shape})
 
 
-def on_one(row: str, op: str, shape: Shape, **arguments: object) -> Workload:
+def on_one(row: str, op: str, shape: Shape, /, **arguments: object) -> Workload:
     kind = " ".join(f"{name} {value}" for name, value in arguments.items())
     return Workload(row, op, kind, show(shape), partial(unary, shape, arguments))
 
@@ -211,6 +211,7 @@ def sums() -> Iterator[Workload]:
 
 
 def layouts() -> Iterator[Workload]:
+    shape: Shape
     for shape in [*MATRICES, (100_000, 8), (8, 100_000)]:
         yield on_one(TURNS, "transpose", shape, dim0=0, dim1=1)
     yield on_one(TURNS, "transpose", (64, 128, 64), dim0=1, dim1=2)
