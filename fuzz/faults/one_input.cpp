@@ -27,9 +27,8 @@ std::vector<int64_t> OneInput::terms_of(int64_t cell) const {
       op == "sum_dims" ? oracle::plans::sum_dims(source, list("axes"), kLimit)->kept
                        : shape_of(output);
   std::vector<int64_t> positions;
-  oracle::preimage::for_each(source, target, cell, [&](oracle::Nat position) {
-    positions.push_back(static_cast<int64_t>(position));
-  });
+  oracle::preimage::positions(source, target)(
+      cell, [&](oracle::Nat position) { positions.push_back(static_cast<int64_t>(position)); });
   return positions;
 }
 

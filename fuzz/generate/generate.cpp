@@ -17,7 +17,8 @@ bool has(Choices& choices, Often often, std::uint64_t one_in) {
   return often == Often::Sometimes ? choices.one_in(one_in) : often == Often::Always;
 }
 
-/// Each family gets an equal share, however many ops it has.
+/// A family's share does not depend on how many ops it has. One with two inputs has far more kinds
+/// of case, and gets three times the share of another.
 const Op* draw_op(Choices& choices, std::span<const Op* const> ops) {
   choices.begin(Part::Op);
   std::vector<std::vector<const Op*>> families;
@@ -27,7 +28,11 @@ const Op* draw_op(Choices& choices, std::span<const Op* const> ops) {
                           [](const auto& members) { return members.front()->signature().family; });
     (family == families.end() ? families.emplace_back() : *family).push_back(op);
   }
-  return choices.pick(choices.pick(families));
+  std::vector<std::size_t> shares;
+  for (std::size_t at = 0; at < families.size(); ++at) {
+    shares.insert(shares.end(), families[at].front()->signature().inputs.size() > 1 ? 3 : 1, at);
+  }
+  return choices.pick(families[choices.pick(shares)]);
 }
 
 std::uint64_t largest_input(const Draft& draft) {

@@ -87,9 +87,9 @@ class PermutationOp : public Op {
     const oracle::Result<Permutation> plan = permutation(request, shapes->front());
     if (!plan) return std::unexpected(plan.error());
     const oracle::permute_build::Request moves{shapes->front(), plan->axes};
-    Output output = copied(request, plan->output.dimensions, [moves](std::uint64_t at) {
-      return was_read(oracle::values::permute_source(moves.input, moves.axes, at));
-    });
+    const auto source = oracle::values::permute_source(moves.input, moves.axes);
+    Output output = copied(request, plan->output.dimensions,
+                           [source](std::uint64_t at) { return was_read(source(at)); });
     output.by_program = [&request, moves](const Window& window, int splits) {
       return oracle::parallel::build(oracle::permute_build::recipe, oracle::permute_build::cell,
                                      moves, window.depth, splits, window.count, window.base,
@@ -234,6 +234,14 @@ class ReshapeOp : public Op {
     // Beside a zero, nothing can be inferred.
     if (std::ranges::count(asked, 0) > 0) asked = extents_of(output);
     return {.shapes = {input}, .arguments = {{"shape", asked}}, .output = output};
+  }
+
+  /// On a vector, whose count the shrinker can lower one by one.
+  std::optional<Case> as_plainer_op(const Case& request) const override {
+    if (request.inputs[0].shape.size() < 2 || !specify(request)) return std::nullopt;
+    Case flat = request;
+    flat.inputs[0].shape = {saturated(element_count(request.inputs[0].shape))};
+    return flat;
   }
 
   /// Each size keeps what it has in common with the count, and the last takes the rest.

@@ -62,7 +62,7 @@ std::vector<std::string> derive(const Case& request, const oracle::shape::Broadc
       "the sum of the input's words that fall on it, from +0.0, in the order in which they lie"};
   std::uint64_t k = 0;
   std::uint64_t last = 0;
-  oracle::preimage::for_each(plan.right, plan.left, at, [&](oracle::Nat position) {
+  oracle::preimage::positions(plan.right, plan.left)(at, [&](oracle::Nat position) {
     if (k++ == 0) lines.push_back("k = 0 reads " + show_read(request, 0, position));
     last = position;
   });
@@ -72,9 +72,9 @@ std::vector<std::string> derive(const Case& request, const oracle::shape::Broadc
 
 Output summed(const Case& request, const ReductionPlan& planned) {
   const oracle::shape::BroadcastPlan& plan = planned.broadcast;
-  const auto each_word = [plan, input = reader_of(request, 0)](std::uint64_t at, const auto& take) {
-    oracle::preimage::for_each(plan.right, plan.left, at,
-                               [&](oracle::Nat position) { take(was_read(input.at(position))); });
+  const auto each_word = [positions = oracle::preimage::positions(plan.right, plan.left),
+                          input = reader_of(request, 0)](std::uint64_t at, const auto& take) {
+    positions(at, [&](oracle::Nat position) { take(was_read(input.at(position))); });
   };
   const std::uint64_t count = oracle::reduce::terms(plan, plan.left.elements);
   return {.shape = planned.output,

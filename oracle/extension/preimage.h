@@ -21,14 +21,15 @@ void visit(ListView<Nat> source, ListView<Nat> kept, ListView<Nat> coordinate, N
   }
 }
 
-/// Calls `position` for each of `source` that projects to cell `index` of `target`, in order.
-template <class Visit>
-void for_each(const shape::Shape& source, const shape::Shape& target, Nat index,
-              const Visit& position) {
-  if (source.elements == 0) return;
+/// A function of a cell of `target` and a visitor, which it calls with each position of `source`
+/// that projects to that cell, in order.
+inline auto positions(const shape::Shape& source, const shape::Shape& target) {
+  const List<Nat> extents = shape::extents(source);
   List<Nat> kept = shape::extents(target);
-  kept.insert(kept.begin(), source.dimensions.size() - kept.size(), 1);
-  visit(shape::extents(source), kept, shape::digits(kept, index), 0, position);
+  kept.insert(kept.begin(), extents.size() - kept.size(), 1);
+  return [extents, kept, is_empty = source.elements == 0](Nat index, const auto& position) {
+    if (!is_empty) visit(extents, kept, shape::digits(kept, index), 0, position);
+  };
 }
 
 }  // namespace tensorlaws::oracle::preimage

@@ -51,6 +51,7 @@ Nat row_major(ListView<Nat> dims, ListView<Nat> coordinate) {
 
 List<Nat> digits(ListView<Nat> dims, Nat index) {
   List<Nat> result;
+  result.reserve(dims.size());
   for (; !dims.empty(); dims = dims.subspan(1)) {
     const Nat stride = numel(dims.subspan(1));
     result.push_back(nat::div(index, stride));

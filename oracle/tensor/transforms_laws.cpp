@@ -66,7 +66,7 @@ bool PermuteContract(const shape::Shape& input, ListView<F32> values, ListView<U
     return false;
   }
   for (U32 index = 0; index < input.elements; ++index) {
-    const std::optional<Nat> source = values::permute_source(input, axes, index);
+    const std::optional<Nat> source = values::permute_source(input, axes)(index);
     const Result<F32> word = core::read_flat(*result, index);
     if (!source || *source >= values.size() || !word || !f32::same_copy(*word, values[*source])) {
       return false;

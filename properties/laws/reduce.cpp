@@ -146,7 +146,7 @@ TEST_CASE("a cell's preimage is what its fiber selects and in that order") {
     const Nested n{choices};
     for (U32 index = 0; index < n.small.elements; ++index) {
       List<U32> positions;
-      preimage::for_each(n.large, n.small, index, [&](Nat at) { positions.push_back(at); });
+      preimage::positions(n.large, n.small)(index, [&](Nat at) { positions.push_back(at); });
       ENSURE(positions == selected(n.plan, index, n.large.elements));
     }
   });

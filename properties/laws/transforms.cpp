@@ -129,7 +129,7 @@ LAW(permute_source_transposed) {
   const Nat j = choices.below(columns);
   const Nat l = choices.below(rows);
   const shape::Shape input = shape::construct({rows, columns}).value();
-  ENSURE(values::permute_source(input, List<U32>{1, 0}, j * rows + l) == l * columns + j);
+  ENSURE(values::permute_source(input, List<U32>{1, 0})(j * rows + l) == l * columns + j);
 }
 
 LAW(transpose_axes_requested) {

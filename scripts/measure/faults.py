@@ -25,6 +25,7 @@ TRIGGERS = ROOT / "corpus/faults"
 
 NOT_FOR_PLUGINS = {
     "position-32-bits": "needs a window",
+    "slice-length-wraps": "gives a shape",
     "window-past-count": "needs a window",
     "zero-extent-stretches": "gives a shape",
 }
