@@ -22,6 +22,21 @@ void add_shape(const std::string& prefix, const Dims& shape, Facts& facts) {
   facts[prefix + "columns"] = extent_of(shape, 1);
 }
 
+std::uint64_t magnitude(std::int64_t number) {
+  const auto bits = static_cast<std::uint64_t>(number);
+  return number < 0 ? -bits : bits;
+}
+
+void add_arguments(const Arguments& arguments, Facts& facts) {
+  for (const auto& [name, argument] : arguments) {
+    if (const auto* number = std::get_if<std::int64_t>(&argument)) facts[name] = magnitude(*number);
+    if (const auto* numbers = std::get_if<Integers>(&argument)) {
+      std::uint64_t& largest = facts[name];
+      for (const std::int64_t number : *numbers) largest = std::max(largest, magnitude(number));
+    }
+  }
+}
+
 /// Neighbouring words have neighbouring ranks.
 std::int64_t rank_of(float word) {
   const std::int64_t magnitude = bits_of(word) & ~kSignBit;
@@ -37,6 +52,7 @@ Facts facts_of_case(const Case& request, const Specified& specified) {
               facts);
     facts["views"] += request.inputs[at].view ? 1 : 0;
   }
+  add_arguments(request.arguments, facts);
   if (request.schedule.splits) facts["splits"] = *request.schedule.splits;
   if (specified.refusal()) return facts;
   add_shape("", specified.output().shape, facts);
@@ -49,6 +65,11 @@ std::vector<std::string> case_fact_names(const Op& op) {
   add_shape("", {}, facts);
   for (const InputSlot& input : op.signature().inputs)
     add_shape(fmt::format("{}.", input.name), {}, facts);
+  for (const auto& [name, type] : op.signature().parameters) {
+    using enum ParameterType;
+    if (type == Axis || type == Integer || type == Axes || type == Sizes)
+      facts[std::string(name)] = 0;
+  }
   if (op.signature().folds != Folds::Nothing) facts["terms"] = 0;
   std::vector<std::string> names;
   for (const auto& [name, value] : facts) names.push_back(name);

@@ -68,6 +68,27 @@ TEST_CASE("the entry that a finding suggests makes its run and its replay pass")
   }
 }
 
+TEST_CASE("a known finding can be narrowed by an integer argument") {
+  const Shell shell;
+  const auto replay = [&](int status, std::string_view fault, std::string_view entry) {
+    write_known(shell, entry);
+    shell.expect(status, fmt::format("tensorlaws replay --known known.json --target fault:{0} "
+                                     "'" TENSORLAWS_SOURCE "/corpus/faults/{0}.json'",
+                                     fault));
+  };
+  replay(0, "slice-length-wraps",
+         R"({"op": "slice", "kind": "shape", "where": {"step": {"min": 9}}})");
+  replay(1, "slice-length-wraps",
+         R"({"op": "slice", "kind": "shape", "where": {"step": {"max": 9}}})");
+  // Its axes are -1 and 1.
+  for (const int largest : {1, 2}) {
+    replay(largest - 1, "duplicates-before-wrap",
+           fmt::format(R"({{"op": "permute", "kind": "refusal", "refusal": "DuplicateAxis",
+                           "where": {{"axes": {}}}}})",
+                       largest));
+  }
+}
+
 TEST_CASE("a bad or boundless list of known findings gives status 2") {
   const Shell shell;
   const std::vector<std::pair<std::string_view, std::string_view>> examples{
