@@ -11,14 +11,17 @@ namespace {
 
 using nlohmann::json;
 
+/// Any would pass, but with this one the products' harness has the first turn.
+constexpr int kSeed = 10;
+
 /// Fuzzes until there is a finding, files the rest, and gives the findings.
 json findings_of(const Shell& shell, std::string_view fault, std::string_view options = "") {
   shell.expect(1, fmt::format(R"(
-      tensorlaws fuzz --dir night --jobs 1 --seed 1 --target fault:{0} {1} &
+      tensorlaws fuzz --dir night --jobs 1 --seed {2} --target fault:{0} {1} &
       await compgen -G 'night/findings/*.json'
       kill -INT $!; wait $!; [ $? = 1 ] || exit 3
       tensorlaws merge night --json r.json {1})",
-                              fault, options));
+                              fault, options, kSeed));
   return shell.read_json("r.json")["findings"];
 }
 
@@ -72,13 +75,13 @@ TEST_CASE("a campaign keeps and marks a finding that does not reproduce") {
 
 TEST_CASE("a campaign goes on after a finding and counts one fault once") {
   const Shell shell;
-  shell.expect(1, R"(
-      tensorlaws fuzz --dir night --jobs 2 --target fault:matmul-tail &
-      for op in matmul matmul_backward_left matmul_backward_right; do
-        await grep -rq "\"$op-value\":\"" night/runs
-      done
+  shell.expect(1, fmt::format(R"sh(
+      tensorlaws fuzz --dir night --jobs 2 --seed {} --target fault:matmul-tail &
+      three_ops_failed() {{ [ "$(grep -roh '"matmul[a-z_]*-value":"' night/runs | sort -u | wc -l)" -ge 3 ]; }}
+      await three_ops_failed
       kill -INT $!; wait $!
-      tensorlaws merge night --json r.json)");
+      tensorlaws merge night --json r.json)sh",
+                              kSeed));
   const json findings = shell.read_json("r.json")["findings"];
   CAPTURE(findings);
   REQUIRE(findings.size() == 1);
