@@ -9,6 +9,7 @@ import pytest
 
 import tensorlaws
 from tensorlaws._adapters import ADAPTERS
+from tensorlaws._adapters.adapter import LOOKUPS
 from tensorlaws._ops import OPS
 
 ROOT = Path(__file__).parents[2]
@@ -16,11 +17,16 @@ FAULTS = sorted((ROOT / "corpus/libraries").glob("*.json"))
 
 # The faults of docs/libraries.md.
 BAD_ENTRY = {"kind": "refusal", "refusal": "OutOfRange"}
+VAST_STEP = [
+    {"op": ["slice", "slice_backward"], "kind": kind, "where": {"step": {"min": 2**62}}}
+    for kind in ("shape", "refusal")
+]
 KNOWN = {
-    "torch": [{"op": "index_select_backward", **BAD_ENTRY}],
+    "torch": [{"op": "index_select_backward", **BAD_ENTRY}, *VAST_STEP],
     "torch.compile": [
+        *VAST_STEP,
         {"op": ["index_select", "index_select_backward"], **BAD_ENTRY},
-        {"op": [op for op in OPS if "dim" in OPS[op].parameters], **BAD_ENTRY, "kind": "crash"},
+        {"op": LOOKUPS, **BAD_ENTRY, "kind": "crash"},
     ],
     "onnxruntime": [
         {"op": ["pick_negated", "one_hot_grad"], "kind": "value", "where": {"ulps": 0}},

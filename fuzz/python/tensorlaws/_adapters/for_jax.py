@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from tensorlaws._adapters.adapter import (
+    ACCEPTED,
     ANY_RANK,
     LOOKUPS,
     NUMPY_DIFFERENCES,
@@ -63,6 +64,12 @@ EAGER = Adapter(
             LOOKUPS,
             ["IndexShapeMismatch"],
             broadcasts_index,
+        ),
+        Difference(
+            "a step must fit in 32 bits",
+            ["slice", "slice_backward"],
+            [ACCEPTED],
+            lambda call: call.arguments["step"] >= 2**31,
         ),
     ],
     allowances=[

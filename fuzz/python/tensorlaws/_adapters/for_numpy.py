@@ -66,6 +66,12 @@ ADAPTERS = [
                 ["IndexShapeMismatch"],
                 broadcasts_index,
             ),
+            Difference(
+                "transpose keeps only the low 32 bits of an axis",
+                ["permute"],
+                ["AxisOutOfBounds"],
+                lambda call: any(abs(axis) >= 2**31 for axis in call.arguments["axes"]),
+            ),
         ],
         allowances=[Allowance("zero-sign", ["relu_left"], "maximum may give either of two zeros")],
         strided=True,

@@ -70,10 +70,24 @@ ADAPTERS = [
             ),
             Difference(
                 "an index that is expanded to an empty gradient has no entry left",
-                ["index_select_backward"],
+                ["index_select_backward", "select_backward"],
                 ["OutOfRange"],
                 reads_no_entry,
             ),
+            Difference(
+                "Gemm takes a vector on the left",
+                ["matmul_nt", "matmul_tn"],
+                ["RankMismatch"],
+                lambda call: (call.tensors[0].ndim, call.tensors[1].ndim) == (1, 2),
+            ),
+            Difference("ReduceSum takes an axis twice", ["sum_dims"], ["DuplicateAxis"]),
+            Difference(
+                "ReduceSum does not check the axes of a tensor of rank 0",
+                ["sum_dims"],
+                ["AxisOutOfBounds"],
+                lambda call: call.tensors[0].ndim == 0,
+            ),
+            Difference("Reshape infers a size beside a zero", ["reshape"], ["AmbiguousInferred"]),
         ],
         needs=["onnx"],
     )

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from tensorlaws._adapters.adapter import (
+    ACCEPTED,
     LOOKUPS,
     SHAPE_REFUSALS,
     Adapter,
@@ -87,6 +88,12 @@ EAGER = Adapter(
             LOOKUPS,
             ["AxisOutOfBounds", "IndexRankMismatch"],
             has_rank_zero,
+        ),
+        Difference(
+            "sum_to_size sums a tensor of rank 0, where the specification copies it",
+            ["sum_to_size"],
+            [ACCEPTED],
+            lambda call: call.tensors[0].ndim == 0,
         ),
     ],
     strided=True,
