@@ -18,13 +18,18 @@ FAULTS = sorted((ROOT / "corpus/libraries").glob("*.json"))
 # The faults of docs/libraries.md.
 BAD_ENTRY = {"kind": "refusal", "refusal": "OutOfRange"}
 VAST_STEP = [
-    {"op": ["slice", "slice_backward"], "kind": kind, "where": {"step": {"min": 2**62}}}
-    for kind in ("shape", "refusal")
+    {"op": ["slice", "slice_backward"], "kind": kind, "where": {"step": {"min": 2**32}}}
+    for kind in ("shape", "refusal", "value")
 ]
 KNOWN = {
     "torch": [{"op": "index_select_backward", **BAD_ENTRY}, *VAST_STEP],
     "torch.compile": [
         *VAST_STEP,
+        {
+            "op": ["slice_backward", "narrow_backward"],
+            "kind": "crash",
+            "where": {"columns": {"min": 2}},
+        },
         {"op": ["index_select", "index_select_backward"], **BAD_ENTRY},
         {"op": LOOKUPS, **BAD_ENTRY, "kind": "crash"},
     ],

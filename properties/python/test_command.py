@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import signal
 import subprocess
 from pathlib import Path
 
@@ -39,6 +40,14 @@ def long(a, b):
 
 def loose(x):
     return np.exp(x) * np.float32(1.00001)
+
+def peeks_at_end(a, b):
+    ctypes.string_at(a.ctypes.data + a.nbytes, 4 * (a.size > 0))
+    return a + b
+
+def peeks_at_start(a, b):
+    ctypes.string_at(a.ctypes.data - 4, 4 * (a.size > 0))
+    return a + b
 
 sums = {}
 def cached(a, b):
@@ -119,6 +128,16 @@ def test_a_script_fails_until_the_function_is_mended(run, target, mended):
     Path("script.py").write_text(script)
     assert "AssertionError" in run(1, "python", "script.py")
     Path("mine.py").write_text(f"{KERNELS}\n{target.partition(',')[0]} = {mended}\n")
+    run(0, "python", "script.py")
+
+
+@pytest.mark.parametrize("side", ["start", "end"])
+def test_the_script_of_a_stray_read_has_its_unreadable_page(run, side):
+    check = ["--target", f"mine:peeks_at_{side}", "--op", "add", "--fail-fast", "--json", "r.json"]
+    run(1, "tensorlaws", "check", *check)
+    Path("script.py").write_text(run(0, "tensorlaws", "script", first_finding()["file"]))
+    run(-signal.SIGSEGV, "python", "script.py")
+    Path("mine.py").write_text(f"{KERNELS}\npeeks_at_{side} = np.add\n")
     run(0, "python", "script.py")
 
 

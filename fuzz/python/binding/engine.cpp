@@ -153,6 +153,8 @@ nb::dict read_finding(const std::string& file) {
   finding["target"] = record.target;
   finding["kind"] = record.kind;
   finding["message"] = record.message;
+  const Fence fence = request.schedule.fence;
+  finding["fence"] = fence == Fence::None ? "" : fence == Fence::End ? "end" : "start";
   finding["shape"] =
       specified.refusal() ? nb::none() : nb::object(tuple_of(specified.output().shape));
   if (!record.cell || *record.cell >= specified.cells() || request.window) return finding;

@@ -23,16 +23,31 @@ IMPORTS = {
     "torch": "import torch",
     "jax": "import jax\nimport numpy as np",
 }
+FENCED = '''
+
+def fenced(words, page=mmap.PAGESIZE):
+    """A copy whose {fence} touches a page that cannot be read."""
+    size = -(-words.nbytes // page) * page
+    memory = mmap.mmap(-1, page + size + page)
+    first = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+    for offset in (0, page + size):
+        ctypes.CDLL(None).mprotect(ctypes.c_void_p(first + offset), page, 0)
+    copy = {prefix}.frombuffer(memory, dtype=words.dtype, count=len(words), offset={offset})
+    copy[:] = words
+    return copy'''
+FENCED_OFFSETS = {"start": "page", "end": "page + size - words.nbytes"}
 
 
 class Writer:
     """Tensors, as source text of one framework."""
 
-    def __init__(self, framework: str, device: str) -> None:
+    def __init__(self, framework: str, device: str, fence: str) -> None:
         self.framework = framework
         self.device = device
         self.prefix = "torch" if framework == "torch" else "np"
         self.packs = False
+        # Any other tensor is a copy, which the framework places.
+        self.fence = fence if framework != "jax" and device == "cpu" else ""
 
     def tensor(self, array: NDArray[Any], strides: list[int] | None) -> str:
         if strides and self.framework != "jax":
@@ -55,6 +70,9 @@ class Writer:
         return f"np.lib.stride_tricks.as_strided({self.flat(memory)}, {array.shape}, {in_bytes})"
 
     def flat(self, array: NDArray[Any]) -> str:
+        return f"fenced({self.words(array)})" if self.fence and array.size else self.words(array)
+
+    def words(self, array: NDArray[Any]) -> str:
         dtype = f"{self.prefix}.{array.dtype}"
         make = "torch.tensor" if self.prefix == "torch" else "np.array"
         if array.size > MOST_LISTED:
@@ -146,8 +164,10 @@ def script(file: str, target: str) -> str:
     framework = ADAPTERS[head].framework if head in ADAPTERS else options.get("framework", "numpy")
     if framework not in IMPORTS:
         raise ValueError(f"unknown framework {framework!r}")
-    writer = Writer(framework, options.get("device", "cpu"))
+    writer = Writer(framework, options.get("device", "cpu"), finding["fence"])
     body: list[str] = []
+    if fence := writer.fence:
+        body.append(FENCED.format(fence=fence, prefix=writer.prefix, offset=FENCED_OFFSETS[fence]))
     defined = ""
     for number, (op, tensors, strides, arguments) in enumerate(finding["calls"], 1):
         call = Call(op, tensors, arguments)
@@ -164,6 +184,7 @@ def script(file: str, target: str) -> str:
         f"# {line}" for text in finding["message"].splitlines() for line in textwrap.wrap(text, 98)
     ]
     imports = ["import base64\nimport zlib\n"] if writer.packs else []
+    imports += ["import ctypes\nimport mmap\n"] if writer.fence else []
     imports.append(ADAPTERS[head].imports if head in ADAPTERS else IMPORTS[framework])
     return "\n".join([*comments, *imports, *body]) + "\n"
 
