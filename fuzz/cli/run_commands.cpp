@@ -75,7 +75,7 @@ Action define_check(CLI::App& command) {
       "The same seed and ops give the same cases (default: 1)");
   add_natural(
       command, "--cases", 1, kAny, [&](std::uint64_t cases) { settings.cases = cases; },
-      "Stop after this many cases (default: 20000, unless --time is given)");
+      "Stop after this many cases (default, without --time: 20000, or 40000 of our kernels)");
   add_duration(
       command, "--time", [&](Seconds time) { settings.time = time; },
       "Stop generating after this long, such as 30s or 10m");
@@ -92,12 +92,14 @@ Action define_check(CLI::App& command) {
   add_hosted(command);
   return [options, &command] {
     auto& [wanted, run, reports] = *options;
-    if (!wanted.cases && !wanted.time) wanted.cases = kDefaultCases;
     add_to_name(run.worker.target, command);
     add_to_name(run.worker.target, wanted.ops);
     prepare_host(command, run);
     prepare_target(run);
     choose_ops(wanted.ops, run);
+    if (!wanted.cases && !wanted.time) {
+      wanted.cases = run.declaration.built_in ? 2 * kDefaultCases : kDefaultCases;
+    }
     return finish(run.worker.host ? check_hosted(wanted, run) : check(wanted, run), run, reports);
   };
 }

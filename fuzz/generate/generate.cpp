@@ -18,7 +18,7 @@ bool has(Choices& choices, Often often, std::uint64_t one_in) {
 }
 
 /// A family's share does not depend on how many ops it has. One with two inputs has far more kinds
-/// of case, and gets three times the share of another.
+/// of case, and gets twice the share of another.
 const Op* draw_op(Choices& choices, std::span<const Op* const> ops) {
   choices.begin(Part::Op);
   std::vector<std::vector<const Op*>> families;
@@ -30,7 +30,7 @@ const Op* draw_op(Choices& choices, std::span<const Op* const> ops) {
   }
   std::vector<std::size_t> shares;
   for (std::size_t at = 0; at < families.size(); ++at) {
-    shares.insert(shares.end(), families[at].front()->signature().inputs.size() > 1 ? 3 : 1, at);
+    shares.insert(shares.end(), families[at].front()->signature().inputs.size() > 1 ? 2 : 1, at);
   }
   return choices.pick(families[choices.pick(shares)]);
 }

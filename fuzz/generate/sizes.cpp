@@ -147,6 +147,14 @@ Dims Sizes::extents(std::size_t count, std::optional<std::size_t> busiest) {
   return extents;
 }
 
+Dims Sizes::full_extents(std::size_t count, std::optional<std::size_t> busiest) {
+  Dims drawn = extents(count, busiest);
+  if (count > 2 && scale_ <= Scale::Medium && choices_.one_in(2)) {
+    std::ranges::replace(drawn, 1U, within_limits(2));
+  }
+  return drawn;
+}
+
 std::int64_t Sizes::either_way(std::size_t axis, std::size_t rank) {
   return static_cast<std::int64_t>(axis -
                                    (choices_.one_in(3) ? std::max<std::size_t>(rank, 1) : 0));

@@ -38,6 +38,10 @@ class Sizes {
   /// that.
   Dims extents(std::size_t count, std::optional<std::size_t> busiest = std::nullopt);
 
+  /// The same, but often without an extent of 1. Kernels drop those axes first, so a loop over
+  /// three or four would seldom run.
+  Dims full_extents(std::size_t count, std::optional<std::size_t> busiest = std::nullopt);
+
   /// Two shapes that broadcast to `output`.
   std::pair<Dims, Dims> broadcast_pair(const Dims& output);
 

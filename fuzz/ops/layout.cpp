@@ -60,11 +60,15 @@ class BroadcastOp : public Op {
 
   Draft draft(Sizes& sizes) const override {
     const std::size_t rank = sizes.choices().weighted({1, 4, 6, 4, 4});
-    const Dims output = sizes.extents(rank, rank - 1);
+    Dims output = sizes.extents(rank, rank - 1);
     const auto [one, other] = sizes.broadcast_pair(output);
-    return {.shapes = {one == output ? other : one},
-            .arguments = {{"shape", output}},
-            .output = output};
+    Dims input = one == output ? other : one;
+    // A whole tensor for each item of a batch, which makes a large output of a small input.
+    if (rank < 4 && element_count(output) <= 1 << 14 && sizes.choices().one_in(2)) {
+      input = output;
+      output.insert(output.begin(), std::min(sizes.extents(1).front(), 16U));
+    }
+    return {.shapes = {input}, .arguments = {{"shape", output}}, .output = output};
   }
 
   std::string_view law_of(Refusal refusal) const override {
@@ -116,7 +120,7 @@ class PermuteOp : public PermutationOp {
 
   Draft draft(Sizes& sizes) const override {
     const std::size_t rank = sizes.choices().weighted({1, 1, 6, 8, 10});
-    const Dims input = sizes.extents(rank);
+    const Dims input = sizes.full_extents(rank);
     Integers axes;
     Dims output;
     for (const std::size_t axis : sizes.shuffled(rank)) {
@@ -157,7 +161,7 @@ class TransposeOp : public PermutationOp {
   Draft draft(Sizes& sizes) const override {
     Choices& choices = sizes.choices();
     const std::size_t rank = choices.weighted({1, 1, 10, 6, 5});
-    const Dims input = sizes.extents(rank);
+    const Dims input = sizes.full_extents(rank);
     const std::vector<std::size_t> order = sizes.shuffled(std::max<std::size_t>(rank, 1));
     const std::size_t one = order.front();
     const std::size_t other = choices.one_in(10) ? one : order.back();

@@ -170,6 +170,11 @@ class BatchedOp : public ProductOp {
     auto [left_batch, right_batch] = !has_rows      ? std::pair(Dims{}, batch)
                                      : !has_columns ? std::pair(batch, Dims{})
                                                     : sizes.broadcast_pair(batch);
+    // One matrix of weights for the whole batch, which kernels fold into one product.
+    if (has_rows && has_columns && choices.one_in(5)) {
+      left_batch = right_batch = batch;
+      (choices.one_in(2) ? left_batch : right_batch).clear();
+    }
     const Dims left = joined(left_batch, rows, inner);
     const Dims right = joined(right_batch, inner, columns);
     const Dims product = joined(batch, rows, columns);

@@ -101,14 +101,14 @@ Output summed(const Case& request, const ReductionPlan& planned) {
               }};
 }
 
-/// Which axes are summed: mostly the last, the first, or all but one.
+/// Which axes are summed: mostly the last, the first, all but one, or every other.
 std::vector<bool> draw_summed(Choices& choices, std::size_t rank) {
   std::vector<bool> summed(rank);
-  const std::size_t pattern = choices.weighted({3, 3, 2, 5, 1});
+  const std::size_t pattern = choices.weighted({3, 3, 2, 4, 1, 3});
   const std::size_t special = choices.below(std::max<std::size_t>(rank, 1));
   for (std::size_t axis = 0; axis < rank; ++axis) {
-    summed[axis] =
-        std::array{axis + 1 == rank, axis == 0, axis != special, choices.one_in(2), false}[pattern];
+    summed[axis] = std::array{axis + 1 == rank,  axis == 0, axis != special,
+                              choices.one_in(2), false,     (axis + special) % 2 == 0}[pattern];
   }
   return summed;
 }
@@ -167,7 +167,7 @@ class ReductionOp : public Op {
       summed.assign(rank, true);
     }
     const std::size_t first = std::ranges::find(summed, true) - summed.begin();
-    const Dims input = sizes.extents(rank, first < rank ? first : rank - 1);
+    const Dims input = sizes.full_extents(rank, first < rank ? first : rank - 1);
     Dims kept;
     Dims dropped;
     Dims folded;

@@ -85,16 +85,17 @@ int64_t draw_rows(Choices& choices, Form form, int64_t extent, Arguments& argume
     return 1;
   }
   const int64_t any = 1 + draw_row(choices, 0, extent);
-  const auto vast = choices.pick<int64_t>({INT64_MAX, INT32_MAX, (int64_t{1} << 32U) + 1});
+  const auto vast =
+      choices.pick<int64_t>({INT64_MAX, INT64_MAX, INT32_MAX, (int64_t{1} << 32U) + 1});
   const auto odd = choices.pick<int64_t>({4, 5, 8, 16, any, any, vast, vast});
   const int64_t step =
-      form == Form::Slice ? choices.pick<int64_t>({1, 1, 1, 2, 2, 3, odd, odd}) : 1;
+      form == Form::Slice ? choices.pick<int64_t>({1, 1, 2, 2, 2, 3, odd, odd}) : 1;
   const auto rows_in = [step](int64_t span) { return span > 0 ? 1 + (span - 1) / step : 0; };
 
-  int64_t start = draw_row(choices, 0, choices.one_in(8) ? extent : extent / 2);
+  int64_t start = draw_row(choices, 0, choices.one_in(4) ? extent : extent / 2);
   // Mostly at or near the end. Otherwise few rows, which a vast gradient needs.
   int64_t stop = start + extent - draw_row(choices, start, extent);
-  if (const int64_t rows = rows_in(stop - start); rows > 1 && choices.one_in(3)) {
+  if (const int64_t rows = rows_in(stop - start); rows > 1 && choices.one_in(2)) {
     // Whole vectors, whose last word is the axis's last.
     const int64_t lanes = std::min<int64_t>(std::bit_floor<std::uint64_t>(rows), 16);
     start = extent - 1 - (rows / lanes * lanes - 1) * step;
@@ -163,6 +164,9 @@ class SliceOp : public Op {
     Dims whole = sizes.extents(rank, axis);
     // A short axis has few slices.
     if (choices.one_in(2)) std::swap(whole[axis], *std::ranges::max_element(whole));
+    // Only a start far along an axis shows one that is kept in too few bits.
+    const bool is_one_line = whole[axis] > 1024 && element_count(whole) <= 3ULL * whole[axis];
+    if (is_one_line && whole[axis] < 1 << 16 && choices.one_in(2)) whole[axis] += 1 << 17;
     if (form_ == Form::Select) whole[axis] = std::max(whole[axis], 1U);
     Arguments arguments{{"dim", sizes.either_way(axis, rank)}};
     const int64_t rows = draw_rows(choices, form_, whole[axis], arguments);

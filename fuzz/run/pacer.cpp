@@ -45,7 +45,8 @@ void Pacer::note(const Op& op, const Verdict& verdict) {
 Case draw_case(std::uint64_t seed, std::uint64_t number, bool reduced, Focus focus,
                const Declaration& target) {
   focus.target = &target;
-  if (reduced) focus.largest = Scale::Small;
+  // Most faults show in a small case of the right kind, which takes a tenth of the usual time.
+  if (reduced || (target.built_in && number % 2 == 1)) focus.largest = Scale::Small;
   // The pacer sees to it that a plug-in has the time.
   if (!target.built_in) focus.broadest = 0x1p31;
   return generate(seed, number, focus);
