@@ -18,7 +18,7 @@ int draw_offset(Choices& choices) {
 
 void draw_places(Choices& choices, Case& request) {
   Schedule& schedule = request.schedule;
-  switch (choices.weighted({4, 3, 3, 3, 3})) {
+  switch (choices.weighted({3, 3, 3, 4, 3})) {
     case 1: schedule.offsets = {std::max(draw_offset(choices), 1)}; break;
     case 2:
       // A kernel may look at the address of one buffer, and trust the others.

@@ -92,7 +92,7 @@ int64_t draw_rows(Choices& choices, Form form, int64_t extent, Arguments& argume
       form == Form::Slice ? choices.pick<int64_t>({1, 1, 2, 2, 2, 3, odd, odd}) : 1;
   const auto rows_in = [step](int64_t span) { return span > 0 ? 1 + (span - 1) / step : 0; };
 
-  int64_t start = draw_row(choices, 0, choices.one_in(4) ? extent : extent / 2);
+  int64_t start = draw_row(choices, 0, choices.one_in(8) || extent > 1 << 16 ? extent : extent / 2);
   // Mostly at or near the end. Otherwise few rows, which a vast gradient needs.
   int64_t stop = start + extent - draw_row(choices, start, extent);
   if (const int64_t rows = rows_in(stop - start); rows > 1 && choices.one_in(2)) {
@@ -160,13 +160,13 @@ class SliceOp : public Op {
   Draft draft(Sizes& sizes) const override {
     Choices& choices = sizes.choices();
     const std::size_t rank = 1 + choices.weighted({3, 5, 4, 3});
-    const std::size_t axis = choices.one_in(3) ? rank - 1 : choices.below(rank);
+    const std::size_t axis = choices.one_in(2) ? rank - 1 : choices.below(rank);
     Dims whole = sizes.extents(rank, axis);
     // A short axis has few slices.
     if (choices.one_in(2)) std::swap(whole[axis], *std::ranges::max_element(whole));
     // Only a start far along an axis shows one that is kept in too few bits.
     const bool is_one_line = whole[axis] > 1024 && element_count(whole) <= 3ULL * whole[axis];
-    if (is_one_line && whole[axis] < 1 << 16 && choices.one_in(2)) whole[axis] += 1 << 17;
+    if (is_one_line && whole[axis] < 1 << 16 && !choices.one_in(4)) whole[axis] += 1 << 17;
     if (form_ == Form::Select) whole[axis] = std::max(whole[axis], 1U);
     Arguments arguments{{"dim", sizes.either_way(axis, rank)}};
     const int64_t rows = draw_rows(choices, form_, whole[axis], arguments);
