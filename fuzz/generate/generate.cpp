@@ -17,8 +17,8 @@ bool has(Choices& choices, Often often, std::uint64_t one_in) {
   return often == Often::Sometimes ? choices.one_in(one_in) : often == Often::Always;
 }
 
-/// A family's share does not depend on how many ops it has. One with two inputs has far more kinds
-/// of case, and gets twice the share of another.
+/// A family's share does not depend on how many ops it has. One with two inputs or many arguments
+/// has far more kinds of case, and gets twice the share of another.
 const Op* draw_op(Choices& choices, std::span<const Op* const> ops) {
   choices.begin(Part::Op);
   std::vector<std::vector<const Op*>> families;
@@ -30,7 +30,8 @@ const Op* draw_op(Choices& choices, std::span<const Op* const> ops) {
   }
   std::vector<std::size_t> shares;
   for (std::size_t at = 0; at < families.size(); ++at) {
-    shares.insert(shares.end(), families[at].front()->signature().inputs.size() > 1 ? 2 : 1, at);
+    const Signature& first = families[at].front()->signature();
+    shares.insert(shares.end(), first.inputs.size() > 1 || first.parameters.size() > 3 ? 2 : 1, at);
   }
   return choices.pick(families[choices.pick(shares)]);
 }

@@ -171,7 +171,8 @@ class BatchedOp : public ProductOp {
                                      : !has_columns ? std::pair(batch, Dims{})
                                                     : sizes.broadcast_pair(batch);
     // One matrix of weights for the whole batch, which kernels fold into one product.
-    if (has_rows && has_columns && choices.one_in(5)) {
+    if (has_rows && has_columns && choices.one_in(3)) {
+      if (element_count(batch) == 1 && !batch.empty()) batch.back() = 2;
       left_batch = right_batch = batch;
       (choices.one_in(2) ? left_batch : right_batch).clear();
     }

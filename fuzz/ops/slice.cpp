@@ -163,10 +163,13 @@ class SliceOp : public Op {
     const std::size_t axis = choices.one_in(2) ? rank - 1 : choices.below(rank);
     Dims whole = sizes.extents(rank, axis);
     // A short axis has few slices.
-    if (choices.one_in(2)) std::swap(whole[axis], *std::ranges::max_element(whole));
+    if (!choices.one_in(4)) std::swap(whole[axis], *std::ranges::max_element(whole));
     // Only a start far along an axis shows one that is kept in too few bits.
-    const bool is_one_line = whole[axis] > 1024 && element_count(whole) <= 3ULL * whole[axis];
-    if (is_one_line && whole[axis] < 1 << 16 && !choices.one_in(4)) whole[axis] += 1 << 17;
+    if (const std::uint64_t count = element_count(whole);
+        count > 1 << 10 && count <= 1 << 14 && choices.one_in(4)) {
+      std::ranges::fill(whole, 1);
+      whole[axis] = count + (1 << 17);
+    }
     if (form_ == Form::Select) whole[axis] = std::max(whole[axis], 1U);
     Arguments arguments{{"dim", sizes.either_way(axis, rank)}};
     const int64_t rows = draw_rows(choices, form_, whole[axis], arguments);
