@@ -2,39 +2,16 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <memory>
+
+#include "plan/work.h"
 
 namespace tensorlaws::kernels::internal {
 
-using std::int64_t;
-
-constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
-/// In words.
-inline constexpr int64_t kCacheLine = 16;
-
 /// An instruction set, as Highway's bit for it.
 enum class Isa : std::int64_t {};
-
-/// The output's cells from `begin` up to `end`. `out[0]` is cell `begin`.
-struct Range {
-  int64_t begin;
-  int64_t end;
-  float* out;
-};
-
-struct Interval {
-  int64_t begin;
-  int64_t end;
-
-  int64_t size() const { return end - begin; }
-};
-
-/// One loop over a tensor, and how far a turn of it moves.
-struct Loop {
-  int64_t extent = 1;
-  int64_t step = 0;
-};
 
 /// Cuts a length into parts of `most`. Rather than leave a last part below `least`, the one before
 /// it gives up that much, so `most` is at least twice `least`.
@@ -50,23 +27,6 @@ struct Parts {
   /// How many parts of that size come in a row, or fewer.
   constexpr int64_t alike(int64_t left) const {
     return left % most == 0 ? left / most : std::max<int64_t>((left - least) / most, 1);
-  }
-};
-
-/// A share of every row of a range: parts `begin` up to `end` of `parts`. Pieces that split the
-/// columns of a product or of a scatter read different inputs, where pieces that split the rows
-/// would all read the same.
-struct Band {
-  int64_t begin = 0;
-  int64_t end = 1;
-  int64_t parts = 1;
-
-  /// It may be empty.
-  Interval of(int64_t columns) const {
-    if (parts == 1) return {0, columns};
-    const int64_t lines = ceil_div(columns, kCacheLine);
-    return {std::min(columns, lines * begin / parts * kCacheLine),
-            std::min(columns, lines * end / parts * kCacheLine)};
   }
 };
 
@@ -90,53 +50,21 @@ class Kernel {
   virtual double cycles() const = 0;
 
   virtual Cut cut(int64_t /*threads*/) const { return {}; }
+
+  /// For a device to do instead.
+  virtual Work work() const = 0;
 };
 
-/// Cuts `range` at the multiples of `block`, and calls `visit(block's number, part)` for each part.
-/// A part's `begin` and `end` count from the start of its block.
-template <class Visit>
-void for_each_block(const Range& range, int64_t block, const Visit& visit) {
-  // A small op would spend a tenth of its time in these divisions.
-  int64_t number = range.begin == 0 ? 0 : range.begin / block;
-  int64_t begin = range.begin - number * block;
-  float* out = range.out;
-  for (int64_t left = range.end - range.begin; left > 0; ++number, begin = 0) {
-    const int64_t cells = std::min(left, block - begin);
-    visit(number, Range{begin, begin + cells, out});
-    out += cells;
-    left -= cells;
-  }
-}
+std::shared_ptr<const Kernel> make_kernel(const ElementwiseWork& work);
+std::shared_ptr<const Kernel> make_kernel(const ProductWork& work);
+std::shared_ptr<const Kernel> make_gather_kernel(const LookupWork& work);
+std::shared_ptr<const Kernel> make_scatter_kernel(const LookupWork& work);
+std::shared_ptr<const Kernel> make_kernel(const SumWork& work);
+std::shared_ptr<const Kernel> make_kernel(const PlaceWork& work);
 
-/// Part of a matrix that has `row_step` columns. `out[0]` is the cell at `row` and `column`.
-struct Rectangle {
-  int64_t row;
-  int64_t column;
-  int64_t rows;
-  int64_t columns;
-  int64_t row_step;
-  float* out;
-
-  /// The part from its own row `down` and column `across` on.
-  Rectangle part(int64_t down, int64_t across, int64_t height, int64_t width) const {
-    return {row + down, column + across, height, width, row_step, out + down * row_step + across};
-  }
-};
-
-/// Visits a band of a range of a matrix as at most three rectangles: the end of a row, whole rows,
-/// and the start of a row.
-template <class Visit>
-void for_each_rectangle(const Range& range, int64_t row_step, Band band, const Visit& visit) {
-  for (int64_t at = range.begin; at < range.end;) {
-    const int64_t row = at == 0 ? 0 : at / row_step;
-    const int64_t column = at - row * row_step;
-    const int64_t columns = std::min(row_step - column, range.end - at);
-    const int64_t rows = columns == row_step ? (range.end - at) / columns : 1;
-    const Rectangle all{row, column, rows, columns, row_step, range.out + (at - range.begin)};
-    const Interval share = band.of(columns);
-    if (share.size() > 0) visit(all.part(0, share.begin, rows, share.size()));
-    at += rows * columns;
-  }
-}
+/// `extents` and `steps` are outermost first.
+std::shared_ptr<const Kernel> make_copy_kernel(const float* source,
+                                               const std::array<int64_t, 4>& extents,
+                                               const std::array<int64_t, 4>& steps);
 
 }  // namespace tensorlaws::kernels::internal

@@ -9,6 +9,7 @@
 #include "cpu/float_mode.h"
 #include "cpu/kernel.h"
 #include "cpu/tuning.h"
+#include "plan/device.h"
 #include "tensorlaws/kernels.h"
 
 namespace tensorlaws::kernels {
@@ -35,21 +36,40 @@ struct Slots {
   /// How many slots hold a cell. The rest are padding.
   int64_t cells() const { return std::clamp(window.count - window.base, int64_t{0}, size); }
 
+  internal::Range range(int64_t begin, int64_t end) const {
+    return {window.base + begin, window.base + end, out + begin};
+  }
+
   void write(int64_t begin, int64_t end, Band band = {}) const {
     const int64_t padding = std::clamp(cells(), begin, end);
     if (begin < padding) {
       const internal::IeeeMode mode;
-      kernel->write(isa, {window.base + begin, window.base + padding, out + begin}, band);
+      kernel->write(isa, range(begin, padding), band);
     }
     if (band.begin == 0) std::fill(out + padding, out + end, 0.0F);
   }
 };
 
-void write_in_splits(const Slots& slots, int splits, Executor& executor) {
+/// Calls `write(begin, end)` with the slots of each piece.
+template <class Write>
+void for_each_split(const Slots& slots, int splits, Executor& executor, const Write& write) {
+  splits = std::min(splits, slots.window.depth);
   const int64_t size = int64_t{1} << (slots.window.depth - splits);
   executor.run(int64_t{1} << splits, [&](int64_t piece) {
-    slots.write(std::min(piece * size, slots.size), std::min((piece + 1) * size, slots.size));
+    write(std::min(piece * size, slots.size), std::min((piece + 1) * size, slots.size));
   });
+}
+
+void write_on_device(const Slots& slots, int splits, Executor& executor, internal::Device& device) {
+  const auto write_ranges = [&](const internal::WriteRange& write_range) {
+    for_each_split(slots, splits, executor, [&](int64_t begin, int64_t end) {
+      const int64_t padding = std::clamp(slots.cells(), begin, end);
+      if (begin < padding) write_range(slots.range(begin, padding));
+      if (padding < end) device.clear({slots.out + padding, slots.out + end});
+    });
+  };
+  if (slots.cells() == 0) return write_ranges(nullptr);
+  device.write(slots.kernel->work(), write_ranges);
 }
 
 /// In sixteenths, where a thread's share is cut into pieces. A thread that ends early takes the
@@ -102,8 +122,12 @@ void write(const Kernel* kernel, std::size_t all_cells, const Window& window, st
   const Slots slots{kernel, internal::isa_named(options.instruction_set), window, out.data(),
                     std::ssize(out)};
   Executor& executor = options.executor != nullptr ? *options.executor : default_executor();
+  if (internal::Device* device = executor.internal_device()) {
+    return write_on_device(slots, options.splits.value_or(0), executor, *device);
+  }
   if (!options.splits) return write_as_the_kernel_likes(slots, all_cells, executor);
-  write_in_splits(slots, std::min(*options.splits, window.depth), executor);
+  for_each_split(slots, *options.splits, executor,
+                 [&](int64_t begin, int64_t end) { slots.write(begin, end); });
 }
 
 void require_accepted(const Plan& plan) {

@@ -1,5 +1,3 @@
-#include "cpu/elementwise/work.h"
-
 #include <algorithm>
 #include <cstddef>
 

@@ -2,7 +2,6 @@
 #include <utility>
 #include <vector>
 
-#include "cpu/copy/work.h"
 #include "plan/shape.h"
 
 namespace tensorlaws::kernels {

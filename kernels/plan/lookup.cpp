@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "cpu/lookup/bounds.h"
-#include "cpu/lookup/work.h"
 #include "plan/shape.h"
 
 namespace tensorlaws::kernels {

@@ -1,5 +1,4 @@
 // All the products are one kernel, reading its operands along different steps.
-#include "cpu/matmul/work.h"
 
 #include <algorithm>
 #include <cstddef>

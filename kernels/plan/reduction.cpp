@@ -1,8 +1,6 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "cpu/copy/work.h"
-#include "cpu/sum/work.h"
 #include "plan/shape.h"
 
 namespace tensorlaws::kernels {

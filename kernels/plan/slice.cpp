@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "cpu/copy/work.h"
 #include "plan/shape.h"
 
 namespace tensorlaws::kernels {

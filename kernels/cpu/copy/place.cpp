@@ -1,8 +1,8 @@
 // The backward of a slice.
 #include <cstring>
 
-#include "cpu/copy/work.h"
 #include "cpu/dispatch.h"
+#include "cpu/kernel.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/copy/place.cpp"
@@ -103,6 +103,8 @@ class PlaceKernel : public Kernel {
     return static_cast<double>(work_.slabs) *
            (static_cast<double>(work_.slab) / 4 + static_cast<double>(work_.runs.extent));
   }
+
+  Work work() const override { return work_; }
 
  private:
   PlaceWork work_;

@@ -3,8 +3,8 @@
 #include <cstring>
 #include <span>
 
-#include "cpu/copy/work.h"
 #include "cpu/dispatch.h"
+#include "cpu/kernel.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/copy/strided.cpp"
@@ -183,6 +183,8 @@ class CopyKernel : public Kernel {
     const double each = (inner.step > 1 ? 0.6 : 0.25) + 4 / static_cast<double>(inner.extent);
     return static_cast<double>(work_.cells()) * each;
   }
+
+  Work work() const override { return work_; }
 
  private:
   CopyWork work_;

@@ -1,4 +1,4 @@
-#include "cpu/elementwise/work.h"
+#include "cpu/kernel.h"
 
 #include "cpu/dispatch.h"
 
@@ -166,6 +166,8 @@ class ElementwiseKernel : public Kernel {
         static_cast<double>(work_.cells()) / static_cast<double>(work_.axes[0].extent);
     return static_cast<double>(work_.cells()) * (in_doubles ? 5 : 0.3) + lines * 4;
   }
+
+  Work work() const override { return work_; }
 
  private:
   ElementwiseWork work_;

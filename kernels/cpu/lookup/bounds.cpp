@@ -6,6 +6,7 @@
 
 #include "cpu/dispatch.h"
 #include "cpu/tuning.h"
+#include "plan/device.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/lookup/bounds.cpp"
@@ -64,6 +65,9 @@ bool all_below(Isa isa, const Entries& entries, int64_t extent) {
 }
 
 bool all_below(const Entries& entries, int64_t extent, Executor* executor) {
+  if (Device* device = executor != nullptr ? executor->internal_device() : nullptr) {
+    return device->all_below(entries, extent);
+  }
   const Isa best = isa_named({});
   const auto check_all = [&](auto span) {
     const int64_t worthwhile = std::ssize(span) / tuning::kEntriesPerCheck;

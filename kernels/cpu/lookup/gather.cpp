@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "cpu/dispatch.h"
-#include "cpu/lookup/work.h"
+#include "cpu/kernel.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/lookup/gather.cpp"
@@ -130,6 +130,8 @@ class GatherKernel : public Kernel {
   }
 
   double cycles() const override { return work_.cycles_to_move(); }
+
+  Work work() const override { return GatherWork{work_}; }
 
  private:
   LookupWork work_;

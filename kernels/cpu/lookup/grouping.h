@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "cpu/lookup/work.h"
+#include "cpu/kernel.h"
 
 namespace tensorlaws::kernels::internal {
 

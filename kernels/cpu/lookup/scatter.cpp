@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "cpu/dispatch.h"
+#include "cpu/kernel.h"
 #include "cpu/lookup/grouping.h"
-#include "cpu/lookup/work.h"
 #include "cpu/tuning.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -202,6 +202,8 @@ class ScatterKernel : public Kernel {
     return {slab,
             std::clamp<int64_t>(work_.inner / (2 * kCacheLine), 1, ceil_div(threads, work_.outer))};
   }
+
+  Work work() const override { return ScatterWork{work_}; }
 
  private:
   LookupWork work_;

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "cpu/matmul/work.h"
+#include "cpu/kernel.h"
 #include "cpu/tuning.h"
 
 namespace tensorlaws::kernels::internal {

@@ -44,8 +44,8 @@ class ProductKernel : public Kernel {
     WriteProduct* const write_product = product_loops(isa);
     const bool vast = batches() * work_.rows * work_.columns >= tuning::kStreamedCells;
     for_each_block(range, work_.rows * work_.columns, [&](int64_t batch, const Range& part) {
-      const Lines left = in_batch(work_.left, batch);
-      const Lines right = in_batch(work_.right, batch);
+      const Lines left = work_.in_batch(work_.left, batch);
+      const Lines right = work_.in_batch(work_.right, batch);
       for_each_rectangle(part, work_.columns, band, [&](const Rectangle& cells) {
         write_product(left.from(cells.row, 0), right.from(cells.column, 0), work_.terms, cells,
                       vast);
@@ -76,15 +76,10 @@ class ProductKernel : public Kernel {
     return {std::min(work_.rows, tuning::kTileRows) * work_.columns, best};
   }
 
+  Work work() const override { return work_; }
+
  private:
   int64_t batches() const { return work_.outer_batches * work_.inner_batches; }
-
-  Lines in_batch(const BatchedLines& side, int64_t batch) const {
-    Lines lines = side.lines;
-    lines.words += batch / work_.inner_batches * side.outer_step +
-                   batch % work_.inner_batches * side.inner_step;
-    return lines;
-  }
 
   ProductWork work_;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/matmul/work.h"
+#include "cpu/kernel.h"
 
 namespace tensorlaws::kernels::internal {
 

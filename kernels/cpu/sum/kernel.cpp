@@ -1,6 +1,6 @@
 // The reductions. Each lane is a cell, since a vector along one sum would reorder it.
+#include "cpu/kernel.h"
 #include "cpu/dispatch.h"
-#include "cpu/sum/work.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/sum/kernel.cpp"
@@ -180,6 +180,8 @@ class SumKernel : public Kernel {
   double cycles() const override {
     return static_cast<double>(work_.kept[0].extent * work_.kept[1].extent * (terms() + 1)) / 4;
   }
+
+  Work work() const override { return work_; }
 
  private:
   int64_t terms() const { return work_.summed[0].extent * work_.summed[1].extent; }

@@ -7,6 +7,10 @@
 
 namespace tensorlaws::kernels {
 
+namespace internal {
+class Device;
+}  // namespace internal
+
 /// Implement this to run the kernels on a thread pool of your own.
 class Executor {
  public:
@@ -18,6 +22,9 @@ class Executor {
   /// Calls `piece` once for each of 0 to `pieces` - 1, in any order and on any threads, and returns
   /// when all have ended.
   virtual void run(std::int64_t pieces, const std::function<void(std::int64_t)>& piece) = 0;
+
+  /// Internal: the GPU that the pieces queue their work on, if there is one.
+  virtual internal::Device* internal_device() { return nullptr; }
 };
 
 /// oneTBB, on the calling thread's arena: by default all cores.
