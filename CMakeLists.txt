@@ -6,6 +6,7 @@ include(CMakeDependentOption)
 cmake_dependent_option(TENSORLAWS_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} TENSORLAWS_TOOLS OFF)
 option(TENSORLAWS_CAMPAIGN_TESTS "Also test campaigns, which need the asan preset's harnesses" OFF)
 option(TENSORLAWS_PYTHON "Build the Python modules; pip turns this on" OFF)
+option(TENSORLAWS_CUDA "Build the CUDA kernels, if nvcc is found" ${PROJECT_IS_TOP_LEVEL})
 set(TENSORLAWS_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 option(TENSORLAWS_LIBFUZZER "Build the libFuzzer harnesses; needs clang and the sanitizers" OFF)
 
@@ -15,16 +16,22 @@ endif()
 include(GNUInstallDirs)
 include(scripts/cmake/dependencies.cmake)
 include(scripts/cmake/unity.cmake)
+if(TENSORLAWS_CUDA)
+  include(scripts/cmake/cuda.cmake)
+endif()
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Where the programs look for the GPU's module, after LD_LIBRARY_PATH.
+set(TENSORLAWS_MODULES ${PROJECT_BINARY_DIR}/modules)
+list(APPEND CMAKE_BUILD_RPATH ${TENSORLAWS_MODULES})
 
 # A fused multiply-add or a reordered sum changes words. These come after a parent project's flags,
 # so they win.
-add_compile_options(-fno-fast-math -ffp-contract=off)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math;-ffp-contract=off>")
 add_link_options(-fno-fast-math)
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
 
 if(TENSORLAWS_SANITIZE)
   add_compile_options(-fsanitize=${TENSORLAWS_SANITIZE} -fno-sanitize-recover=all
@@ -36,7 +43,7 @@ endif()
 # A mistake that the oracle and the kernels share cannot be seen by comparing them. Each has only
 # its own folder on its include path; this closes the two other ways in, `..` and linking.
 function(tensorlaws_stands_alone target)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS *.h *.cpp)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS *.h *.cpp *.cu)
   foreach(file IN LISTS files)
     file(STRINGS ${file} escapes REGEX "#[ ]*include[ ]*[\"<](/|.*\\.\\./)")
     if(escapes)

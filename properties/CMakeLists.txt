@@ -6,10 +6,11 @@ include(Catch)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 # The tests build these as a user does.
-list(FILTER sources EXCLUDE REGEX "/plugins/libraries/|/properties/consumer/")
+list(FILTER sources EXCLUDE REGEX "/plugins/libraries/|/properties/consumer/|/cuda/simulator/")
 if(NOT TENSORLAWS_CAMPAIGN_TESTS)
   list(FILTER sources EXCLUDE REGEX "/properties/campaign/")
 endif()
+add_subdirectory(cuda/simulator)
 add_executable(properties ${sources})
 tensorlaws_unite_folders(properties)
 # The second folder has the kernels' tile sizes, from which some tests take theirs.
@@ -19,9 +20,10 @@ target_link_libraries(properties PRIVATE tensorlaws_engine tensorlaws_check
 target_compile_definitions(properties PRIVATE
   TENSORLAWS_PROGRAM="$<TARGET_FILE:tensorlaws>"
   TENSORLAWS_FAULT_PLUGIN="$<TARGET_FILE:fault_plugin>"
+  TENSORLAWS_SIMULATOR="$<TARGET_FILE_DIR:simulated_gpu>"
   TENSORLAWS_SOURCE="${PROJECT_SOURCE_DIR}"
   TENSORLAWS_FAILURES="${PROJECT_BINARY_DIR}/failures")
-add_dependencies(properties tensorlaws fault_plugin)
+add_dependencies(properties tensorlaws fault_plugin simulated_gpu digest)
 
 # Catch2 2 passes when no test matches its name; Catch2 3 has no such warning.
 if(Catch2_VERSION VERSION_LESS 3)
@@ -34,3 +36,14 @@ add_test(NAME "the example multiplies" COMMAND multiply_example)
 set_tests_properties("the example multiplies" PROPERTIES PASS_REGULAR_EXPRESSION "^321 654\n$")
 add_test(NAME "the corpus replays" COMMAND tensorlaws replay ${PROJECT_SOURCE_DIR}/corpus)
 add_test(NAME "every instruction set gives the same digest" COMMAND digest 2000)
+add_test(NAME "the CUDA tests pass on a real GPU" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cuda/on-real-gpu
+         $<TARGET_FILE:tensorlaws> $<TARGET_FILE:properties>)
+set_tests_properties("the CUDA tests pass on a real GPU" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 3600)
+if(TENSORLAWS_HAS_CUDA)
+  add_test(NAME "the PTX neither fuses nor flushes" COMMAND_EXPAND_LISTS
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cuda/check-ptx ${CMAKE_CUDA_COMPILER}
+                   $<TARGET_OBJECTS:tensorlaws_cuda>)
+  add_library(cuda_example MODULE ${PROJECT_SOURCE_DIR}/fuzz/examples/matmul.cu)
+  target_link_libraries(cuda_example PRIVATE tensorlaws_plugin)
+  set_target_properties(cuda_example PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()

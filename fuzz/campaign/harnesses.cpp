@@ -63,7 +63,8 @@ std::optional<Coverage> coverage_in(std::string_view log) {
 
 std::vector<std::string> harnesses_for(const std::string& target, const Declaration& declared) {
   std::vector<std::string> names;
-  if (is_python(target) || !is_in_build_tree()) return names;
+  // libFuzzer cannot see what runs on a GPU.
+  if (is_python(target) || declared.on_gpu || !is_in_build_tree()) return names;
   for (const Op* op : declared.ops) {
     if (names.empty() || names.back() != op->signature().family) {
       names.emplace_back(op->signature().family);

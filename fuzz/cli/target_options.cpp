@@ -11,7 +11,7 @@ void add_target(CLI::App& command, RunSettings& settings) {
   command
       .add_option("--target", settings.worker.target,
                   "A plug-in's path, MODULE:FUNCTION, torch, torch.compile, numpy, jax, jax.jit, "
-                  "onnxruntime, kernels (default), or a planted fault:NAME")
+                  "onnxruntime, kernels (default), cuda, or a planted fault:NAME")
       ->type_name("TARGET");
   add_python_options(command);
   command

@@ -49,6 +49,11 @@ Limits read_limits(const Field& field) {
   return limits;
 }
 
+bool is_gpu(const Field& device) {
+  if (device.text() != "cpu" && device.text() != "cuda") device.fail(R"(expected "cpu" or "cuda")");
+  return device.text() == "cuda";
+}
+
 /// A name, or an object with a name and the ops that have it.
 void read_allowance(const Field& field, Declaration& declared) {
   if (!field.is_object()) return declared.rules.allow(field.parsed(allowance_named));
@@ -132,7 +137,7 @@ Declaration parse_declaration(std::string_view text) {
   const nlohmann::json tree = parse_json(text);
   const Field root(tree);
   root.allow_only({"name", "ops", "order", "allowances", "refusals", "strided", "splits",
-                   "alignment", "limits", "reuse"});
+                   "alignment", "limits", "reuse", "device"});
   Declaration declared{.ops = read_ops(root.at("ops"))};
   if (const auto name = root.find("name")) declared.name = name->text();
   if (const auto order = root.find("order")) declared.rules.order = order->parsed(order_named);
@@ -144,6 +149,7 @@ Declaration parse_declaration(std::string_view text) {
   if (const auto refusals = root.find("refusals")) declared.refusals = refusals->list(read_refusal);
   if (const auto strided = root.find("strided")) declared.strided = strided->flag();
   if (const auto splits = root.find("splits")) declared.splits = splits->flag();
+  if (const auto device = root.find("device")) declared.on_gpu = is_gpu(*device);
   if (const auto alignment = root.find("alignment")) {
     declared.alignment = alignment->natural(1, kMaxAlignment);
     if (!std::has_single_bit(declared.alignment)) alignment->fail("expected a power of two");

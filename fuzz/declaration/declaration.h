@@ -37,6 +37,8 @@ struct Declaration {
   std::vector<Refusal> refusals;
   bool strided = false;
   bool splits = false;
+  /// Its tensors are in a GPU's memory.
+  bool on_gpu = false;
   /// In bytes.
   std::uint32_t alignment = 1;
   Limits limits;

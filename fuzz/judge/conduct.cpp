@@ -20,6 +20,7 @@ Finding failure_of(const Failure& failure) {
   const auto [kind, opening] = [&]() -> std::pair<Kind, std::string> {
     switch (failure.kind) {
       case Failure::Kind::Hang: return {Kind::Hang, "the target gave no answer within "};
+      case Failure::Kind::Gpu: return {Kind::Crash, "the GPU failed: "};
       case Failure::Kind::Leak: return {Kind::Leak, "the target leaked memory"};
       case Failure::Kind::Memory: return {Kind::Memory, "the target ran out of memory: "};
       default: return {Kind::Crash, "the target ended with "};

@@ -60,6 +60,9 @@ class KernelInputs {
     return entries != nullptr ? std::visit(first, *entries) : first(std::get<0>(data));
   }
 
+  /// Set if the data is on a device: the executor through which a planner reads an index.
+  kernels::Executor* reader = nullptr;
+
  private:
   std::vector<std::pair<std::vector<std::int64_t>, Data>> inputs_;
 };

@@ -125,16 +125,16 @@ class LookupOp : public Op {
     const auto dim = request.argument<std::int64_t>("dim");
     const kernels::Capacity capacity = kernel_capacity(request);
     ThreeShares shares;
+    kernels::Executor* reader = inputs.reader != nullptr ? inputs.reader : &shares;
     if (!backward_) {
       return kind_ == Lookup::Selected
-                 ? kernels::index_select(source, dim, index.entries, capacity, &shares)
-                 : kernels::gather(source, dim, index, capacity, &shares);
+                 ? kernels::index_select(source, dim, index.entries, capacity, reader)
+                 : kernels::gather(source, dim, index, capacity, reader);
     }
     const std::vector<std::int64_t> table = extents_of(request.argument<Dims>("input_shape"));
     return kind_ == Lookup::Selected
-               ? kernels::index_select_backward(source, dim, index.entries, table, capacity,
-                                                &shares)
-               : kernels::gather_backward(source, dim, index, table, capacity, &shares);
+               ? kernels::index_select_backward(source, dim, index.entries, table, capacity, reader)
+               : kernels::gather_backward(source, dim, index, table, capacity, reader);
   }
 
   Draft draft(Sizes& sizes) const override {

@@ -26,6 +26,9 @@ set_target_properties(tensorlaws_kernels PROPERTIES CXX_VISIBILITY_PRESET hidden
 # The wheel carries the shared libraries that not every system has.
 set_target_properties(tensorlaws PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS tensorlaws RUNTIME DESTINATION tensorlaws/_native)
+if(TENSORLAWS_HAS_CUDA)
+  install(TARGETS tensorlaws_gpu LIBRARY DESTINATION tensorlaws/_native)
+endif()
 foreach(library hwy::hwy TBB::tbb fmt::fmt)
   get_target_property(type ${library} TYPE)
   if(type STREQUAL SHARED_LIBRARY)

@@ -19,6 +19,11 @@ struct Placement {
   std::uint64_t after = 0;
 };
 
+inline std::span<std::byte> with_guards(TensorMemory& memory, const Placement& placement) {
+  return {memory.address_of(placement.region) + placement.start - placement.before,
+          placement.before + placement.bytes + placement.after};
+}
+
 /// What decides where a buffer lies.
 struct Layout {
   Fence fence = Fence::None;

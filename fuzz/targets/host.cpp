@@ -26,6 +26,9 @@ Reply Host::run(const Batch& batch, Seconds timeout) {
   }
   const std::optional<std::string> message = receive_message(Process::kChannel, keep_waiting);
   if (std::optional<Reply> reply = decode_reply(message.value_or(""), batch.steps.size())) {
+    // Every later call would fail too, and the shrinker would blame the smallest case.
+    lost_ = !*reply && reply->error().kind == Failure::Kind::Gpu;
+    if (lost_) interrupt();
     return *std::move(reply);
   }
   // A Ctrl-C ends the host too.

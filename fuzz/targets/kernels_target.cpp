@@ -1,8 +1,40 @@
 #include "targets/kernels_target.h"
 
+#include <mutex>
+
+#include "gpu/gpu.h"
 #include "ops/op.h"
 
 namespace tensorlaws {
+namespace {
+
+/// Queues the pieces on the GPU in the order in which another executor starts them, so that they
+/// are shuffled and counted as on the CPU.
+class OrderedOnGpu : public kernels::Executor {
+ public:
+  explicit OrderedOnGpu(kernels::Executor& orderer) : orderer_(orderer) {}
+
+  int threads() const override { return 1; }
+
+  void run(std::int64_t pieces, const std::function<void(std::int64_t)>& piece) override {
+    std::mutex mutex;
+    std::vector<std::int64_t> order;
+    orderer_.run(pieces, [&](std::int64_t at) {
+      const std::scoped_lock lock(mutex);
+      order.push_back(at);
+    });
+    std::ranges::for_each(order, piece);
+  }
+
+  kernels::internal::Device* internal_device() override {
+    return the_gpu().executor().internal_device();
+  }
+
+ private:
+  kernels::Executor& orderer_;
+};
+
+}  // namespace
 
 KernelsTarget::KernelsTarget() : declaration_(built_in_declaration()) {
   declaration_.instruction_sets.assign(kernels::instruction_sets().begin(),
@@ -14,6 +46,24 @@ Answer KernelsTarget::run(const Call& call) const {
   const kernels::Plan plan = call.request.op->plan(call.request, call.inputs);
   Answer answer = answer_of(plan);
   if (answer && call.shape == *answer) write_output(plan, call);
+  return answer;
+}
+
+CudaTarget::CudaTarget() : declaration_(built_in_declaration()) {
+  declaration_.on_gpu = true;
+  declaration_.int32_entries = true;
+}
+
+Answer CudaTarget::run(const Call& call) const {
+  OrderedOnGpu executor(call.executor);
+  KernelInputs inputs = call.inputs;
+  inputs.reader = &executor;
+  const kernels::Plan plan = call.request.op->plan(call.request, inputs);
+  Answer answer = answer_of(plan);
+  if (answer && call.shape == *answer) {
+    run_plan(plan, call.request, call.output,
+             {.splits = call.request.schedule.splits, .executor = &executor});
+  }
   return answer;
 }
 

@@ -16,6 +16,18 @@ class KernelsTarget : public Target {
   Declaration declaration_;
 };
 
+/// The same library on a GPU.
+class CudaTarget : public Target {
+ public:
+  CudaTarget();
+
+  const Declaration& declaration() const override { return declaration_; }
+  Answer run(const Call& call) const override;
+
+ private:
+  Declaration declaration_;
+};
+
 Answer answer_of(const kernels::Plan& plan);
 
 /// Runs the plan as the call asks, or builds its window.

@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "extension/environment.h"
+#include "gpu/gpu.h"
 #include "ops/op.h"
 #include "support/error.h"
 
@@ -21,7 +22,9 @@ constexpr std::size_t kMaxDescriptionBytes = 1 << 16;
 /// A call in the plug-in's types. It is made anew each time, since a plug-in may write to it.
 class PluginCall {
  public:
-  PluginCall(const Call& call, bool takes_splits) : op_(call.request.op->name()) {
+  PluginCall(const Call& call, const Declaration& declared)
+      : op_(call.request.op->name()),
+        device_(declared.on_gpu ? DLDevice{kDLCUDA, the_gpu().number()} : DLDevice{kDLCPU, 0}) {
     const Case& request = call.request;
     for (std::size_t at = 0; at < request.inputs.size(); ++at) {
       const Input& input = request.inputs[at];
@@ -39,7 +42,8 @@ class PluginCall {
              .output = &output_,
              .arguments = arguments_.data(),
              .argument_count = static_cast<std::int32_t>(arguments_.size()),
-             .splits = takes_splits ? request.schedule.splits.value_or(-1) : -1};
+             .splits = declared.splits ? request.schedule.splits.value_or(-1) : -1,
+             .stream = declared.on_gpu ? the_gpu().stream() : nullptr};
   }
 
   static Dims output_shape(const Call& call) {
@@ -61,7 +65,7 @@ class PluginCall {
 
   DLTensor tensor(const void* data, const Dims& shape, const Strides& strides, bool is_index) {
     return {.data = const_cast<void*>(data),
-            .device = {kDLCPU, 0},
+            .device = device_,
             .ndim = static_cast<int>(shape.size()),
             .dtype = is_index ? DLDataType{kDLInt, 64, 1} : DLDataType{kDLFloat, 32, 1},
             .shape = keep(extents_of(shape)),
@@ -81,6 +85,7 @@ class PluginCall {
   }
 
   std::string op_;
+  DLDevice device_;
   std::deque<std::vector<std::int64_t>> integers_;
   std::vector<DLTensor> inputs_;
   DLTensor output_{};
@@ -104,7 +109,7 @@ class PluginTarget : public Target {
   std::string description() const override { return description_; }
 
   Answer run(const Call& call) const override {
-    const PluginCall converted(call, declaration_.splits);
+    const PluginCall converted(call, declaration_);
     const oracle::DefaultEnvironment ours;
     std::fesetenv(&mode_);
     return PluginCall::answer(call, run_(converted.get()));
@@ -160,7 +165,7 @@ class FunctionTarget : public DescribedTarget {
       : DescribedTarget(std::move(description)), function_(std::move(function)) {}
 
   Answer run(const Call& call) const override {
-    return PluginCall::answer(call, function_(*PluginCall(call, declaration().splits).get()));
+    return PluginCall::answer(call, function_(*PluginCall(call, declaration()).get()));
   }
 
  private:

@@ -14,7 +14,9 @@ namespace {
 constexpr auto kAdapters = std::to_array<std::string_view>(
     {"torch", "torch.compile", "numpy", "jax", "jax.jit", "onnxruntime"});
 
-bool is_built_in(std::string_view name) { return name == "kernels" || name.starts_with("fault:"); }
+bool is_built_in(std::string_view name) {
+  return name == "kernels" || name == "cuda" || name.starts_with("fault:");
+}
 
 bool is_library(std::string_view name) {
   std::error_code ignored;
@@ -39,8 +41,9 @@ bool is_plugin(std::string_view name) {
 
 std::unique_ptr<Target> make_target(std::string_view name) {
   if (name == "kernels") return std::make_unique<KernelsTarget>();
+  if (name == "cuda") return std::make_unique<CudaTarget>();
   if (is_plugin(name)) return load_plugin(name);
-  std::string known = fmt::format("  kernels\n  {}", fmt::join(kAdapters, ", "));
+  std::string known = fmt::format("  kernels, cuda\n  {}", fmt::join(kAdapters, ", "));
   for (const Fault& fault : all_faults()) {
     const std::string fault_name = fmt::format("fault:{}", fault.name);
     if (name == fault_name) return make_fault_target(fault);

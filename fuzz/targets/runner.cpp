@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "targets/executors.h"
+#include "targets/gpu_copies.h"
 
 namespace tensorlaws {
 namespace {
@@ -27,35 +28,15 @@ class FewThreads : public kernels::Executor {
   }
 };
 
-/// A step's buffers. While it lives, AddressSanitizer stops any access to their guards.
-class Buffers {
+/// While it lives, AddressSanitizer stops any access to the guards of a step's buffers.
+class SealedGuards {
  public:
-  Buffers(TensorMemory& memory, const Step& step) : memory_(memory), step_(step) { seal(true); }
-  Buffers(const Buffers&) = delete;
-  Buffers& operator=(const Buffers&) = delete;
-  ~Buffers() { seal(false); }
-
-  template <class T>
-  std::span<T> at(const Placement& placement) const {
-    return {reinterpret_cast<T*>(memory_.address_of(placement.region) + placement.start),
-            placement.bytes / sizeof(T)};
+  SealedGuards(TensorMemory& memory, const Step& step) : memory_(memory), step_(step) {
+    seal(true);
   }
-
-  KernelInputs inputs_of(const Case& request) const {
-    KernelInputs inputs;
-    for (std::size_t number = 0; number < request.inputs.size(); ++number) {
-      const Input& input = request.inputs[number];
-      const Placement& placement = step_.inputs[number];
-      if (std::holds_alternative<Values>(input.data)) {
-        inputs.add(input.shape, at<const float>(placement));
-      } else if (step_.variant.int32_entries) {
-        inputs.add(input.shape, at<const std::int32_t>(placement));
-      } else {
-        inputs.add(input.shape, at<const std::int64_t>(placement));
-      }
-    }
-    return inputs;
-  }
+  SealedGuards(const SealedGuards&) = delete;
+  SealedGuards& operator=(const SealedGuards&) = delete;
+  ~SealedGuards() { seal(false); }
 
  private:
   void seal(bool sealed) const {
@@ -64,9 +45,9 @@ class Buffers {
   }
 
   void seal(const Placement& placement, bool sealed) const {
-    std::byte* data = at<std::byte>(placement).data();
-    for (const std::span<std::byte> guard : {std::span(data - placement.before, placement.before),
-                                             std::span(data + placement.bytes, placement.after)}) {
+    const std::span<std::byte> all = with_guards(memory_, placement);
+    for (const std::span<std::byte> guard :
+         {all.first(placement.before), all.last(placement.after)}) {
       ASAN_UNPOISON_MEMORY_REGION(guard.data(), guard.size());
       if (sealed) ASAN_POISON_MEMORY_REGION(guard.data(), guard.size());
     }
@@ -76,23 +57,66 @@ class Buffers {
   const Step& step_;
 };
 
+/// Where the target finds a buffer's first word.
+using AddressOf = std::function<std::byte*(const Placement&)>;
+
+template <class T>
+std::span<T> elements_at(const AddressOf& address_of, const Placement& placement) {
+  return {reinterpret_cast<T*>(address_of(placement)), placement.bytes / sizeof(T)};
+}
+
+KernelInputs inputs_at(const AddressOf& address_of, const Case& request, const Step& step) {
+  KernelInputs inputs;
+  for (std::size_t number = 0; number < request.inputs.size(); ++number) {
+    const Input& input = request.inputs[number];
+    const Placement& placement = step.inputs[number];
+    if (std::holds_alternative<Values>(input.data)) {
+      inputs.add(input.shape, elements_at<const float>(address_of, placement));
+    } else if (step.variant.int32_entries) {
+      inputs.add(input.shape, elements_at<const std::int32_t>(address_of, placement));
+    } else {
+      inputs.add(input.shape, elements_at<const std::int64_t>(address_of, placement));
+    }
+  }
+  return inputs;
+}
+
+StepResult perform_step(const Target& target, TensorMemory& memory, const Batch& batch,
+                        const Step& step, kernels::Executor& threads) {
+  const auto call_at = [&](const AddressOf& address_of) -> StepResult {
+    CountingExecutor executor(threads);
+    std::string remark;
+    Answer answer =
+        target.run({batch.request, step.variant, inputs_at(address_of, batch.request, step),
+                    executor, batch.shape, elements_at<float>(address_of, step.output),
+                    batch.strides, &remark, step.inputs});
+    return {std::move(answer), executor.count(), std::move(remark)};
+  };
+  if (!target.declaration().on_gpu) {
+    const SealedGuards sealed(memory, step);
+    return call_at([&](const Placement& at) { return memory.address_of(at.region) + at.start; });
+  }
+  GpuCopies copies(memory, step);
+  if (!copies.send()) return {std::unexpected(kUnsupported), 0, "the GPU has too little memory"};
+  StepResult result = call_at([&](const Placement& at) { return copies.address_of(at); });
+  copies.bring_back();
+  return result;
+}
+
 }  // namespace
 
 Reply perform(const Target& target, TensorMemory& memory, const Batch& batch) {
   const std::optional<int> threads = batch.request.schedule.threads;
   PlainThreads plain_threads(threads.value_or(1));
   FewThreads few_threads;
+  kernels::Executor& executor =
+      threads ? static_cast<kernels::Executor&>(plain_threads) : few_threads;
   std::vector<StepResult> results;
   for (const Step& step : batch.steps) {
-    const Buffers buffers(memory, step);
-    CountingExecutor executor(threads ? static_cast<kernels::Executor&>(plain_threads)
-                                      : few_threads);
     try {
-      std::string remark;
-      Answer answer =
-          target.run({batch.request, step.variant, buffers.inputs_of(batch.request), executor,
-                      batch.shape, buffers.at<float>(step.output), batch.strides, &remark});
-      results.push_back({std::move(answer), executor.count(), std::move(remark)});
+      results.push_back(perform_step(target, memory, batch, step, executor));
+    } catch (const GpuFault& fault) {
+      return std::unexpected(Failure{Failure::Kind::Gpu, fmt::format("{:.1000}", fault.what())});
     } catch (const std::bad_alloc&) {
       return std::unexpected(Failure{Failure::Kind::Memory, "an allocation failed"});
     } catch (const std::exception& error) {

@@ -19,6 +19,12 @@ struct Step {
   Variant variant;
   std::vector<Placement> inputs;
   Placement output;
+
+  std::vector<Placement> buffers() const {
+    std::vector<Placement> all = inputs;
+    all.push_back(output);
+    return all;
+  }
 };
 
 /// Calls of one request, in order.
@@ -32,7 +38,7 @@ struct Batch {
 };
 
 struct Failure {
-  enum class Kind : std::uint8_t { Crash, Hang, Leak, Memory } kind;
+  enum class Kind : std::uint8_t { Crash, Hang, Leak, Gpu, Memory } kind;
   std::string cause;
   /// What the target printed before it failed.
   std::string log;

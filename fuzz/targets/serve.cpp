@@ -5,6 +5,7 @@
 
 #include <cstdio>
 
+#include "gpu/gpu.h"
 #include "support/error.h"
 #include "support/process.h"
 #include "targets/wire.h"
@@ -22,8 +23,7 @@ namespace {
 std::string answer(const Target& target, TensorMemory& memory, const Batch& batch) {
   if (__lsan_do_recoverable_leak_check == nullptr) return encode(perform(target, memory, batch));
   for (const Step& step : batch.steps) {
-    for (const Placement& input : step.inputs) memory.address_of(input.region);
-    memory.address_of(step.output.region);
+    for (const Placement& buffer : step.buffers()) memory.address_of(buffer.region);
   }
   const std::size_t before = __sanitizer_get_current_allocated_bytes();
   std::string reply = encode(perform(target, memory, batch));
@@ -58,6 +58,7 @@ void serve(const std::function<const Target&()>& load, int channel, TensorMemory
   const Target* target = nullptr;
   try {
     target = &load();
+    if (target->declaration().on_gpu) the_gpu();
   } catch (const UserError& error) {
     send_message(channel, kNotLoaded + std::string(error.what()), forever);
     return;
@@ -68,6 +69,7 @@ void serve(const std::function<const Target&()>& load, int channel, TensorMemory
 
 Hosted host(const Target& target, const std::vector<std::string>& command, TensorMemory& memory,
             int error, const std::function<void()>& while_waiting) {
+  if (target.declaration().on_gpu) the_gpu();
   // The socket outlives the process, which would take its closing for a crash.
   auto [socket, childs_end] = make_channel();
   Process process(command, std::exchange(childs_end, {}), memory.file(), error);

@@ -14,6 +14,7 @@
 #include "case/view.h"
 #include "declaration/declaration.h"
 #include "ops/kernel_inputs.h"
+#include "targets/guarded.h"
 
 namespace tensorlaws {
 
@@ -40,6 +41,8 @@ struct Call {
   std::span<const Strides> strides;
   /// Where a target that gives no output may say why, as in "raised ValueError".
   std::string* remark = nullptr;
+  /// Of each input, for a target that copies one with its guards.
+  std::span<const Placement> placements;
 };
 
 /// Why a target gave no output: a refusal's number, or whatever else a plug-in returned.
@@ -56,6 +59,8 @@ inline constexpr Code kAnyRefusal(-1);
 inline constexpr Code kUnsupported(-2);
 /// With a remark: a function returned something that is no float32 tensor.
 inline constexpr Code kNoTensor(-3);
+/// With a remark: a function left its GPU unusable.
+inline constexpr Code kGpuLost(-4);
 
 /// The output's shape, or why there is none.
 using Answer = std::expected<Dims, Code>;

@@ -1,7 +1,7 @@
 // Internal: a digest of the kernels' answers to a fixed set of cases, for each instruction set.
 // scripts/test-same-words compares those of different compilers and machines.
 //
-// usage: digest COUNT [CASE_FILE...]
+// usage: digest [--cuda] COUNT [CASE_FILE...]
 // The set is the first COUNT cases of `check --seed 1`, then those in the files.
 #include <fmt/format.h>
 
@@ -12,53 +12,58 @@
 #include "case/word.h"
 #include "generate/generate.h"
 #include "ops/kernel_inputs.h"
+#include "tools/on_gpu.h"
 
 namespace tensorlaws {
 namespace {
 
-class Digests {
- public:
-  void add(const Case& request) {
-    const kernels::Plan plan = request.op->plan(request, KernelInputs(request));
-    for (std::size_t at = 0; at < sums_.size(); ++at) {
-      const auto mix = [&](std::uint64_t number) { sums_[at] = random_bits(sums_[at], number); };
-      if (const auto refusal = plan.refusal()) {
-        mix(static_cast<std::uint64_t>(*refusal));
-        continue;
-      }
-      std::ranges::for_each(plan.shape(), mix);
-      Values output(request.window ? request.window->slots() : plan.cells());
-      run_plan(
-          plan, request, output,
-          {.splits = request.schedule.splits, .instruction_set = kernels::instruction_sets()[at]});
-      // Which NaN arithmetic makes is the hardware's choice.
-      const bool copies = request.op->specify(request)->copies;
-      for (const float word : output) mix(std::isnan(word) && !copies ? 0x7FC00000 : bits_of(word));
-    }
-  }
+struct Digest {
+  /// An instruction set, or "cuda".
+  std::string_view name;
+  std::uint64_t sum = 0;
 
-  /// Gives whether all are equal.
-  bool print() const {
-    for (std::size_t at = 0; at < sums_.size(); ++at) {
-      fmt::print("{:016x} {}\n", sums_[at], kernels::instruction_sets()[at]);
+  void add(const Case& request) {
+    if (name == "cuda") {
+      PlanOnGpu planned(request);
+      return add(request, planned.plan(), [&](Values& output) { planned.run(output); });
     }
-    return std::ranges::count(sums_, sums_.front()) == std::ssize(sums_);
+    const kernels::Plan plan = request.op->plan(request, KernelInputs(request));
+    add(request, plan, [&](Values& output) {
+      run_plan(plan, request, output, {.splits = request.schedule.splits, .instruction_set = name});
+    });
   }
 
  private:
-  std::vector<std::uint64_t> sums_ = std::vector<std::uint64_t>(kernels::instruction_sets().size());
+  void add(const Case& request, const kernels::Plan& plan,
+           const std::function<void(Values&)>& run) {
+    const auto mix = [&](std::uint64_t number) { sum = random_bits(sum, number); };
+    if (const auto refusal = plan.refusal()) return mix(static_cast<std::uint64_t>(*refusal));
+    std::ranges::for_each(plan.shape(), mix);
+    Values output(request.window ? request.window->slots() : plan.cells());
+    run(output);
+    // Which NaN arithmetic makes is the hardware's choice.
+    const bool copies = request.op->specify(request)->copies;
+    for (const float word : output) mix(std::isnan(word) && !copies ? 0x7FC00000 : bits_of(word));
+  }
 };
 
-bool digest(const std::vector<std::string>& arguments) {
-  Digests digests;
+/// Gives whether all digests are equal.
+bool digest(std::vector<std::string> arguments) {
+  std::vector<Digest> digests;
+  for (const std::string_view name : kernels::instruction_sets()) digests.push_back({name});
+  if (std::erase(arguments, "--cuda") > 0) digests.push_back({"cuda"});
+  const auto add = [&](const Case& request) {
+    for (Digest& digest : digests) digest.add(request);
+  };
   for (std::uint64_t number = 0; number < std::stoull(arguments.at(0)); ++number) {
     SeededChoices choices(1, number);
-    digests.add(expanded(generate(choices)));
+    add(expanded(generate(choices)));
   }
   for (const std::string& file : std::span(arguments).subspan(1)) {
-    for (const Case& request : read_cases(file).cases) digests.add(expanded(request));
+    for (const Case& request : read_cases(file).cases) add(expanded(request));
   }
-  return digests.print();
+  for (const auto& [name, sum] : digests) fmt::print("{:016x} {}\n", sum, name);
+  return std::ranges::count(digests, digests.front().sum, &Digest::sum) == std::ssize(digests);
 }
 
 }  // namespace
@@ -68,7 +73,7 @@ int main(int count, char** arguments) {
   try {
     return tensorlaws::digest({arguments + 1, arguments + count}) ? 0 : 1;
   } catch (const std::exception& error) {
-    std::fputs(error.what(), stderr);
+    std::fprintf(stderr, "%s\n", error.what());
     return 2;
   }
 }

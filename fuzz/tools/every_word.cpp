@@ -1,4 +1,5 @@
 // Internal: holds exp_left and log_left to the oracle on all 2^32 words, on each instruction set.
+// With --cuda, on the GPU instead.
 //
 // It also lists the words whose double result is within 4 ulp of the border between two floats.
 // Only there can another C library, if it errs by less than 2 ulp, give another word.
@@ -9,22 +10,23 @@
 #include <array>
 #include <atomic>
 #include <cmath>
+#include <mutex>
 #include <vector>
 
 #include "base/f32.h"
 #include "case/word.h"
+#include "tools/on_gpu.h"
 
 namespace tensorlaws {
 namespace {
 
 struct Function {
   const char* name;
-  kernels::Elementwise operation;
   float (*specified)(float);
   double (*in_doubles)(double);
 };
 
-constexpr std::int64_t kBlock = 1 << 14;
+constexpr std::int64_t kBlock = 1 << 20;
 
 bool is_at_border(double result) {
   constexpr double kMargin = 0x1p-50;
@@ -33,9 +35,9 @@ bool is_at_border(double result) {
 }
 
 /// Gives how many words are wrong.
-int check_block(const Function& function, std::int64_t block) {
-  std::vector<float> words(kBlock);
-  std::vector<float> due(kBlock);
+int check_block(const Function& function, std::int64_t block, bool on_gpu) {
+  Values words(kBlock);
+  Values due(kBlock);
   for (std::int64_t at = 0; at < kBlock; ++at) {
     words[at] = word_of(block * kBlock + at);
     due[at] = function.specified(words[at]);
@@ -43,34 +45,52 @@ int check_block(const Function& function, std::int64_t block) {
       fmt::print("border {} {:#010x}\n", function.name, bits_of(words[at]));
     }
   }
-  const kernels::Tensor input{std::span(&kBlock, 1), words};
-  const kernels::Plan plan = kernels::elementwise(function.operation, input, input);
-  std::vector<float> out(kBlock);
+  const Case request{.op = &op_named(function.name),
+                     .inputs = {{{kBlock}, words}, {{}, Values{0}}}};
+  Values out(kBlock);
   int wrong = 0;
-  for (const std::string_view instruction_set : kernels::instruction_sets()) {
-    plan.run(out, {.splits = 0, .instruction_set = instruction_set});
+  const auto compare = [&](std::string_view where) {
     for (std::int64_t at = 0; at < kBlock; ++at) {
       if (oracle::f32::same_result(out[at], due[at])) continue;
       if (wrong++ == 0)
-        fmt::print("WRONG {} {:#010x} {}\n", function.name, bits_of(words[at]), instruction_set);
+        fmt::print("WRONG {} {:#010x} {}\n", function.name, bits_of(words[at]), where);
     }
+  };
+  if (on_gpu) {
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    PlanOnGpu(request).run(out);
+    compare("cuda");
+    return wrong;
+  }
+  const kernels::Plan plan = request.op->plan(request, KernelInputs(request));
+  for (const std::string_view instruction_set : kernels::instruction_sets()) {
+    plan.run(out, {.splits = 0, .instruction_set = instruction_set});
+    compare(instruction_set);
   }
   return wrong;
+}
+
+bool check_all(bool on_gpu) {
+  std::atomic<std::int64_t> wrong = 0;
+  for (const Function& function : {Function{"exp_left", oracle::f32::exp, std::exp},
+                                   Function{"log_left", oracle::f32::log, std::log}}) {
+    kernels::default_executor().run((std::int64_t{1} << 32) / kBlock, [&](std::int64_t block) {
+      wrong += check_block(function, block, on_gpu);
+    });
+  }
+  fmt::print("{} wrong words\n", wrong.load());
+  return wrong == 0;
 }
 
 }  // namespace
 }  // namespace tensorlaws
 
-int main() {
-  using namespace tensorlaws;
-  using enum kernels::Elementwise;
-  std::atomic<std::int64_t> wrong = 0;
-  for (const Function& function : {Function{"exp_left", ExpLeft, oracle::f32::exp, std::exp},
-                                   Function{"log_left", LogLeft, oracle::f32::log, std::log}}) {
-    kernels::default_executor().run((std::int64_t{1} << 32) / kBlock, [&](std::int64_t block) {
-      wrong += check_block(function, block);
-    });
+int main(int count, char** arguments) {
+  try {
+    return tensorlaws::check_all(count > 1 && std::string_view(arguments[1]) == "--cuda") ? 0 : 1;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 2;
   }
-  fmt::print("{} wrong words\n", wrong.load());
-  return wrong == 0 ? 0 : 1;
 }

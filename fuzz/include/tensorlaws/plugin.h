@@ -60,7 +60,7 @@ typedef struct {
   const tensorlaws_argument* arguments;
   int32_t argument_count;
   int32_t splits; /* cut the work into 2^splits pieces; -1 leaves that to the kernel */
-  void* stream;   /* null on the CPU */
+  void* stream;   /* a cudaStream_t if "device" is "cuda", and otherwise null */
 } tensorlaws_call;
 
 /* Null if the op has no such argument. */
@@ -100,7 +100,8 @@ static inline int64_t tensorlaws_elements(const DLTensor* tensor) {
 /* JSON such as {"name": "mine", "ops": ["matmul"], "order": "any"}. */
 TENSORLAWS_EXPORT const char* tensorlaws_describe(void);
 
-/* Writes every cell of the output before it returns. It is called from one thread at a time. */
+/* Writes every cell of the output before it returns; on a GPU, it may return once that is queued.
+ * It is called from one thread at a time. */
 TENSORLAWS_EXPORT int tensorlaws_run(const tensorlaws_call* call);
 
 #ifdef __cplusplus

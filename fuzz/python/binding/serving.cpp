@@ -1,11 +1,13 @@
 #include "serving.h"
 
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "gpu/gpu.h"
 #include "ops/op.h"
 #include "request.h"
 #include "support/error.h"
@@ -33,9 +35,17 @@ class PythonTarget : public DescribedTarget {
   PythonTarget(const nb::object& target, nb::handle owner)
       : DescribedTarget(nb::cast<std::string>(target.attr("description"))),
         answer_(target.attr("answer")),
+        copies_(!target.attr("device").is_none()),
         owner_(owner) {}
 
   Answer run(const Call& call) const override {
+    Answer answer = answer_of(call);
+    if (answer == std::unexpected(kGpuLost)) throw GpuFault(*call.remark);
+    return answer;
+  }
+
+ private:
+  Answer answer_of(const Call& call) const {
     const nb::gil_scoped_acquire gil;
     try {
       auto [code, remark, shape] = nb::cast<std::tuple<int, std::string, Dims>>(ask(call));
@@ -46,7 +56,19 @@ class PythonTarget : public DescribedTarget {
     }
   }
 
- private:
+  /// The bytes of each input, with its guards.
+  nb::list guarded_inputs(const Call& call) const {
+    nb::list buffers;
+    for (std::size_t at = 0; at < call.placements.size(); ++at) {
+      const Placement& placement = call.placements[at];
+      auto* first = static_cast<std::uint8_t*>(const_cast<void*>(call.inputs.address(at)));
+      const std::size_t size = placement.before + placement.bytes + placement.after;
+      buffers.append(nb::ndarray<nb::numpy, std::uint8_t>(first - placement.before, {size}, owner_)
+                         .cast(nb::rv_policy::reference));
+    }
+    return buffers;
+  }
+
   nb::object ask(const Call& call) const {
     nb::list tensors;
     for (std::size_t at = 0; at < call.request.inputs.size(); ++at) {
@@ -58,10 +80,11 @@ class PythonTarget : public DescribedTarget {
                                                     contiguous_strides(*call.shape), owner_)
                                          : nb::none();
     return answer_(std::string(call.request.op->name()), tensors, arguments_of(call.request),
-                   output);
+                   output, copies_ ? guarded_inputs(call) : nb::list());
   }
 
   nb::object answer_;
+  bool copies_;
   nb::handle owner_;
 };
 

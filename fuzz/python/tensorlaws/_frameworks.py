@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tensorlaws._device import TorchDevice
+
 FRAMEWORKS = ("numpy", "torch", "jax")
 
 
@@ -43,7 +45,7 @@ def _converter(library: ModuleType, device: str) -> Callable[[NDArray[Any]], Any
         if device == "cpu":
             return lambda array: library.from_numpy(array)
         library.zeros(1, device=device).cpu()
-        return lambda array: library.from_numpy(array).to(device)
+        return TorchDevice(library, device)
     platform, _, number = device.partition(":")
     place = library.devices(platform)[int(number or 0)]
     # JAX takes arrays for constant, and the next case overwrites these.

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tensorlaws._device import TorchDevice
 from tensorlaws._frameworks import converter, to_numpy
 from tensorlaws._ops import OPS, UNARY, broadcast_first, op_named
 from tensorlaws._options import describe
@@ -17,7 +18,10 @@ from tensorlaws._options import describe
 Function = Callable[..., object]
 
 # The engine's codes for a call that gives no output.
-REFUSED, UNSUPPORTED, NO_TENSOR = -1, -2, -3
+REFUSED, UNSUPPORTED, NO_TENSOR, GPU_LOST = -1, -2, -3, -4
+
+# A code, a remark and the output's shape.
+Answer = tuple[int, str, tuple[int, ...]]
 
 SUMMED_GRADIENT = (
     "gives input_shape, as autograd does, but this op is not yet summed over broadcast batches; "
@@ -45,8 +49,10 @@ class Call(NamedTuple):
 
 
 class Target:
-    def __init__(self, description: dict[str, Any]) -> None:
+    def __init__(self, description: dict[str, Any], framework: str, device: str) -> None:
         self.description = json.dumps(description, default=int)
+        self.convert = converter(framework, device)
+        self.device = self.convert if isinstance(self.convert, TorchDevice) else None
 
     def compute(self, call: Call, has_shape: bool) -> object:
         """Without a shape, the request is one to refuse."""
@@ -58,12 +64,26 @@ class Target:
         tensors: list[NDArray[Any]],
         arguments: dict[str, Any],
         output: NDArray[Any] | None,
-    ) -> tuple[int, str, tuple[int, ...]]:
-        """A code, a remark and the output's shape."""
+        guarded: list[NDArray[np.uint8]],
+    ) -> Answer:
+        """`guarded` has each input's memory, if there is a device to copy it to."""
+        call = Call(op, tensors, arguments)
+        if self.device is None:
+            return self._answer(call, output)
+        try:
+            if not self.device.send(guarded, output):
+                return UNSUPPORTED, "the GPU has too little memory", ()
+            answer = self._answer(call, output)
+            self.device.bring_back()
+        except RuntimeError as error:
+            return GPU_LOST, _one_line(error), ()
+        return answer
+
+    def _answer(self, call: Call, output: NDArray[Any] | None) -> Answer:
         try:
             # Infinities and NaN are among the cases, and a warning of them may be set to raise.
             with np.errstate(all="ignore"):
-                result = self.compute(Call(op, tensors, arguments), output is not None)
+                result = self.compute(call, output is not None)
         except Unsupported as reason:
             return UNSUPPORTED, _one_line(reason), ()
         except Exception as error:
@@ -79,7 +99,7 @@ class Target:
             return REFUSED, _raised(error), ()
         if output is not None and array.shape == output.shape:
             np.copyto(output, array)
-        elif output is not None and array.shape == arguments.get("input_shape"):
+        elif output is not None and array.shape == call.arguments.get("input_shape"):
             return NO_TENSOR, SUMMED_GRADIENT, ()
         return 0, "", array.shape
 
@@ -88,9 +108,9 @@ class FunctionTarget(Target):
     def __init__(self, function: Function, name: str, options: dict[str, Any]) -> None:
         if not callable(function):
             raise TypeError(f"expected a function to test, not {type(function).__name__}")
-        super().__init__(describe(name, {"op": list(OPS)} | options))
+        description = describe(name, {"op": list(OPS)} | options)
+        super().__init__(description, options.get("framework", "numpy"), options.get("device", "cpu"))
         self.function = function
-        self.convert = converter(options.get("framework", "numpy"), options.get("device", "cpu"))
         # Our own kernels take both tensors, and their signatures do not say so.
         is_ours = getattr(function, "__module__", None) == "tensorlaws.kernels"
         self.unary = _takes(function, 1) is not False and not is_ours

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tensorlaws import _engine
-from tensorlaws._frameworks import converter, import_library
+from tensorlaws._frameworks import import_library
 from tensorlaws._ops import OPS, UNARY
 from tensorlaws._options import describe
 from tensorlaws._target import Call, Function, Target, Unsupported
@@ -164,9 +164,12 @@ class AdapterTarget(Target):
         library, *_ = (
             import_library(name, adapter.module) for name in (adapter.module, *adapter.needs)
         )
+        device = options.get("device", "cpu")
+        # A GPU's kernel can refuse an entry only by an assertion, which ends the process's use of it.
+        refusals = [name for name in adapter.refusals if device == "cpu" or name != "OutOfRange"]
         declared = {
             "op": list(OPS),
-            "refusals": adapter.refusals,
+            "refusals": refusals,
             "strided": adapter.strided,
             "reuse": adapter.reuse,
         }
@@ -174,9 +177,8 @@ class AdapterTarget(Target):
         description["allowances"] += [
             {"name": allowance.name, "ops": allowance.ops} for allowance in adapter.allowances
         ]
-        super().__init__(description)
+        super().__init__(description, adapter.framework, device)
         self.adapter = adapter
-        self.convert = converter(adapter.framework, options.get("device", "cpu"))
         self.kernels: dict[str, Function] = {}
         self.differences = {
             op: [one for one in (*SHARED_DIFFERENCES, *adapter.differences) if op in one.ops]

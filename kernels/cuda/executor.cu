@@ -1,0 +1,66 @@
+#include <cstdint>
+
+#include "cuda/ops.h"
+#include "tensorlaws/cuda.h"
+
+namespace tensorlaws::kernels {
+namespace internal::gpu {
+namespace {
+
+struct DestroyPool {
+  /// A destructor has nobody to tell. A device's fault shows again in the caller's next call.
+  void operator()(cudaMemPool_t pool) const { std::ignore = cudaMemPoolDestroy(pool); }
+};
+
+using Pool = std::unique_ptr<std::remove_pointer_t<cudaMemPool_t>, DestroyPool>;
+
+/// The device's own pool would give its memory back at every wait, and take it again for each op.
+Pool make_pool() {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  check(cudaGetDevice(&properties.location.id), "find a device");
+  cudaMemPool_t made = nullptr;
+  check(cudaMemPoolCreate(&made, &properties), "make a memory pool");
+  Pool pool(made);
+  std::uint64_t kept = UINT64_MAX;
+  check(cudaMemPoolSetAttribute(made, cudaMemPoolAttrReleaseThreshold, &kept),
+        "set up a memory pool");
+  return pool;
+}
+
+class CudaExecutor : public Executor, Device {
+ public:
+  explicit CudaExecutor(cudaStream_t stream) : queue_{stream, pool_.get()} {}
+
+  int threads() const override { return 1; }
+
+  void run(int64_t pieces, const std::function<void(int64_t)>& piece) override {
+    for (int64_t at = 0; at < pieces; ++at) piece(at);
+  }
+
+  Device* internal_device() override { return this; }
+
+ private:
+  bool all_below(const Entries& entries, int64_t extent) override {
+    return gpu::all_below(queue_, entries, extent);
+  }
+
+  void write(const Work& work, const WriteRanges& write_ranges) override {
+    std::visit([&](const auto& one) { gpu::write(queue_, one, write_ranges); }, work);
+  }
+
+  void clear(std::span<float> out) override { queue_.clear(out.data(), out.size_bytes()); }
+
+  Pool pool_ = make_pool();
+  Queue queue_;
+};
+
+}  // namespace
+}  // namespace internal::gpu
+
+std::unique_ptr<Executor> make_cuda_executor(CUstream_st* stream) {
+  return std::make_unique<internal::gpu::CudaExecutor>(stream);
+}
+
+}  // namespace tensorlaws::kernels

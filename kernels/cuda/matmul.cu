@@ -1,0 +1,133 @@
+// All the products: which tile a shape takes, and how a range is cut into whole products.
+#include "cuda/ops.h"
+#include "cuda/product_tile.h"
+
+namespace tensorlaws::kernels::internal::gpu {
+namespace {
+
+using Large = Tile<128, 128, 8, 8>;
+using Medium = Tile<64, 64, 16, 4>;
+using Small = Tile<32, 32, 32, 2>;
+using Flat = Tile<kThin, 32, 64, 1>;
+using Tall = Tile<32, kThin, 64, 1>;
+
+struct MultipliedCells {
+  static constexpr bool kFolds = true;
+
+  Lines left;
+  Lines right;
+  int64_t terms;
+  Walk<2> walk;
+
+  template <int kWidth>
+  __device__ Words<1> at(int64_t cell) const {
+    const Walk<2>::Positions first = walk.at(cell);
+    float sum = 0;
+#pragma unroll 8
+    for (int64_t term = 0; term < terms; ++term) {
+      sum = __fadd_rn(sum, __fmul_rn(left.words[first[0] + term * left.term_step],
+                                     right.words[first[1] + term * right.term_step]));
+    }
+    return {sum};
+  }
+};
+
+MultipliedCells cells_of(const ProductWork& work) {
+  return {work.left.lines, work.right.lines, work.terms,
+          Walk<2>({{{work.columns, {0, work.right.lines.line_step}},
+                    {work.rows, {work.left.lines.line_step, 0}},
+                    {work.inner_batches, {work.left.inner_step, work.right.inner_step}},
+                    {work.outer_batches, {work.left.outer_step, work.right.outer_step}}}})};
+}
+
+template <class Shape>
+int64_t tiles_in_a_batch(const ProductWork& work) {
+  return ceil_div(work.rows, Shape::kRows) * ceil_div(work.columns, Shape::kColumns);
+}
+
+template <class Shape>
+Walk<5> corners_of(const ProductWork& work) {
+  const BatchedLines& left = work.left;
+  const BatchedLines& right = work.right;
+  const int64_t batch = work.rows * work.columns;
+  return Walk<5>(
+      {{{ceil_div(work.columns, Shape::kColumns),
+         {0, Shape::kColumns * right.lines.line_step, Shape::kColumns, 0, Shape::kColumns}},
+        {ceil_div(work.rows, Shape::kRows),
+         {Shape::kRows * left.lines.line_step, 0, Shape::kRows * work.columns, Shape::kRows, 0}},
+        {work.inner_batches, {left.inner_step, right.inner_step, batch, 0, 0}},
+        {work.outer_batches,
+         {left.outer_step, right.outer_step, work.inner_batches * batch, 0, 0}}}});
+}
+
+template <class Shape>
+void launch_tiles(const Queue& queue, const ProductWork& work, Interval batches, float* out) {
+  const int64_t each = tiles_in_a_batch<Shape>(work);
+  const TiledProduct product{.left = work.left.lines,
+                             .right = work.right.lines,
+                             .rows = work.rows,
+                             .columns = work.columns,
+                             .terms = work.terms,
+                             .out = out,
+                             .first_cell = batches.begin * work.rows * work.columns,
+                             .tiles = {batches.begin * each, batches.end * each},
+                             .corners = corners_of<Shape>(work)};
+  void (*const kernels[2][2])(TiledProduct) = {
+      {multiply_tiles<Shape, false, false>, multiply_tiles<Shape, false, true>},
+      {multiply_tiles<Shape, true, false>, multiply_tiles<Shape, true, true>}};
+  queue.launch(kernels[product.left.term_step == 1][product.right.term_step == 1],
+               product.tiles.size(), product);
+}
+
+/// Whether such tiles are over half full each way, and enough to fill a GPU.
+template <class Shape>
+bool suits(const ProductWork& work, Interval batches) {
+  return 2 * work.rows > Shape::kRows && 2 * work.columns > Shape::kColumns &&
+         batches.size() * tiles_in_a_batch<Shape>(work) >= kTilesToFill;
+}
+
+void write_batches(const Queue& queue, const ProductWork& work, Interval batches, float* out) {
+  if (work.rows <= kThin) return launch_tiles<Flat>(queue, work, batches, out);
+  if (work.columns <= kThin) return launch_tiles<Tall>(queue, work, batches, out);
+  if (suits<Large>(work, batches)) return launch_tiles<Large>(queue, work, batches, out);
+  if (suits<Medium>(work, batches)) return launch_tiles<Medium>(queue, work, batches, out);
+  launch_tiles<Small>(queue, work, batches, out);
+}
+
+/// A rectangle is one row or whole rows, so it lies in memory as a product of its own does.
+void write_part(const Queue& queue, const ProductWork& work, int64_t batch,
+                const Rectangle& cells) {
+  const ProductWork part{.left = {work.in_batch(work.left, batch).from(cells.row, 0), 0, 0},
+                         .right = {work.in_batch(work.right, batch).from(cells.column, 0), 0, 0},
+                         .outer_batches = 1,
+                         .inner_batches = 1,
+                         .rows = cells.rows,
+                         .columns = cells.columns,
+                         .terms = work.terms};
+  write_batches(queue, part, {0, 1}, cells.out);
+}
+
+void write_range(const Queue& queue, const ProductWork& work, const Range& range) {
+  const int64_t batch = work.rows * work.columns;
+  if (work.terms == 0) return queue.clear(range);
+  if (std::min(batch, range.end - range.begin) < kLeastTiledCells ||
+      work.terms < kLeastTiledTerms) {
+    return write_cells(queue, cells_of(work), range);
+  }
+  // The output as a matrix with a row for each batch.
+  for_each_rectangle(range, batch, {}, [&](const Rectangle& some) {
+    if (some.columns == batch) {
+      return write_batches(queue, work, {some.row, some.row + some.rows}, some.out);
+    }
+    for_each_rectangle({some.column, some.column + some.columns, some.out}, work.columns, {},
+                       [&](const Rectangle& cells) { write_part(queue, work, some.row, cells); });
+  });
+}
+
+}  // namespace
+
+void write(const Queue& queue, const ProductWork& work, const WriteRanges& write_ranges) {
+  write_ranges([&](const Range& range) { write_range(queue, work, range); });
+}
+
+}  // namespace tensorlaws::kernels::internal::gpu

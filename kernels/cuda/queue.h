@@ -1,0 +1,82 @@
+// The checked CUDA calls through which every kernel reaches its stream.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+#include <type_traits>
+
+#include "cuda/tuning.h"
+#include "plan/range.h"
+
+namespace tensorlaws::kernels::internal::gpu {
+
+inline void check(cudaError_t status, const char* doing) {
+  if (status == cudaSuccess) return;
+  throw std::runtime_error(std::string("tensorlaws: CUDA failed to ") + doing + ": " +
+                           cudaGetErrorString(status));
+}
+
+struct Queue {
+  cudaStream_t stream;
+  cudaMemPool_t pool;
+
+  /// The kernel must go round with `first_share` and `next_share`.
+  template <class... Parameters>
+  void launch(void (*kernel)(Parameters...), int64_t shares,
+              std::type_identity_t<Parameters>... arguments) const {
+    cudaLaunchConfig_t config{};
+    config.gridDim = dim3(static_cast<unsigned>(std::min(shares, kMostBlocks)));
+    config.blockDim = dim3(kThreads);
+    config.stream = stream;
+    check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+  }
+
+  void clear(void* memory, std::size_t bytes) const {
+    check(cudaMemsetAsync(memory, 0, bytes, stream), "clear memory");
+  }
+
+  void clear(const Range& range) const {
+    clear(range.out, (range.end - range.begin) * sizeof(float));
+  }
+
+  /// The memory is there for what `use` queues. It is aligned to 256 bytes.
+  template <class Use>
+  void with_scratch(std::size_t bytes, const Use& use) const {
+    void* scratch = nullptr;
+    check(cudaMallocFromPoolAsync(&scratch, bytes, pool, stream), "allocate scratch");
+    try {
+      use(static_cast<std::byte*>(scratch));
+    } catch (...) {
+      std::ignore = cudaFreeAsync(scratch, stream);  // The first error is the one to tell.
+      throw;
+    }
+    check(cudaFreeAsync(scratch, stream), "free scratch");
+  }
+};
+
+/// A block's shares of a launch. One axis of the grid counts them, since the others end at 65,535.
+__device__ inline int64_t first_share() { return blockIdx.x; }
+__device__ inline int64_t next_share(int64_t share) { return share + gridDim.x; }
+
+__device__ inline int thread_number() { return static_cast<int>(threadIdx.x); }
+
+template <class Visit>
+__global__ void __launch_bounds__(kThreads) visit_each(int64_t count, Visit visit) {
+  for (int64_t share = first_share(); share * kThreads < count; share = next_share(share)) {
+    const int64_t at = share * kThreads + thread_number();
+    if (at < count) visit(at);
+  }
+}
+
+/// Calls `visit` on the device with each of 0 to `count` - 1. There must be one.
+template <class Visit>
+void for_each(const Queue& queue, int64_t count, const Visit& visit) {
+  queue.launch(visit_each<Visit>, ceil_div(count, kThreads), count, visit);
+}
+
+}  // namespace tensorlaws::kernels::internal::gpu

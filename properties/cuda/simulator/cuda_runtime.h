@@ -1,0 +1,103 @@
+// As much of CUDA as we use, for a C++ compiler, so that the very kernels run without a GPU.
+//
+// It shows wrong positions, missing barriers, misaligned loads, stray accesses, a missing wait and
+// the host's touching of device memory. It shows nothing of nvcc's code or of the real driver.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <functional>
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
+#define __global__
+#define __device__
+#define __launch_bounds__(...)
+// One block runs at a time.
+#define __shared__ static
+
+void __syncthreads();
+
+inline float __fadd_rn(float a, float b) { return a + b; }
+inline float __fsub_rn(float a, float b) { return a - b; }
+inline float __fmul_rn(float a, float b) { return a * b; }
+inline float __fdiv_rn(float a, float b) { return a / b; }
+inline unsigned __float_as_uint(float word) { return std::bit_cast<unsigned>(word); }
+inline float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
+// NOLINTEND(bugprone-reserved-identifier)
+
+/// These hide the C library's from the kernels. They are as far from its results as CUDA's may be,
+/// and always towards the nearest border between two floats.
+namespace tensorlaws::kernels {
+double exp(double x);
+double log(double x);
+}  // namespace tensorlaws::kernels
+
+struct dim3 {
+  dim3(unsigned across = 1, unsigned down = 1, unsigned deep = 1) : x(across), y(down), z(deep) {}
+
+  unsigned x;
+  unsigned y;
+  unsigned z;
+};
+
+extern dim3 threadIdx, blockIdx, blockDim, gridDim;
+
+/// So a call that is not checked does not compile.
+enum [[nodiscard]] cudaError_t { cudaSuccess, cudaErrorInvalidValue, cudaErrorIllegalAddress };
+enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
+enum { cudaStreamNonBlocking = 1 };
+enum {
+  cudaMemAllocationTypePinned = 1,
+  cudaMemLocationTypeDevice,
+  cudaMemPoolAttrReleaseThreshold
+};
+
+using cudaStream_t = struct CUstream_st*;
+using cudaMemPool_t = struct CUmemPoolHandle_st*;
+
+struct cudaMemLocation {
+  int type;
+  int id;
+};
+
+struct cudaMemPoolProps {
+  int allocType;
+  cudaMemLocation location;
+};
+
+struct cudaLaunchConfig_t {
+  dim3 gridDim;
+  dim3 blockDim;
+  std::size_t dynamicSmemBytes;
+  cudaStream_t stream;
+};
+
+const char* cudaGetErrorString(cudaError_t status);
+cudaError_t cudaGetDevice(int* number);
+cudaError_t cudaSetDevice(int number);
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
+cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaDeviceSynchronize();
+cudaError_t cudaMemsetAsync(void* memory, int byte, std::size_t bytes, cudaStream_t stream);
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream);
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties);
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, int attribute, void* value);
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool);
+cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t stream);
+cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream);
+
+namespace simulator {
+
+/// Nothing that is queued runs before somebody waits for its stream.
+cudaError_t queue(cudaStream_t stream, std::function<void()> work);
+cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> thread);
+
+}  // namespace simulator
+
+template <class... Parameters, class... Arguments>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
+                               const Arguments&... arguments) {
+  return simulator::launch(*config, [=] { kernel(arguments...); });
+}

@@ -1,0 +1,99 @@
+// The target `cuda` and plug-ins on a GPU, as a user runs them.
+#include <fmt/format.h>
+#include <tensorlaws/check.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cuda/gpu.h"
+#include "support/text.h"
+#include "testing/catch.h"
+
+namespace tensorlaws::testing {
+namespace {
+
+constexpr std::string_view kMishaps = "properties/cuda/libraries/mishaps.cu";
+
+TEST_CASE("without a GPU its targets give status 2 and say why") {
+  const Shell shell;
+  shell.write("mine.c", R"(#include <tensorlaws/plugin.h>
+const char* tensorlaws_describe(void) { return "{\"ops\": [\"add\"], \"device\": \"cuda\"}"; }
+int tensorlaws_run(const tensorlaws_call* call) { return 0; })");
+  const std::string root = quote_for_shell(TENSORLAWS_SOURCE);
+  shell.expect(0, fmt::format("cc -shared -fPIC -I {}/fuzz/include mine.c -o mine.so", root));
+  for (const std::string_view target : {"cuda", "./mine.so"}) {
+    for (const std::string& command :
+         {std::string("check"), "replay " + root + "/corpus", std::string("fuzz --dir night")}) {
+      const Outcome outcome = shell.expect(
+          2, fmt::format("LD_LIBRARY_PATH= CUDA_VISIBLE_DEVICES= tensorlaws {} --target {}",
+                         command, target));
+      CHECK(outcome.err.contains("the target needs a GPU"));
+      CHECK(outcome.out.empty());
+    }
+  }
+  CHECK(!std::filesystem::exists(shell.path("night")));
+}
+
+TEST_CASE("a device that is neither cpu nor cuda is refused") {
+  const CheckResult result = check_kernel(R"({"ops": ["add"], "device": "gpu"})",
+                                          [](const tensorlaws_call&) { return 0; });
+  CHECK(result.status == 2);
+  CHECK(result.report.contains(R"(expected "cpu" or "cuda")"));
+}
+
+TEST_CASE("the target cuda works with check and replay and fuzz", "[gpu]") {
+  const GpuShell shell;
+  shell.expect(0, "tensorlaws check --target cuda --timeout 10m --cases 500 --json r.json");
+  CHECK(shell.read_json("r.json")["cases"] == 500);
+  // The witnesses have the words at which CUDA's exp and log may round otherwise.
+  shell.expect(0, fmt::format("tensorlaws replay --timeout 10m --target cuda {}/corpus",
+                              quote_for_shell(TENSORLAWS_SOURCE)));
+  const Outcome fuzzed =
+      shell.expect(0, "tensorlaws fuzz --timeout 10m --target cuda --dir night --time 3s");
+  CHECK(fuzzed.out.contains("no coverage guidance"));
+}
+
+TEST_CASE("the GPU gives the digest of the CPU", "[gpu]") {
+  CHECK(GpuShell().expect(0, "digest --cuda 300").out.contains(" cuda\n"));
+}
+
+TEST_CASE("the example plug-in passes on a GPU", "[gpu]") {
+  const GpuShell shell;
+  shell.build_plugin("fuzz/examples/matmul.cu");
+  shell.expect(0, "tensorlaws check --target ./mine.so --cases 300");
+}
+
+TEST_CASE("each mishap on a GPU is a shrunk finding and the run goes on", "[gpu]") {
+  const GpuShell shell;
+  shell.build_plugin(kMishaps);
+  const auto check = [&](int status, std::string_view mode) {
+    return shell
+        .expect(status,
+                fmt::format("MODE={} tensorlaws check --target ./mine.so --cases 300 --json r.json",
+                            mode))
+        .out;
+  };
+  check(0, "none");
+  check(0, "default-stream");
+  for (const auto& [mode, message] : std::map<std::string, std::string>{
+           {"reads-past", "the GPU failed: an illegal memory access"},
+           {"writes-past", "position 21 of the output was written"},
+           {"changes-input", "position 0 of input was changed"},
+           {"stops-short", "was not written"},
+           {"reads-on-host", "Segmentation fault"}}) {
+    const std::string out = check(1, mode);
+    CAPTURE(mode, out);
+    CHECK(out.contains("FAIL  reshape  input [21]"));
+    CHECK(out.contains(message));
+    CHECK(shell.read_json("r.json")["cases"] == 300);
+  }
+}
+
+TEST_CASE("a case that the GPU has no room for is skipped and counted") {
+  const GpuShell shell;
+  const Outcome outcome = shell.expect(
+      0, "SIMULATED_GPU_BYTES=65536 tensorlaws check --target cuda --timeout 10m --cases 500");
+  CHECK(outcome.out.contains("the GPU has too little memory"));
+}
+
+}  // namespace
+}  // namespace tensorlaws::testing
