@@ -112,8 +112,11 @@ void add_jobs(CLI::App& command, RunSettings& settings) {
   settings.jobs = usable_cores();
   add_natural(
       command, "--jobs", 1, kMaxJobs,
-      [&settings](std::uint64_t jobs) { settings.jobs = static_cast<int>(jobs); },
-      "Cases to run at once (default: one for each core)");
+      [&settings](std::uint64_t jobs) {
+        settings.jobs = static_cast<int>(jobs);
+        settings.has_default_jobs = false;
+      },
+      "Cases to run at once (default: one for each core, and at most 4 on a GPU)");
 }
 
 void Reports::add_to(CLI::App& command) {

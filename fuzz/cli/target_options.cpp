@@ -70,6 +70,7 @@ void prepare_target(RunSettings& settings) {
   if (!settings.worker.host) hand_over_if_python(settings.worker.target);
   catch_interrupts();
   settings.declaration = ask_declaration(settings.worker);
+  if (settings.has_default_jobs && settings.uses_gpu()) settings.jobs = std::min(settings.jobs, 4);
   // A call may compile first, and a host gets no second try.
   const bool is_default = settings.effort.time_per_step != Seconds::zero();
   if (is_default && (settings.worker.host || settings.declaration.reuse > 1)) {

@@ -1,5 +1,5 @@
 // A whole plug-in on a GPU: the product of two matrices.
-//   nvcc -O2 -shared -Xcompiler -fPIC -I fuzz/include fuzz/examples/matmul.cu -o matmul.so
+//   nvcc -O2 -arch=native -shared -Xcompiler -fPIC -I ../include matmul.cu -o matmul.so
 #include <cuda_runtime.h>
 #include <tensorlaws/plugin.h>
 

@@ -11,7 +11,8 @@ import tensorlaws
 SIDE = 32
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+# Otherwise it is compiled anew for each alignment, and for sizes of 1 or multiples of 16.
+@triton.jit(do_not_specialize=["a", "b", "c", "m", "k", "n"])  # type: ignore[untyped-decorator]
 def multiply(
     a: tl.tensor,
     b: tl.tensor,
@@ -47,6 +48,6 @@ if __name__ == "__main__":
     device = sys.argv[1] if len(sys.argv) > 1 else "cuda"
     print(
         tensorlaws.check(
-            matmul, op="matmul", framework="torch", device=device, rank=2, min_extent=1, time=20
+            matmul, op="matmul", framework="torch", device=device, rank=2, min_extent=1, cases=500
         )
     )

@@ -15,6 +15,9 @@ struct GpuFault : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Why a case is skipped.
+inline constexpr const char* kNoRoomOnGpu = "the GPU has too little memory";
+
 /// Its functions throw GpuFault.
 class Gpu {
  public:

@@ -28,7 +28,7 @@ class FencedBlock : public Gpu::Block {
  public:
   FencedBlock(std::size_t bytes, std::size_t page)
       : page_(page), size_((bytes + page - 1) / page * page) {
-    check(cuMemAddressReserve(&reserved_, page_ + size_ + page_, 0, 0, 0));
+    check(cuMemAddressReserve(&reserved_, page_ + size_ + page_, page_, 0, 0));
   }
   FencedBlock(const FencedBlock&) = delete;
   FencedBlock& operator=(const FencedBlock&) = delete;

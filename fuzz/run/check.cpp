@@ -103,7 +103,8 @@ class Checker {
       effort.repeats_hangs = !hung_.contains(request.op);
       effort.avoided = avoided_;
     }
-    if (!effort.repeats_hangs) effort.timeout = std::min(effort.timeout, kTimeoutAfterHang);
+    if (!effort.repeats_hangs)
+      effort.timeout = std::min(effort.timeout, settings_.hurried(kTimeoutAfterHang));
     Verdict verdict = judge(request, runner, effort);
     pacer_.note(*request.op, verdict);
 

@@ -34,7 +34,8 @@ Case shrink_with(const Reported& reported, const RunSettings& settings, bool new
   effort.steps = std::min(effort.steps, Effort().steps);
   effort.diagnoses = false;
   // Each candidate that still hangs takes the whole timeout. The result is held to the real one.
-  if (kind == Kind::Hang) effort.timeout = std::min(effort.timeout, Seconds(0.03));
+  if (kind == Kind::Hang)
+    effort.timeout = std::min(effort.timeout, settings.hurried(Seconds(0.03)));
   // Filling gigabytes takes seconds too, so the first, quick search stops sooner.
   WorkerCommand worker = settings.worker;
   if (kind == Kind::Memory && !new_processes) worker.memory_limit /= 16;
@@ -46,7 +47,8 @@ Case shrink_with(const Reported& reported, const RunSettings& settings, bool new
     if (verdict.finding && verdict.sampled) effort = brief;
     runner.retire();
   }
-  const auto end = std::chrono::steady_clock::now() + kMostTimeToShrink;
+  const auto end =
+      std::chrono::steady_clock::now() + kMostTimeToShrink * (settings.uses_gpu() ? 10 : 1);
   return shrink(reported.failing, [&](const Case& candidate) {
     if (!settings.declaration.built_in && std::chrono::steady_clock::now() > end) return false;
     if (new_processes) runner.retire();

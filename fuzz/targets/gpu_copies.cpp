@@ -1,16 +1,29 @@
 #include "targets/gpu_copies.h"
 
 namespace tensorlaws {
+namespace {
+
+/// Blocks for regions up to this size stay, so that addresses repeat from call to call.
+constexpr std::uint64_t kMostKept = 4 << 20;
+
+/// The bytes of the region that have a copy. A large region may be half empty.
+std::pair<std::uint64_t, std::uint64_t> copied_part(const Placement& placement) {
+  constexpr std::uint64_t kPage = 4096;
+  if (placement.region.bytes <= kMostKept) return {0, placement.region.bytes};
+  const std::uint64_t end = placement.start + placement.bytes + placement.after;
+  return {(placement.start - placement.before) / kPage * kPage, (end + kPage - 1) / kPage * kPage};
+}
+
+}  // namespace
 
 bool GpuCopies::send() {
-  // Small blocks stay, so that addresses repeat from call to call.
-  constexpr std::uint64_t kMostKept = 4 << 20;
   static Blocks& kept = *new Blocks;
   for (const Placement& placement : step_.buffers()) {
     const std::pair key(placement.region.offset, placement.region.bytes);
     std::shared_ptr<Gpu::Block>& block =
-        placement.region.bytes <= kMostKept ? kept[key] : blocks_[key];
-    if (!block) block = the_gpu().allocate(placement.region.bytes);
+        (placement.region.bytes <= kMostKept ? kept : blocks_)[key];
+    const auto [begin, end] = copied_part(placement);
+    if (!block) block = the_gpu().allocate(end - begin);
     if (!block) return false;
     blocks_[key] = block;
   }
@@ -24,9 +37,10 @@ bool GpuCopies::send() {
 std::byte* GpuCopies::address_of(const Placement& placement) const {
   const Region& region = placement.region;
   const std::span<std::byte> block = blocks_.at({region.offset, region.bytes})->bytes();
-  // A GPU's pages are larger, so a region can touch only one end of its block.
+  // A GPU's pages are larger, so a buffer can touch only one end of its block.
   const bool starts_at_fence = placement.before == 0;
-  return (starts_at_fence ? block : block.last(region.bytes)).data() + placement.start;
+  const auto [begin, end] = copied_part(placement);
+  return (starts_at_fence ? block : block.last(end - begin)).data() + (placement.start - begin);
 }
 
 void GpuCopies::bring_back() const {

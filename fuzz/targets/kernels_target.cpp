@@ -54,7 +54,7 @@ CudaTarget::CudaTarget() : declaration_(built_in_declaration()) {
   declaration_.int32_entries = true;
 }
 
-Answer CudaTarget::run(const Call& call) const {
+Answer CudaTarget::run(const Call& call) const try {
   OrderedOnGpu executor(call.executor);
   KernelInputs inputs = call.inputs;
   inputs.reader = &executor;
@@ -65,6 +65,10 @@ Answer CudaTarget::run(const Call& call) const {
              {.splits = call.request.schedule.splits, .executor = &executor});
   }
   return answer;
+} catch (const std::bad_alloc&) {
+  // Other programs share the GPU, so this says nothing of the kernels.
+  *call.remark = kNoRoomOnGpu;
+  return std::unexpected(kUnsupported);
 }
 
 Answer answer_of(const kernels::Plan& plan) {

@@ -97,7 +97,7 @@ StepResult perform_step(const Target& target, TensorMemory& memory, const Batch&
     return call_at([&](const Placement& at) { return memory.address_of(at.region) + at.start; });
   }
   GpuCopies copies(memory, step);
-  if (!copies.send()) return {std::unexpected(kUnsupported), 0, "the GPU has too little memory"};
+  if (!copies.send()) return {std::unexpected(kUnsupported), 0, kNoRoomOnGpu};
   StepResult result = call_at([&](const Placement& at) { return copies.address_of(at); });
   copies.bring_back();
   return result;

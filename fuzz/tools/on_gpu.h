@@ -32,7 +32,7 @@ class PlanOnGpu {
   template <class T>
   std::span<T> allocate(std::size_t count) {
     const auto& block = blocks_.emplace_back(the_gpu().allocate((count + 1) * sizeof(T)));
-    if (!block) throw UserError("the GPU has too little memory");
+    if (!block) throw UserError("{}", kNoRoomOnGpu);
     return {reinterpret_cast<T*>(block->bytes().last(count * sizeof(T)).data()), count};
   }
 

@@ -23,9 +23,17 @@ inline bool is_aligned_for_fours(const float* words) {
   return reinterpret_cast<std::uintptr_t>(words) % alignof(Words<4>) == 0;
 }
 
+/// These two name a reference, whose alignment UndefinedBehaviorSanitizer checks in the tests.
 template <int kWidth>
 __device__ Words<kWidth> load(const float* words) {
-  return *reinterpret_cast<const Words<kWidth>*>(words);
+  const Words<kWidth>& place = *reinterpret_cast<const Words<kWidth>*>(words);
+  return place;
+}
+
+template <int kWidth>
+__device__ void store(const Words<kWidth>& words, float* to) {
+  Words<kWidth>& place = *reinterpret_cast<Words<kWidth>*>(to);
+  place = words;
 }
 
 /// Along an axis. Several words need its step to be 0 or 1.
@@ -43,17 +51,18 @@ __global__ void __launch_bounds__(kThreads) write_each_cell(Cells cells, Range r
   const int64_t size = range.end - range.begin;
   for (int64_t share = first_share(); share * kTurns * kTurn < size; share = next_share(share)) {
     const int64_t first = share * kTurns * kTurn + thread_number() * kWidth;
-    // All loads are under way before the first store has to wait for one.
-    Words<kWidth> words[kTurns]{};
+    if (first >= size) return;
+    // With no store or branch between them, the turns' loads can be under way together.
+    Words<kWidth> words[kTurns];
 #pragma unroll
     for (int turn = 0; turn < kTurns; ++turn) {
       const int64_t at = first + turn * kTurn;
-      if (at < size) words[turn] = cells.template at<kWidth>(range.begin + at);
+      words[turn] = cells.template at<kWidth>(range.begin + (at < size ? at : first));
     }
 #pragma unroll
     for (int turn = 0; turn < kTurns; ++turn) {
       const int64_t at = first + turn * kTurn;
-      if (at < size) *reinterpret_cast<Words<kWidth>*>(range.out + at) = words[turn];
+      if (at < size) store(words[turn], range.out + at);
     }
   }
 }

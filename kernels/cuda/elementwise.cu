@@ -6,9 +6,12 @@
 namespace tensorlaws::kernels::internal::gpu {
 namespace {
 
-/// On the bits: a compiler may turn a choice between floats into a maximum, which changes a NaN.
-__device__ float kept_if(bool keeps, float word) {
-  return __uint_as_float(__float_as_uint(word) & (keeps ? ~0U : 0U));
+__device__ float kept_if(bool keeps, float word) { return keeps ? word : 0.0F; }
+
+/// On the bits. After a comparison of floats, a compiler may turn relu into a maximum, which
+/// changes a NaN.
+__device__ bool is_below_zero(float word) {
+  return __float_as_uint(word) > 0x80000000U && __float_as_uint(word) <= 0xFF800000U;
 }
 
 template <Elementwise kOperation>
@@ -20,7 +23,7 @@ __device__ float apply(const Scalars& scalars, float left, float right) {
     case Elementwise::Divide: return __fdiv_rn(left, right);
     case Elementwise::KeepLeft: break;
     case Elementwise::NegateLeft: return -left;
-    case Elementwise::ReluLeft: return kept_if(!(left < 0), left);
+    case Elementwise::ReluLeft: return kept_if(!is_below_zero(left), left);
     case Elementwise::ReluBackward: return kept_if(!(left <= 0), right);
     case Elementwise::ExpLeft: return specified_exp(left);
     case Elementwise::LogLeft: return specified_log(left);

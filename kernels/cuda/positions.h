@@ -68,6 +68,9 @@ class Walk {
 
   constexpr Positions at(int64_t turn) const {
     Positions positions{};
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#endif
     for (int axis = 0; axis < 4; ++axis) {
       if (axis > outermost_) break;
       const Division parts = axis == outermost_ ? Division{0, turn} : extents_[axis].divide(turn);

@@ -130,15 +130,16 @@ __global__ void __launch_bounds__(kThreads, 2) multiply_tiles(TiledProduct produ
     Right right(product.right, corner[1], columns);
     left.fetch(product.terms);
     right.fetch(product.terms);
-    left.store(left_panels[0]);
-    right.store(right_panels[0]);
-    __syncthreads();
 
     float sums[kOwn][kOwn]{};
     int full = 0;
     for (int64_t terms_left = product.terms; terms_left > 0; terms_left -= kTerms) {
+      left.store(left_panels[full]);
+      right.store(right_panels[full]);
+      // Before the barrier, so that the compiler cannot move these loads down to their use.
       left.fetch(terms_left - kTerms);
       right.fetch(terms_left - kTerms);
+      __syncthreads();
 #pragma unroll
       for (int term = 0; term < kTerms; ++term) {
         float lefts[kOwn];
@@ -154,10 +155,8 @@ __global__ void __launch_bounds__(kThreads, 2) multiply_tiles(TiledProduct produ
         }
       }
       full = 1 - full;
-      left.store(left_panels[full]);
-      right.store(right_panels[full]);
-      __syncthreads();
     }
+    __syncthreads();  // The next tile fills the same panels.
 
     float* out = product.out + (corner[2] - product.first_cell);
 #pragma unroll

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <new>
 #include <stdexcept>
 #include <string>
 #include <tuple>
@@ -17,6 +18,8 @@ namespace tensorlaws::kernels::internal::gpu {
 
 inline void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
+  std::ignore = cudaGetLastError();  // CUB would take it for an error of its own.
+  if (status == cudaErrorMemoryAllocation) throw std::bad_alloc();
   throw std::runtime_error(std::string("tensorlaws: CUDA failed to ") + doing + ": " +
                            cudaGetErrorString(status));
 }

@@ -66,7 +66,7 @@ void GpuShell::build_plugin(std::string_view source) const {
   const std::string root = quote_for_shell(TENSORLAWS_SOURCE);
   const std::string compiler =
       is_gpu_real()
-          ? "nvcc -Xcompiler -fPIC"
+          ? "nvcc -arch=native -Xcompiler -fPIC"
           : fmt::format("c++ -std=c++20 -fPIC -I {}/properties/cuda/simulator -x c++", root);
   const std::string libraries =
       is_gpu_real() ? ""

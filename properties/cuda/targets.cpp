@@ -93,6 +93,13 @@ TEST_CASE("a case that the GPU has no room for is skipped and counted") {
   const Outcome outcome = shell.expect(
       0, "SIMULATED_GPU_BYTES=65536 tensorlaws check --target cuda --timeout 10m --cases 500");
   CHECK(outcome.out.contains("the GPU has too little memory"));
+  // Its buffers fit, and its scratch does not.
+  shell.write("scatter.json", R"({"format": 1, "cases": [
+      {"op": "gather_backward", "dim": 0, "input_shape": [1], "inputs": [
+          {"shape": [5000], "seeded": {"function": "dense", "seed": 1}},
+          {"shape": [5000], "seeded": {"function": "uniform", "seed": 1, "bound": 1}}]}]})");
+  CHECK(shell.expect(2, "SIMULATED_GPU_BYTES=65536 tensorlaws replay scatter.json --target cuda")
+            .out.contains("the GPU has too little memory"));
 }
 
 }  // namespace

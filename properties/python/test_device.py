@@ -80,11 +80,20 @@ def test_a_write_beside_an_input_is_found(folder, device):
     assert finding_of(add, "add", device).kind == "guard"
 
 
+def test_a_lack_of_device_memory_is_a_skip(folder):
+    def add(a, b):
+        if a.numel() > 20:
+            raise torch.cuda.OutOfMemoryError("CUDA out of memory")
+        return a + b
+
+    assert "the GPU has too little memory" in check(add, "add", "cpu:0", cases=200).text
+
+
 def test_a_lost_device_is_shrunk_in_new_processes(run):
     Path("mine.py").write_text(FAULTING)
     target = "mine.py:add,op=add,framework=torch,device=cpu:0,rank=1"
     output = run(1, "tensorlaws", "check", "--target", target, "--cases=100")
-    assert "FAIL  add  [21]" in output
+    assert "FAIL  add  left [21]" in output
     assert "the GPU failed: CUDA error: an illegal memory access" in output
     assert "100 cases" in output
 

@@ -62,6 +62,9 @@ def elementwise() -> Iterator[Workload]:
     group, a = "elementwise", values(8192, 8192)
     for b in (values(8192, 8192), values(8192), values(8192, 1)):
         yield Workload(group, "add", a, b, a.shape, lambda a, b, out: torch.add(a, b, out=out))
+    # No row but the first is aligned.
+    odd, row = values(8192, 8191), values(8191)
+    yield Workload(group, "add", odd, row, odd.shape, lambda a, b, out: torch.add(a, b, out=out))
     b = values(8192, 8192)
     yield Workload(group, "divide", a, b, a.shape, lambda a, b, out: torch.div(a, b, out=out))
     yield Workload(group, "relu_left", a, a, a.shape, lambda a, _, out: torch.clamp_min(a, 0, out=out))
@@ -202,10 +205,11 @@ def main(path: str) -> int:
             print(f"| {work.op} | {shapes} | {ours * 1e6:.0f} | {ratio:.2f} | {beside} |")
     means = {group: statistics.geometric_mean(each) for group, each in ratios.items()}
     missed = [group for group, target in TARGETS.items() if means[group] < target]
-    print("\n| Group | Geometric mean | Target |\n|---|---|---|")
+    print("\n| Group | Geometric mean | Lowest | Target |\n|---|---|---|---|")
     for group, mean in means.items():
         verdict = " MISSED" if group in missed else ""
-        print(f"| {group} | {mean:.2f} | {TARGETS.get(group, 'none')}{verdict} |")
+        lowest = min(ratios[group])
+        print(f"| {group} | {mean:.2f} | {lowest:.2f} | {TARGETS.get(group, 'none')}{verdict} |")
     return 1 if missed else 0
 
 

@@ -19,19 +19,14 @@ class TorchDevice:
         # A host buffer and its copy, by the former's address.
         self.buffers: dict[int, tuple[NDArray[np.uint8], Any]] = {}
 
-    def send(self, guarded: list[NDArray[np.uint8]], output: NDArray[Any] | None) -> bool:
-        """Whether the device has room."""
+    def send(self, guarded: list[NDArray[np.uint8]], output: NDArray[Any] | None) -> None:
         self.buffers = {}
-        try:
-            for buffer in guarded:
-                self.buffers[buffer.ctypes.data] = buffer, self._aligned_copy(buffer)
-            # PyTorch's allocator tends to hand this block out next. Without it, a cell that the
-            # function leaves unwritten would hold the right word of an earlier call.
-            if output is not None:
-                self._copy(output)
-        except self.torch.cuda.OutOfMemoryError:
-            return False
-        return True
+        for buffer in guarded:
+            self.buffers[buffer.ctypes.data] = buffer, self._aligned_copy(buffer)
+        # PyTorch's allocator tends to hand this block out next. Without it, a cell that the
+        # function leaves unwritten would hold the right word of an earlier call.
+        if output is not None:
+            self._copy(output)
 
     def bring_back(self) -> None:
         """Raises if the call left the device unusable."""

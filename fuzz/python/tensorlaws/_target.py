@@ -71,13 +71,18 @@ class Target:
         if self.device is None:
             return self._answer(call, output)
         try:
-            if not self.device.send(guarded, output):
-                return UNSUPPORTED, "the GPU has too little memory", ()
+            self.device.send(guarded, output)
             answer = self._answer(call, output)
             self.device.bring_back()
         except RuntimeError as error:
-            return GPU_LOST, _one_line(error), ()
+            return self._if_no_room(error) or (GPU_LOST, _one_line(error), ())
         return answer
+
+    def _if_no_room(self, error: Exception) -> Answer | None:
+        """Other programs share a GPU, so a lack of its memory says nothing of the function."""
+        if self.device and isinstance(error, self.device.torch.cuda.OutOfMemoryError):
+            return UNSUPPORTED, "the GPU has too little memory", ()
+        return None
 
     def _answer(self, call: Call, output: NDArray[Any] | None) -> Answer:
         try:
@@ -87,7 +92,7 @@ class Target:
         except Unsupported as reason:
             return UNSUPPORTED, _one_line(reason), ()
         except Exception as error:
-            return REFUSED, _raised(error), ()
+            return self._if_no_room(error) or (REFUSED, _raised(error), ())
         try:
             array = to_numpy(result, "its result")
             if array.dtype != np.float32:

@@ -32,8 +32,6 @@ CUresult cuMemGetAllocationGranularity(std::size_t* page, const CUmemAllocationP
 CUresult cuMemAddressReserve(CUdeviceptr* start, std::size_t bytes, std::size_t alignment,
                              CUdeviceptr hint, std::uint64_t flags);
 CUresult cuMemAddressFree(CUdeviceptr start, std::size_t bytes);
-
-/// It has no more to give at once than SIMULATED_GPU_BYTES, if that variable is set.
 CUresult cuMemCreate(CUmemGenericAllocationHandle* memory, std::size_t bytes,
                      const CUmemAllocationProp* properties, std::uint64_t flags);
 CUresult cuMemRelease(CUmemGenericAllocationHandle memory);

@@ -43,7 +43,12 @@ struct dim3 {
 extern dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 /// So a call that is not checked does not compile.
-enum [[nodiscard]] cudaError_t { cudaSuccess, cudaErrorInvalidValue, cudaErrorIllegalAddress };
+enum [[nodiscard]] cudaError_t {
+  cudaSuccess,
+  cudaErrorInvalidValue,
+  cudaErrorMemoryAllocation,
+  cudaErrorIllegalAddress
+};
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
 enum { cudaStreamNonBlocking = 1 };
 enum {
@@ -73,6 +78,7 @@ struct cudaLaunchConfig_t {
 };
 
 const char* cudaGetErrorString(cudaError_t status);
+cudaError_t cudaGetLastError();
 cudaError_t cudaGetDevice(int* number);
 cudaError_t cudaSetDevice(int number);
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);

@@ -21,6 +21,12 @@ void protect_all(int access) {
   for (const auto& [start, bytes] : mapped) mprotect(reinterpret_cast<void*>(start), bytes, access);
 }
 
+/// The variable bounds each allocation.
+bool has_room_for(std::size_t bytes) {
+  const char* most = std::getenv("SIMULATED_GPU_BYTES");
+  return most == nullptr || bytes <= std::stoull(most);
+}
+
 CUresult valid_if(bool holds) { return holds ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE; }
 
 }  // namespace
@@ -64,8 +70,7 @@ CUresult cuMemAddressFree(CUdeviceptr start, std::size_t bytes) {
 
 CUresult cuMemCreate(CUmemGenericAllocationHandle* memory, std::size_t bytes,
                      const CUmemAllocationProp* /*properties*/, std::uint64_t /*flags*/) {
-  const char* most = std::getenv("SIMULATED_GPU_BYTES");
-  if (most != nullptr && bytes > std::stoull(most)) return CUDA_ERROR_OUT_OF_MEMORY;
+  if (!has_room_for(bytes)) return CUDA_ERROR_OUT_OF_MEMORY;
   *memory = bytes;
   return valid_if(bytes > 0 && bytes % kPage == 0);
 }
@@ -100,6 +105,7 @@ cudaError_t cudaMemPoolDestroy(cudaMemPool_t /*pool*/) { return cudaSuccess; }
 /// It is full of rubbish, and ends as near to an unmapped page as its alignment allows.
 cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t /*pool*/,
                                     cudaStream_t stream) {
+  if (!has_room_for(bytes)) return cudaErrorMemoryAllocation;
   constexpr std::size_t kAlignment = 256;
   const std::size_t size = (bytes / kPage + 1) * kPage;
   CUdeviceptr start = 0;

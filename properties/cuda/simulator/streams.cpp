@@ -60,6 +60,8 @@ cudaError_t cudaGetDevice(int* number) {
   return fault;
 }
 
+cudaError_t cudaGetLastError() { return fault; }
+
 cudaError_t cudaSetDevice(int /*number*/) { return fault; }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
