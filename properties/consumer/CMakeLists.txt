@@ -25,9 +25,12 @@ if(TARGET tensorlaws::cuda)
   add_executable(on_gpu on_gpu.cpp)
   target_link_libraries(on_gpu PRIVATE tensorlaws::cuda)
   add_test(NAME cuda COMMAND on_gpu)
-  set_tests_properties(cuda PROPERTIES PASS_REGULAR_EXPRESSION "CUDA failed to find a device")
+  set_tests_properties(cuda PROPERTIES PASS_REGULAR_EXPRESSION "CUDA failed to find a device"
+                       ENVIRONMENT CUDA_VISIBLE_DEVICES=)
+endif()
+if(TARGET tensorlaws::cuda AND TARGET tensorlaws::command)
   # The installed program finds its module, and gets as far as the driver.
   add_test(NAME module COMMAND tensorlaws::command check --target cuda)
-  set_tests_properties(module PROPERTIES PASS_REGULAR_EXPRESSION "driver cannot|none can be used")
-  set_tests_properties(cuda module PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=)
+  set_tests_properties(module PROPERTIES PASS_REGULAR_EXPRESSION "driver cannot|none can be used"
+                       ENVIRONMENT CUDA_VISIBLE_DEVICES=)
 endif()

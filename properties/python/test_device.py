@@ -135,7 +135,9 @@ def test_an_atomic_scatter_is_seen_not_to_repeat(folder):
         return gradient.new_zeros(input_shape).index_add_(dim, index, gradient)
 
     # A GPU's atomic addition flushes subnormals.
-    report = check(index_add, "index_select_backward", "cuda", cases=20000, allow="flush-subnormals")
+    report = check(
+        index_add, "index_select_backward", "cuda", cases=20000, allow="flush-subnormals"
+    )
     assert "the same call twice gave different words" in report.text
 
 

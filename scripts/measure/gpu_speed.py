@@ -15,12 +15,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import torch
+from torch import Tensor
 
 DEVICE = "cuda"
 ROUNDS, CALLS = 9, 10
 TARGETS = {"large products": 0.5, "elementwise": 0.9, "copies": 0.9, "scatters": 1.5}
-
-Tensor = torch.Tensor
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,9 @@ def elementwise() -> Iterator[Workload]:
     yield Workload(group, "add", odd, row, odd.shape, lambda a, b, out: torch.add(a, b, out=out))
     b = values(8192, 8192)
     yield Workload(group, "divide", a, b, a.shape, lambda a, b, out: torch.div(a, b, out=out))
-    yield Workload(group, "relu_left", a, a, a.shape, lambda a, _, out: torch.clamp_min(a, 0, out=out))
+    yield Workload(
+        group, "relu_left", a, a, a.shape, lambda a, _, out: torch.clamp_min(a, 0, out=out)
+    )
     yield Workload(group, "exp_left", a, a, a.shape, lambda a, _, out: torch.exp(a, out=out))
 
 

@@ -114,7 +114,9 @@ class FunctionTarget(Target):
         if not callable(function):
             raise TypeError(f"expected a function to test, not {type(function).__name__}")
         description = describe(name, {"op": list(OPS)} | options)
-        super().__init__(description, options.get("framework", "numpy"), options.get("device", "cpu"))
+        super().__init__(
+            description, options.get("framework", "numpy"), options.get("device", "cpu")
+        )
         self.function = function
         # Our own kernels take both tensors, and their signatures do not say so.
         is_ours = getattr(function, "__module__", None) == "tensorlaws.kernels"

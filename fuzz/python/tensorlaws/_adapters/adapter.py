@@ -165,7 +165,7 @@ class AdapterTarget(Target):
             import_library(name, adapter.module) for name in (adapter.module, *adapter.needs)
         )
         device = options.get("device", "cpu")
-        # A GPU's kernel can refuse an entry only by an assertion, which ends the process's use of it.
+        # A GPU's kernel can refuse an entry only by an assertion, which ends the context.
         refusals = [name for name in adapter.refusals if device == "cpu" or name != "OutOfRange"]
         declared = {
             "op": list(OPS),

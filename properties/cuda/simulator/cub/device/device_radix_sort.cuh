@@ -38,6 +38,7 @@ struct DeviceRadixSort {
       std::memset(scratch, -1, kScratchBytes);
       const int unused = 8 * sizeof(Key) - end_bit;
       std::vector<std::pair<Key, Count>> order;
+      order.reserve(count);
       for (Count at = 0; at < count; ++at) {
         order.emplace_back(static_cast<Key>(keys.buffers[1][at] << unused) >> unused >> begin_bit,
                            at);
