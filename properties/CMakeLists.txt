@@ -20,9 +20,13 @@ target_link_libraries(properties PRIVATE tensorlaws_engine tensorlaws_check
 target_compile_definitions(properties PRIVATE
   TENSORLAWS_PROGRAM="$<TARGET_FILE:tensorlaws>"
   TENSORLAWS_FAULT_PLUGIN="$<TARGET_FILE:fault_plugin>"
+  TENSORLAWS_CHECK_LIBRARY="$<TARGET_FILE:tensorlaws_check>"
   TENSORLAWS_SIMULATOR="$<TARGET_FILE_DIR:simulated_gpu>"
   TENSORLAWS_SOURCE="${PROJECT_SOURCE_DIR}"
   TENSORLAWS_FAILURES="${PROJECT_BINARY_DIR}/failures")
+if(TENSORLAWS_SANITIZE)
+  target_compile_definitions(properties PRIVATE TENSORLAWS_SANITIZED)
+endif()
 add_dependencies(properties tensorlaws fault_plugin simulated_gpu digest)
 
 # Catch2 2 passes when no test matches its name; Catch2 3 has no such warning.

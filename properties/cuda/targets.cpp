@@ -88,6 +88,29 @@ TEST_CASE("each mishap on a GPU is a shrunk finding and the run goes on", "[gpu]
   }
 }
 
+// The sanitized library cannot be linked into a plain program.
+#ifndef TENSORLAWS_SANITIZED
+TEST_CASE("a lambda's fault on a GPU ends its check with the case that caused it", "[gpu]") {
+  const GpuShell shell;
+  shell.build_plugin(kMishaps);
+  shell.write("main.cpp", R"(#include <tensorlaws/check.h>
+int main() {
+  const auto run = [](const tensorlaws_call& call) { return tensorlaws_run(&call); };
+  return tensorlaws::check_kernel(tensorlaws_describe(), run, {.cases = 300, .out = "out"}).status;
+})");
+  const Path library = TENSORLAWS_CHECK_LIBRARY;
+  shell.expect(0, fmt::format(R"(c++ -std=c++20 -I {}/fuzz/include main.cpp ./mine.so {} -o main )"
+                              R"(-Wl,-rpath,{} -DTENSORLAWS_COMMAND='"'{}'"')",
+                              quote_for_shell(TENSORLAWS_SOURCE), quote_for_shell(library.string()),
+                              quote_for_shell(library.parent_path().string()),
+                              quote_for_shell(TENSORLAWS_PROGRAM)));
+  shell.expect(0, "./main");
+  CHECK(shell.expect(1, "MODE=reads-past ./main").err.contains("the GPU failed"));
+  // A shrinker on the dead GPU would have ended at a case that is too small to fail.
+  shell.expect(1, "MODE=reads-past tensorlaws replay out --target ./mine.so");
+}
+#endif
+
 TEST_CASE("a case that the GPU has no room for is skipped and counted") {
   const GpuShell shell;
   const Outcome outcome = shell.expect(
