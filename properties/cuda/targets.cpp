@@ -79,7 +79,7 @@ TEST_CASE("each mishap on a GPU is a shrunk finding and the run goes on", "[gpu]
            {"writes-past", "position 21 of the output was written"},
            {"changes-input", "position 0 of input was changed"},
            {"stops-short", "was not written"},
-           {"reads-on-host", "Segmentation fault"}}) {
+           {"reads-on-host", "the target ended with"}}) {
     const std::string out = check(1, mode);
     CAPTURE(mode, out);
     CHECK(out.contains("FAIL  reshape  input [21]"));
