@@ -4,6 +4,7 @@
 #include <set>
 
 #include "case/word.h"
+#include "gpu/gpu.h"
 #include "support/machine.h"
 
 namespace tensorlaws {
@@ -90,10 +91,13 @@ Observation call(const Job& job, Runner& runner, const Effort& effort, Verdict& 
     observation = observe(runner, job, timeout);
     verdict.stalled = !has_hung(observation);
   }
-  if (!observation.runs.empty() &&
-      observation.runs.front().answer == std::unexpected(kUnsupported)) {
+  for (const Run& run : observation.runs) {
+    // Other programs may fill a GPU between two calls of one case.
+    const bool may_skip = &run == &observation.runs.front() || run.remark == kNoRoomOnGpu;
+    if (!may_skip || run.answer != std::unexpected(kUnsupported)) continue;
     verdict.skip = Skip::Unsupported;
-    verdict.remark = observation.runs.front().remark;
+    verdict.remark = run.remark;
+    break;
   }
   verdict.work = job.work;
   verdict.time = observation.time;

@@ -5,8 +5,11 @@
 #include <nlohmann/json.hpp>
 
 #include "cuda/gpu.h"
+#include "gpu/gpu.h"
 #include "support/text.h"
+#include "targets/kernels_target.h"
 #include "testing/catch.h"
+#include "testing/target.h"
 
 namespace tensorlaws::testing {
 namespace {
@@ -110,6 +113,27 @@ int main() {
   shell.expect(1, "MODE=reads-past tensorlaws replay out --target ./mine.so");
 }
 #endif
+
+TEST_CASE("a GPU that fills up between two calls of a case accuses nobody") {
+  struct GivesUp : KernelsTarget {
+    const char* reason = "";
+
+    Answer run(const Call& call) const override {
+      if (!call.variant.again) return KernelsTarget::run(call);
+      *call.remark = reason;
+      return std::unexpected(kUnsupported);
+    }
+  };
+  Case request = parse_case(R"({"op": "sum", "inputs": [{"shape": [1], "values": [1]}]})");
+  request.schedule.twice = true;
+  GivesUp target;
+  LocalRunner runner(target);
+  CHECK(judge(request, runner).finding);
+  target.reason = kNoRoomOnGpu;
+  const Verdict verdict = judge(request, runner);
+  CHECK(!verdict.finding);
+  CHECK(verdict.skip == Skip::Unsupported);
+}
 
 TEST_CASE("a case that the GPU has no room for is skipped and counted") {
   const GpuShell shell;
