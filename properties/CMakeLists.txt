@@ -6,9 +6,9 @@ include(Catch)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 # The tests build these as a user does.
-list(FILTER sources EXCLUDE REGEX "/plugins/libraries/|/properties/consumer/|/cuda/simulator/")
+list(FILTER sources EXCLUDE REGEX "/plugins/libraries/|/properties/consumer/|/cuda/simulator/|/released/program")
 if(NOT TENSORLAWS_CAMPAIGN_TESTS)
-  list(FILTER sources EXCLUDE REGEX "/properties/campaign/")
+  list(FILTER sources EXCLUDE REGEX "/properties/(released/)?campaign")
 endif()
 add_subdirectory(cuda/simulator)
 add_executable(properties ${sources})

@@ -15,6 +15,10 @@ else()
   add_executable(lambda lambda.cpp)
   target_link_libraries(lambda PRIVATE tensorlaws::check GTest::gtest_main)
   add_test(NAME lambda COMMAND lambda)
+  # A copy of properties/released/program.cpp.
+  add_executable(released released.cpp)
+  target_link_libraries(released PRIVATE tensorlaws::kernels tensorlaws::oracle tensorlaws::check)
+  add_test(NAME released COMMAND released)
 endif()
 
 add_executable(words words.cpp)
