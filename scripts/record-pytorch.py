@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Writes corpus/pytorch: PyTorch's reductions, layouts, slices and transposed products.
 
-It imports nothing of tensorlaws, so the expectations owe nothing to the oracle. Sums get small
+It imports nothing of tensorlaws, so the expectations are independent of the oracle. Sums get small
 integers, which every order adds alike, and the slices' gradients come from autograd.
 """
 
@@ -22,7 +22,7 @@ ACCEPTED, REFUSED = 24, 8
 RANDOM = random.Random(1)
 
 # -0.0, a subnormal, an infinity, and two NaNs with payloads.
-ODD_WORDS = [-(2**31), 1, 0x7F800000, 0x7FC01234, 0x7F800001]
+SPECIAL_BITS = [-(2**31), 1, 0x7F800000, 0x7FC01234, 0x7F800001]
 
 CALLS: dict[str, Callable[..., torch.Tensor]] = {
     "sum": torch.sum,
@@ -98,16 +98,18 @@ def draw_request(op: str) -> tuple[list[Shape], dict[str, Any]]:
 
 def draw_tensor(shape: Shape, copied: bool) -> torch.Tensor:
     count = math.prod(shape)
-    words = torch.tensor(RANDOM.sample(range(-499, 500), count), dtype=torch.float32)
+    values = torch.tensor(RANDOM.sample(range(-499, 500), count), dtype=torch.float32)
     for at in RANDOM.sample(range(count), min(count, 3) * copied):
-        words.view(torch.int32)[at] = RANDOM.choice(ODD_WORDS)
-    return words.reshape(shape)
+        values.view(torch.int32)[at] = RANDOM.choice(SPECIAL_BITS)
+    return values.reshape(shape)
 
 
 def as_json(tensor: torch.Tensor) -> Case:
     flat = tensor.detach().contiguous().reshape(-1)
     pairs = zip(flat.tolist(), flat.view(torch.int32).tolist(), strict=True)
-    values = [f"{bits % 2**32:#010x}" if bits in ODD_WORDS else int(word) for word, bits in pairs]
+    values = [
+        f"{bits % 2**32:#010x}" if bits in SPECIAL_BITS else int(value) for value, bits in pairs
+    ]
     return {"shape": list(tensor.shape), "values": values}
 
 
@@ -122,7 +124,7 @@ def record(op: str) -> Case | None:
     try:
         output = CALLS[forward](*inputs, *arguments.values())
     except (RuntimeError, IndexError) as error:
-        names = [name for words, name in REFUSALS.items() if words in str(error)]
+        names = [name for text, name in REFUSALS.items() if text in str(error)]
         return case | {"expect": {"refusal": names[0]}} if names and op == forward else None
     if op == forward:
         return case | {"expect": as_json(output)}
@@ -141,7 +143,7 @@ def main() -> None:
         cases = [case for _ in range(400) if (case := record(op))]
         accepted = [case for case in cases if "refusal" not in case["expect"]]
         refused = [case for case in cases if "refusal" in case["expect"]]
-        # Few of those that are kept should be empty.
+        # Moves most empty cases to the end, so that few of them are kept.
         accepted.sort(key=lambda case: not case["expect"]["values"] and RANDOM.random() < 0.6)
         kept = accepted[:ACCEPTED] + refused[:REFUSED]
         lines = ",\n".join(json.dumps(case, separators=(",", ":")) for case in kept)

@@ -1,4 +1,4 @@
-/* A whole plug-in: the product of two matrices. */
+/* A complete plug-in: the product of two matrices. */
 #include <tensorlaws/plugin.h>
 
 const char* tensorlaws_describe(void) {

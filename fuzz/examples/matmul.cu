@@ -1,4 +1,4 @@
-// A whole plug-in on a GPU: the product of two matrices.
+// A complete plug-in on a GPU: the product of two matrices.
 //   nvcc -O2 -arch=native -shared -Xcompiler -fPIC -I ../include matmul.cu -o matmul.so
 #include <cuda_runtime.h>
 #include <tensorlaws/plugin.h>
@@ -32,7 +32,7 @@ int tensorlaws_run(const tensorlaws_call* call) {
       &config, multiply, static_cast<const float*>(left.data),
       static_cast<const float*>(right.data), static_cast<float*>(call->output->data), m, k, n);
   if (status == cudaSuccess) return 0;
-  // The finding then shows this line.
+  // The report of the crash shows what was printed.
   std::printf("the launch failed: %s\n", cudaGetErrorString(status));
   std::abort();
 }

@@ -11,7 +11,7 @@ import tensorlaws
 SIDE = 32
 
 
-# Otherwise it is compiled anew for each alignment, and for sizes of 1 or multiples of 16.
+# Without this, Triton recompiles for each alignment, and for sizes of 1 or multiples of 16.
 @triton.jit(do_not_specialize=["a", "b", "c", "m", "k", "n"])  # type: ignore[untyped-decorator]
 def multiply(
     a: tl.tensor,
@@ -32,7 +32,7 @@ def multiply(
         right = tl.load(
             b + terms[:, None] * n + columns, (terms[:, None] < k) & (columns < n), other=0
         )
-        # The default is TF32, which is a finding unless it is allowed.
+        # The default is TF32, which fails the check unless it is given allow="tf32".
         sums += tl.dot(left, right, input_precision="ieee")
     tl.store(c + rows * n + columns, sums, (rows < m) & (columns < n))
 

@@ -12,15 +12,15 @@ using namespace tensorlaws::kernels;
 
 struct Operand {
   void* data;
-  const std::int64_t* extents;
+  const std::int64_t* sizes;
   std::size_t rank;
-  std::size_t size;
+  std::size_t elements;
 
-  Extents shape() const { return {extents, rank}; }
-  std::span<float> values() const { return {static_cast<float*>(data), size}; }
+  Extents shape() const { return {sizes, rank}; }
+  std::span<float> values() const { return {static_cast<float*>(data), elements}; }
   Tensor tensor() const { return {shape(), values()}; }
-  Entries entries() const { return std::span(static_cast<const std::int64_t*>(data), size); }
-  Index index() const { return {shape(), entries()}; }
+  Entries indices() const { return std::span(static_cast<const std::int64_t*>(data), elements); }
+  Index index() const { return {shape(), indices()}; }
 };
 
 /// Lookups run along axis 0, and a slice takes the first columns.
@@ -40,10 +40,10 @@ Plan plan_of(std::string_view op, const Operand& first, const Operand& second, E
   if (op == "transpose") return transpose(one, -1, -2, kLarge);
   if (op == "narrow") return narrow(one, -1, 0, shape.back(), kLarge);
   if (op == "sum_to_size") return sum_to_size(one, shape, kLarge);
-  if (op == "index_select") return index_select(one, 0, second.entries(), kLarge, gpu);
+  if (op == "index_select") return index_select(one, 0, second.indices(), kLarge, gpu);
   if (op == "gather") return gather(one, 0, second.index(), kLarge, gpu);
   if (op == "index_select_backward") {
-    return index_select_backward(one, 0, second.entries(), shape, kLarge, gpu);
+    return index_select_backward(one, 0, second.indices(), shape, kLarge, gpu);
   }
   if (op == "gather_backward") return gather_backward(one, 0, second.index(), shape, kLarge, gpu);
   throw std::invalid_argument("unknown op");

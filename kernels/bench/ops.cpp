@@ -1,5 +1,5 @@
 // For tuning: each path of the kernels, planned and run on one thread, with each instruction set.
-// A name is op/instruction set/extents, so --benchmark_filter=matmul/AVX2 picks some.
+// A name is op/instruction set/sizes, so --benchmark_filter=matmul/AVX2 picks some.
 #include <benchmark/benchmark.h>
 #include <tensorlaws/kernels.h>
 
@@ -23,8 +23,8 @@ struct Filled {
   Shape shape;
   std::vector<T> data;
 
-  /// With integers from 0 to `bound` - 1.
-  explicit Filled(Shape extents, int64_t bound = 8) : shape(std::move(extents)) {
+  /// Fills it with random integers from 0 to `bound` - 1.
+  explicit Filled(Shape sizes, int64_t bound = 8) : shape(std::move(sizes)) {
     data.resize(std::reduce(shape.begin(), shape.end(), int64_t{1}, std::multiplies()));
     std::mt19937_64 random;
     std::ranges::generate(data, [&] { return static_cast<T>(random() % bound); });
@@ -39,12 +39,12 @@ class Timer {
   Timer(benchmark::State& state, std::string_view instruction_set)
       : state_(state), instruction_set_(instruction_set) {}
 
-  int64_t extent(int at) const { return state_.range(at); }
+  int64_t size(int at) const { return state_.range(at); }
 
   void time(int64_t items, const std::function<kernels::Plan()>& plan) const {
     std::vector<float> out(plan().cells());
     const auto executor = kernels::make_executor(1);
-    for ([[maybe_unused]] auto turn : state_) {
+    for ([[maybe_unused]] auto iteration : state_) {
       plan().run(out, {.executor = executor.get(), .instruction_set = instruction_set_});
     }
     state_.SetItemsProcessed(state_.iterations() * items);
@@ -55,13 +55,13 @@ class Timer {
   std::string_view instruction_set_;
 };
 
-/// Rows, terms and columns. An item is a multiplication or an addition.
+/// The arguments are m, k and n. An item is a multiplication or an addition.
 template <int kGradient>
 void product(const Timer& timer) {
-  const Filled<float> a({timer.extent(0), timer.extent(1)});
-  const Filled<float> b({timer.extent(1), timer.extent(2)});
-  const Filled<float> g({timer.extent(0), timer.extent(2)});
-  timer.time(2 * std::ssize(a.data) * timer.extent(2), [&] {
+  const Filled<float> a({timer.size(0), timer.size(1)});
+  const Filled<float> b({timer.size(1), timer.size(2)});
+  const Filled<float> g({timer.size(0), timer.size(2)});
+  timer.time(2 * std::ssize(a.data) * timer.size(2), [&] {
     if (kGradient == 1)
       return kernels::matmul_backward_left(g.tensor(), b.tensor(), a.shape, kLarge);
     if (kGradient == 2)
@@ -70,20 +70,20 @@ void product(const Timer& timer) {
   });
 }
 
-/// Rows and columns, and a row beside them.
+/// The arguments are rows and columns. The right input is one broadcast row.
 template <kernels::Elementwise kOperation>
 void elementwise(const Timer& timer) {
-  const Filled<float> a({timer.extent(0), timer.extent(1)});
-  const Filled<float> b({timer.extent(1)});
+  const Filled<float> a({timer.size(0), timer.size(1)});
+  const Filled<float> b({timer.size(1)});
   timer.time(std::ssize(a.data),
              [&] { return kernels::elementwise(kOperation, a.tensor(), b.tensor(), {}, kLarge); });
 }
 
-/// The extents before, of and after the indexed axis.
+/// The arguments are the sizes before, of and after the indexed axis.
 template <bool kPerCell, bool kBackward>
 void lookup(const Timer& timer) {
-  const Filled<float> x({timer.extent(0), timer.extent(1), timer.extent(2)});
-  const Filled<int64_t> picks(kPerCell ? x.shape : Shape{timer.extent(1)}, timer.extent(1));
+  const Filled<float> x({timer.size(0), timer.size(1), timer.size(2)});
+  const Filled<int64_t> picks(kPerCell ? x.shape : Shape{timer.size(1)}, timer.size(1));
   const kernels::Index index = picks.index();
   timer.time(std::ssize(x.data), [&] {
     if (kBackward) {
@@ -96,23 +96,23 @@ void lookup(const Timer& timer) {
   });
 }
 
-/// Rows and columns.
+/// The arguments are rows and columns.
 template <int64_t kAxis>
 void sum(const Timer& timer) {
-  const Filled<float> x({timer.extent(0), timer.extent(1)});
+  const Filled<float> x({timer.size(0), timer.size(1)});
   timer.time(std::ssize(x.data),
              [&] { return kernels::sum_dims(x.tensor(), Shape{kAxis}, false, kLarge); });
 }
 
 void transposition(const Timer& timer) {
-  const Filled<float> x({timer.extent(0), timer.extent(1)});
+  const Filled<float> x({timer.size(0), timer.size(1)});
   timer.time(std::ssize(x.data), [&] { return kernels::transpose(x.tensor(), 0, 1, kLarge); });
 }
 
-/// What a sum into one cell cannot beat: each addition waits for the one before, and loads nothing.
+/// The speed limit of a sum into one cell: a chain of dependent additions, with no loads.
 void addition_chain(benchmark::State& state) {
   constexpr int kAdditions = 1 << 16;
-  for ([[maybe_unused]] auto turn : state) {
+  for ([[maybe_unused]] auto iteration : state) {
     float term = 1;
     benchmark::DoNotOptimize(term);
     float total = 0;

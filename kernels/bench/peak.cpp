@@ -1,5 +1,5 @@
-// The most arithmetic that this machine does in registers, fused and unfused. Where additions have
-// pipes of their own the two are equal. Where they do not, unfused is half.
+// The CPU's peak arithmetic rate in registers, with and without FMA. The two are equal if additions
+// have their own pipes; otherwise the unfused rate is half.
 #include <benchmark/benchmark.h>
 
 #undef HWY_TARGET_INCLUDE
@@ -15,7 +15,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 /// Keeps the compiler from sharing one product among all the sums.
 template <class Vector>
-HWY_INLINE void forget([[maybe_unused]] Vector& vector) {
+HWY_INLINE void make_opaque([[maybe_unused]] Vector& vector) {
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
   asm volatile("" : "+m"(vector));
 #elif HWY_ARCH_X86
@@ -25,26 +25,26 @@ HWY_INLINE void forget([[maybe_unused]] Vector& vector) {
 #endif
 }
 
-/// Gives how many operations it did.
+/// Returns the number of floating-point operations done.
 template <bool kFused>
 double spin() {
   // Enough to hide the latency, and few enough for sixteen registers.
   constexpr int kSums = 12;
-  constexpr int kTurns = 100000;
+  constexpr int kIterations = 100000;
   const hn::ScalableTag<float> d;
   auto factor = hn::Set(d, 1.0F);
   hn::Vec<decltype(d)> sums[kSums];
   HWY_UNROLL(12)
   for (auto& sum : sums) sum = factor;
-  for (int turn = 0; turn < kTurns; ++turn) {
+  for (int iteration = 0; iteration < kIterations; ++iteration) {
     HWY_UNROLL(12)
     for (auto& sum : sums) {
-      forget(factor);
+      make_opaque(factor);
       sum = kFused ? hn::MulAdd(factor, factor, sum) : hn::Add(sum, hn::Mul(factor, factor));
-      forget(sum);
+      make_opaque(sum);
     }
   }
-  return 2.0 * kSums * kTurns * static_cast<double>(hn::Lanes(d));
+  return 2.0 * kSums * kIterations * static_cast<double>(hn::Lanes(d));
 }
 
 double spin_either(bool fused) { return fused ? spin<true>() : spin<false>(); }
@@ -61,7 +61,8 @@ HWY_EXPORT(spin_either);
 
 void peak(benchmark::State& state, bool fused) {
   double operations = 0;
-  for ([[maybe_unused]] auto turn : state) operations += HWY_DYNAMIC_DISPATCH(spin_either)(fused);
+  for ([[maybe_unused]] auto iteration : state)
+    operations += HWY_DYNAMIC_DISPATCH(spin_either)(fused);
   state.counters["flops"] = {operations, benchmark::Counter::kIsRate};
 }
 

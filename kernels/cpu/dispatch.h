@@ -28,7 +28,7 @@ Function* loop_for(Isa isa, Compiled<Function> (*const (&table)[N])()) {
   hwy::ChosenTarget chosen;
   chosen.Update(static_cast<std::int64_t>(isa));
   const Compiled<Function> loop = table[N == 1 ? 0 : chosen.GetIndex()]();
-  // Highway falls back to scalar code silently, and a test of the wrong copy would pass.
+  // Highway falls back to scalar code silently, so a test could pass on the wrong copy.
   if (Isa{loop.target} != isa) throw std::logic_error("tensorlaws: wrong instruction set chosen");
   return loop.function;
 }

@@ -9,8 +9,8 @@
 
 namespace tensorlaws::kernels::internal {
 
-/// Rounding to nearest, subnormals kept and traps off, on this thread while it lives. Every piece
-/// needs its own: a worker's mode is not its caller's.
+/// Sets round-to-nearest, no flushing of subnormals and no traps on this thread, until destroyed.
+/// Every piece of work needs its own: a worker thread does not share its caller's mode.
 class IeeeMode {
  public:
   IeeeMode(const IeeeMode&) = delete;

@@ -1,4 +1,4 @@
-// What each op gives the code that cuts work into pieces.
+// The interface between each op and run.cpp, which splits the work among threads.
 #pragma once
 
 #include <algorithm>
@@ -13,28 +13,28 @@ namespace tensorlaws::kernels::internal {
 /// An instruction set, as Highway's bit for it.
 enum class Isa : std::int64_t {};
 
-/// Cuts a length into parts of `most`. Rather than leave a last part below `least`, the one before
-/// it gives up that much, so `most` is at least twice `least`.
+/// Splits a length into parts of size `most`. If the last part would be below `least`, the one
+/// before it is shortened by `least`, so `most` must be at least twice `least`.
 struct Parts {
   int64_t most;
   int64_t least;
 
-  /// The next part, when this much is left.
+  /// The size of the next part, when `left` remains.
   constexpr int64_t next(int64_t left) const {
     return left > most && left < most + least ? most - least : std::min(left, most);
   }
 
-  /// How many parts of that size come in a row, or fewer.
-  constexpr int64_t alike(int64_t left) const {
+  /// A lower bound on how many consecutive parts have the size `next(left)`.
+  constexpr int64_t repeats(int64_t left) const {
     return left % most == 0 ? left / most : std::max<int64_t>((left - least) / most, 1);
   }
 };
 
-/// How a kernel likes its output cut, when the library chooses the pieces.
+/// How a kernel prefers its output split, when the caller does not set `splits`.
 struct Cut {
   /// Ranges begin at multiples of this many cells.
   int64_t grain = kCacheLine;
-  /// Each range is shared among this many threads.
+  /// The columns of each range are split among this many threads.
   int64_t bands = 1;
 };
 
@@ -43,7 +43,7 @@ class Kernel {
  public:
   virtual ~Kernel() = default;
 
-  /// Writes a band of a range that is not empty, and nothing beside it.
+  /// Writes one band of a non-empty range, and nothing outside it.
   virtual void write(Isa isa, const Range& range, Band band) const = 0;
 
   /// The time for the whole output on one core, roughly.
@@ -51,7 +51,7 @@ class Kernel {
 
   virtual Cut cut(int64_t /*threads*/) const { return {}; }
 
-  /// For a device to do instead.
+  /// The same request, for a GPU to run instead.
   virtual Work work() const = 0;
 };
 
@@ -62,9 +62,9 @@ std::shared_ptr<const Kernel> make_scatter_kernel(const LookupWork& work);
 std::shared_ptr<const Kernel> make_kernel(const SumWork& work);
 std::shared_ptr<const Kernel> make_kernel(const PlaceWork& work);
 
-/// `extents` and `steps` are outermost first.
+/// `sizes` and `strides` are outermost first.
 std::shared_ptr<const Kernel> make_copy_kernel(const float* source,
-                                               const std::array<int64_t, 4>& extents,
-                                               const std::array<int64_t, 4>& steps);
+                                               const std::array<int64_t, 4>& sizes,
+                                               const std::array<int64_t, 4>& strides);
 
 }  // namespace tensorlaws::kernels::internal

@@ -25,7 +25,7 @@ void require(bool holds, const char* otherwise) {
   if (!holds) throw std::invalid_argument(std::string("tensorlaws: ") + otherwise);
 }
 
-/// The first `size` slots of a window. The plain form stops at the output's last cell.
+/// The first `size` slots of a window: all of them for `build`, and only the output's for `run`.
 struct Slots {
   const Kernel* kernel;
   internal::Isa isa;
@@ -72,10 +72,10 @@ void write_on_device(const Slots& slots, int splits, Executor& executor, interna
   device.write(slots.kernel->work(), write_ranges);
 }
 
-/// In sixteenths, where a thread's share is cut into pieces. A thread that ends early takes the
-/// short last pieces of a slower one. Equal pieces would need to be many, and each packs its own
-/// operands.
-std::span<const int64_t> taper_for(double cycles) {
+/// The boundaries, in sixteenths, of the shrinking pieces that a thread's share is split into. A
+/// thread that finishes early steals the short last pieces of a slower one. Equal pieces would need
+/// to be many, and each packs its own operands.
+std::span<const int64_t> piece_bounds_for(double cycles) {
   static constexpr std::array<int64_t, 2> kWhole{0, 16};
   static constexpr std::array<int64_t, 3> kTwo{0, 11, 16};
   static constexpr std::array<int64_t, 4> kThree{0, 10, 14, 16};
@@ -89,9 +89,10 @@ void write_on_threads(const Slots& slots, int64_t threads, double cycles, Execut
   const int64_t grains = ceil_div(slots.cells(), cut.grain);
   const int64_t ranges = std::min(grains, ceil_div(threads, cut.bands));
   if (ranges * cut.bands == 1) return slots.write(0, slots.size);
-  const std::span<const int64_t> taper = taper_for(cycles / static_cast<double>(threads));
-  const int64_t each = std::ssize(taper) - 1;
-  const int64_t whole = taper.back();
+  const std::span<const int64_t> piece_bounds =
+      piece_bounds_for(cycles / static_cast<double>(threads));
+  const int64_t each = std::ssize(piece_bounds) - 1;
+  const int64_t whole = piece_bounds.back();
   const auto start = [&](int64_t part) {
     // The last range takes the padding too.
     return part == ranges * whole ? slots.size : grains * part / (ranges * whole) * cut.grain;
@@ -99,14 +100,14 @@ void write_on_threads(const Slots& slots, int64_t threads, double cycles, Execut
   executor.run(ranges * cut.bands * each, [&](int64_t piece) {
     const int64_t range = piece / each / cut.bands * whole;
     const int64_t band = piece / each % cut.bands * whole;
-    const int64_t begin = taper[piece % each];
-    const int64_t end = taper[piece % each + 1];
+    const int64_t begin = piece_bounds[piece % each];
+    const int64_t end = piece_bounds[piece % each + 1];
     if (cut.bands == 1) return slots.write(start(range + begin), start(range + end));
     slots.write(start(range), start(range + whole), {band + begin, band + end, cut.bands * whole});
   });
 }
 
-void write_as_the_kernel_likes(const Slots& slots, std::size_t all_cells, Executor& executor) {
+void write_with_default_split(const Slots& slots, std::size_t all_cells, Executor& executor) {
   if (slots.cells() == 0) return slots.write(0, slots.size);
   const double cycles =
       slots.kernel->cycles() * static_cast<double>(slots.cells()) / static_cast<double>(all_cells);
@@ -125,7 +126,7 @@ void write(const Kernel* kernel, std::size_t all_cells, const Window& window, st
   if (internal::Device* device = executor.internal_device()) {
     return write_on_device(slots, options.splits.value_or(0), executor, *device);
   }
-  if (!options.splits) return write_as_the_kernel_likes(slots, all_cells, executor);
+  if (!options.splits) return write_with_default_split(slots, all_cells, executor);
   for_each_split(slots, *options.splits, executor,
                  [&](int64_t begin, int64_t end) { slots.write(begin, end); });
 }

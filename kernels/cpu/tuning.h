@@ -1,5 +1,5 @@
-// Every size at which a kernel changes its path. The tests take their sizes from here, and check
-// that the generator reaches both sides of each but the counts of cycles.
+// Every threshold at which a kernel changes its path. The tests take their sizes from here, and
+// check that the generator reaches both sides of each, except for the cycle counts.
 #pragma once
 
 #include <cstdint>
@@ -8,12 +8,12 @@ namespace tensorlaws::kernels::tuning {
 
 /// Less work than this is not worth handing to another thread.
 inline constexpr double kCyclesPerThread = 15000;
-/// From these on, a thread's share is cut again, to even out threads that run at different speeds.
+/// From these costs on, a thread's share is split further, to balance threads of different speeds.
 inline constexpr double kCyclesForTwoPieces = 2e5;
 inline constexpr double kCyclesForThreePieces = 4e6;
 
-/// An output of this many cells would only push the inputs out of the caches, so it is written
-/// past them, wherever a line of it has kMinStreamedLine cells.
+/// An output of this many cells would only evict the inputs from the caches, so its lines of at
+/// least kMinStreamedLine cells are written with non-temporal stores.
 inline constexpr std::int64_t kStreamedCells = 1 << 22;
 inline constexpr std::int64_t kMinStreamedLine = 256;
 
@@ -23,35 +23,38 @@ inline constexpr std::int64_t kTileRows = 6;
 inline constexpr std::int64_t kBlockTerms = 512;
 inline constexpr std::int64_t kBlockRows = 1536;
 inline constexpr std::int64_t kBlockColumns = 128;
-/// The left side is packed this many rows ahead of its first use.
+/// The left operand is packed this many rows at a time, just before they are first used.
 inline constexpr std::int64_t kPackedAheadRows = 96;
-/// With no more rows the right side is read once, in the order in which it lies.
+/// With at most this many rows, the right operand is read once, in memory order.
 inline constexpr std::int64_t kFewRows = 12;
-/// That, like a sum of rows, reads this many rows at once, or as many as make kNearWords, across
-/// this many columns.
+/// That path, and a sum over rows, read kStreamedTerms rows at once, or enough rows to make
+/// kNearValues floats, across kStreamedColumns columns.
 inline constexpr std::int64_t kStreamedTerms = 8;
-inline constexpr std::int64_t kNearWords = 4096;
+inline constexpr std::int64_t kNearValues = 4096;
 inline constexpr std::int64_t kStreamedColumns = 16384;
-/// If it lies by columns, this many terms of each.
+/// If the right operand is column-major, that path packs this many terms of each column at a time.
 inline constexpr std::int64_t kLongTerms = 1024;
-/// With no more columns the left side is used too little to be worth packing.
+/// With at most this many columns, the left operand is reused too little to be worth packing.
 inline constexpr std::int64_t kFewColumns = 16;
 
-/// A matrix by a vector takes fewer rows at once if their length is a multiple of this.
-inline constexpr std::int64_t kPageWords = 1024;
+/// The floats in a page. A matrix-vector product or a sum along rows takes fewer rows at once if
+/// their length is a multiple of this, to avoid cache set conflicts.
+inline constexpr std::int64_t kPageValues = 1024;
 
 /// A transposition writes this many rows at once.
 inline constexpr std::int64_t kTurnedRows = 32;
-/// The backward of a slice clears this many cells at a time, and places words while they are near.
+/// The backward of a slice clears this many cells at a time, and fills them while they are cached.
 inline constexpr std::int64_t kClearedCells = 4096;
 
-/// A scatter of single words looks for a run of equal entries after every so many.
+/// A scatter of single values checks for a run of equal indices once in this many.
 inline constexpr std::int64_t kRun = 16;
-/// A copy fetches rows ahead of time from a slab of more words than this.
+/// A gather prefetches single rows from a slab of more floats than this, and may prefetch a smaller
+/// slab whole.
 inline constexpr std::int64_t kFetchedSlab = 1 << 16;
-/// A scatter's range scans its slab's whole index if it is at least this fraction of the slab.
+/// A scatter's range scans all its slab's indices if it covers at least 1 / this of the slab. A
+/// shorter range uses sorted indices instead.
 inline constexpr std::int64_t kMaxScansPerSlab = 16;
-/// Each task that checks an index gets at least this many entries.
-inline constexpr std::int64_t kEntriesPerCheck = 1 << 16;
+/// Each task of a bounds check gets at least this many indices.
+inline constexpr std::int64_t kIndicesPerCheck = 1 << 16;
 
 }  // namespace tensorlaws::kernels::tuning

@@ -1,8 +1,8 @@
-// Lines of any length in whole vectors. Like every -inl.h, this is read once for each instruction
-// set.
+// Writes lines (contiguous runs of floats) of any length using only whole vectors. Like every
+// -inl.h, this is included once for each instruction set.
 //
-// Masked loads and stores touch their neighbours on some targets. So a line's last vector overlaps
-// the one before it, and a line shorter than a vector takes a narrower one.
+// Masked loads and stores touch neighbouring memory on some targets. So a line's last vector
+// overlaps the one before it, and a line shorter than a vector uses a narrower one.
 #if defined(TENSORLAWS_VECTORS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TENSORLAWS_VECTORS_INL_H
 #undef TENSORLAWS_VECTORS_INL_H
@@ -28,11 +28,12 @@ using Widest = hn::ScalableTag<float>;
 template <class D>
 constexpr int64_t kLanes = hn::MaxLanes(D());
 
-/// 16, 8, 4, 1.
+/// The next narrower vector, in the sequence 16, 8, 4, 1 lanes.
 template <class D>
 using Narrower = hn::CappedTag<float, (kLanes<D> > 4 ? kLanes<D> / 2 : 1)>;
 
-/// A source gives the vector of words from any position on, at any width.
+/// A `Source` has `at(d, position)`, which returns a line's values from that position on, as a
+/// vector of any width.
 struct Zeros {
   template <class D>
   HWY_INLINE hn::Vec<D> at(D d, int64_t /*position*/) const {
@@ -40,18 +41,18 @@ struct Zeros {
   }
 };
 
-struct Words {
-  const float* words;
+struct Values {
+  const float* values;
 
   template <class D>
   HWY_INLINE hn::Vec<D> at(D d, int64_t position) const {
-    return hn::LoadU(d, words + position);
+    return hn::LoadU(d, values + position);
   }
 };
 
-/// How many words lie before the next multiple of `words` in memory.
-HWY_INLINE int64_t to_boundary(const float* at, int64_t words) {
-  return static_cast<int64_t>(-(reinterpret_cast<std::uintptr_t>(at) / sizeof(float)) % words);
+/// How many floats lie between `at` and the next address aligned to `alignment` floats.
+HWY_INLINE int64_t to_boundary(const float* at, int64_t alignment) {
+  return static_cast<int64_t>(-(reinterpret_cast<std::uintptr_t>(at) / sizeof(float)) % alignment);
 }
 
 /// Writes `out[begin]` up to `out[end]`, some of them twice. The source must not read them.
@@ -79,10 +80,10 @@ HWY_INLINE void store_line(const Source& source, float* HWY_RESTRICT out, int64_
   }
 }
 
-/// The same without reading the output into the caches first. hwy::FlushStream must follow.
+/// The same with non-temporal stores. hwy::FlushStream must follow.
 template <class Source>
 HWY_NOINLINE void stream_line(const Source source, float* HWY_RESTRICT out, int64_t count) {
-  // Only whole cache lines: the others are shared with a neighbour.
+  // Stream only whole cache lines: the partial ones at the ends are shared with other writes.
   const int64_t first = std::min(count, to_boundary(out, kCacheLine));
   const int64_t last = count - (count - first) % kCacheLine;
   for (int64_t at = first; at < last; at += kLanes<Widest>) {

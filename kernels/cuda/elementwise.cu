@@ -6,12 +6,12 @@
 namespace tensorlaws::kernels::internal::gpu {
 namespace {
 
-__device__ float kept_if(bool keeps, float word) { return keeps ? word : 0.0F; }
+__device__ float kept_if(bool keeps, float value) { return keeps ? value : 0.0F; }
 
-/// On the bits. After a comparison of floats, a compiler may turn relu into a maximum, which
-/// changes a NaN.
-__device__ bool is_below_zero(float word) {
-  return __float_as_uint(word) > 0x80000000U && __float_as_uint(word) <= 0xFF800000U;
+/// Compares bits: given a float comparison, a compiler may turn relu into a maximum, which changes
+/// a NaN.
+__device__ bool is_below_zero(float value) {
+  return __float_as_uint(value) > 0x80000000U && __float_as_uint(value) <= 0xFF800000U;
 }
 
 template <Elementwise kOperation>
@@ -42,45 +42,45 @@ __device__ float apply(const Scalars& scalars, float left, float right) {
 
 template <Elementwise kOperation>
 struct AppliedCells {
-  static constexpr bool kFolds = false;
+  static constexpr bool kIsReduction = false;
 
   Scalars scalars;
   const float* left;
   const float* right;
-  Walk<2> walk;
+  LoopNest<2> loops;
 
-  bool has_fours() const {
-    const auto fits = [this](std::size_t input, const float* words) {
-      return walk.moves_in_fours(input) &&
-             (walk.inner_step(input) == 0 || is_aligned_for_fours(words));
+  bool allows_float4() const {
+    const auto fits = [this](std::size_t input, const float* values) {
+      return loops.reads_in_fours(input) &&
+             (loops.inner_stride(input) == 0 || is_float4_aligned(values));
     };
     return fits(0, left) && fits(1, right);
   }
 
   template <int kWidth>
-  __device__ Words<kWidth> at(int64_t cell) const {
-    const Walk<2>::Positions from = walk.at(cell);
-    const Words<kWidth> lefts = load<kWidth>(left + from[0], walk.inner_step(0));
-    const Words<kWidth> rights = load<kWidth>(right + from[1], walk.inner_step(1));
-    Words<kWidth> words;
+  __device__ Floats<kWidth> at(int64_t cell) const {
+    const LoopNest<2>::Offsets from = loops.at(cell);
+    const Floats<kWidth> lefts = load<kWidth>(left + from[0], loops.inner_stride(0));
+    const Floats<kWidth> rights = load<kWidth>(right + from[1], loops.inner_stride(1));
+    Floats<kWidth> values;
 #pragma unroll
     for (int lane = 0; lane < kWidth; ++lane) {
-      words.at[lane] = apply<kOperation>(scalars, lefts.at[lane], rights.at[lane]);
+      values.at[lane] = apply<kOperation>(scalars, lefts.at[lane], rights.at[lane]);
     }
-    return words;
+    return values;
   }
 };
 
-/// Tries the operations in turn, up to the last.
+/// Finds the instantiation for `work.operation`, trying each from `kOperation` on.
 template <Elementwise kOperation>
-void write_from(const Queue& queue, const ElementwiseWork& work, const Walk<2>& walk,
+void write_from(const Queue& queue, const ElementwiseWork& work, const LoopNest<2>& loops,
                 const WriteRanges& write_ranges) {
   if (work.operation == kOperation) {
-    write_cells(queue, AppliedCells<kOperation>{work.scalars, work.left, work.right, walk},
+    write_cells(queue, AppliedCells<kOperation>{work.scalars, work.left, work.right, loops},
                 write_ranges);
   } else if constexpr (kOperation != Elementwise::Descend) {
     constexpr auto kNext = static_cast<Elementwise>(static_cast<int>(kOperation) + 1);
-    write_from<kNext>(queue, work, walk, write_ranges);
+    write_from<kNext>(queue, work, loops, write_ranges);
   } else {
     throw std::invalid_argument("tensorlaws: unknown elementwise operation");
   }
@@ -89,11 +89,11 @@ void write_from(const Queue& queue, const ElementwiseWork& work, const Walk<2>& 
 }  // namespace
 
 void write(const Queue& queue, const ElementwiseWork& work, const WriteRanges& write_ranges) {
-  std::array<Walk<2>::Axis, 4> axes;
+  std::array<LoopNest<2>::Axis, 4> axes;
   for (std::size_t at = 0; at < axes.size(); ++at) {
-    axes[at] = {work.axes[at].extent, {work.axes[at].left_step, work.axes[at].right_step}};
+    axes[at] = {work.axes[at].size, {work.axes[at].left_stride, work.axes[at].right_stride}};
   }
-  write_from<Elementwise::Add>(queue, work, Walk<2>(axes), write_ranges);
+  write_from<Elementwise::Add>(queue, work, LoopNest<2>(axes), write_ranges);
 }
 
 }  // namespace tensorlaws::kernels::internal::gpu

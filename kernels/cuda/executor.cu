@@ -8,13 +8,13 @@ namespace internal::gpu {
 namespace {
 
 struct DestroyPool {
-  /// A destructor has nobody to tell. A device's fault shows again in the caller's next call.
+  /// A destructor cannot report an error. A device fault shows again in the caller's next call.
   void operator()(cudaMemPool_t pool) const { std::ignore = cudaMemPoolDestroy(pool); }
 };
 
 using Pool = std::unique_ptr<std::remove_pointer_t<cudaMemPool_t>, DestroyPool>;
 
-/// The device's own pool would give its memory back at every wait, and take it again for each op.
+/// The default pool would release its memory at every synchronization, and allocate for each op.
 Pool make_pool() {
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
@@ -42,8 +42,8 @@ class CudaExecutor : public Executor, Device {
   Device* internal_device() override { return this; }
 
  private:
-  bool all_below(const Entries& entries, int64_t extent) override {
-    return gpu::all_below(queue_, entries, extent);
+  bool all_below(const Entries& indices, int64_t size) override {
+    return gpu::all_below(queue_, indices, size);
   }
 
   void write(const Work& work, const WriteRanges& write_ranges) override {

@@ -1,8 +1,8 @@
 // The specification's exp and log: the C library's double functions, rounded to float.
 //
 // CUDA's double functions and the C library's are each within 1 ulp. So they round to the same
-// float, unless the result lies within 4 ulp of the border between two. The tables have every word
-// for which it does, as fuzz/tools/every_word.cpp lists them.
+// float, unless the result is within 4 ulp of a rounding boundary (a border). The tables hold every
+// input for which it is, as listed by properties/tools/every_float.cpp.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -13,17 +13,17 @@
 
 namespace tensorlaws::kernels::internal::gpu {
 
-struct BorderWord {
+struct BorderCase {
   std::uint32_t input;
   std::uint32_t result;
 };
 
-__device__ const BorderWord kExpBorders[] = {{0x377EFF81, 0x3F800080}, {0x39C6BE5B, 0x3F800C6D},
+__device__ const BorderCase kExpBorders[] = {{0x377EFF81, 0x3F800080}, {0x39C6BE5B, 0x3F800C6D},
                                              {0x4001B249, 0x40F2CD14}, {0x40315B33, 0x417FA47D},
                                              {0xB3000000, 0x3F800000}, {0xBAE0E25C, 0x3F7F8FA7},
                                              {0xBBF0EDF1, 0x3F7E1FE9}, {0xC16912CD, 0x34FD331B}};
 
-__device__ const BorderWord kLogBorders[] = {
+__device__ const BorderCase kLogBorders[] = {
     {0x064CB44B, 0xC29E7C1A}, {0x07C060FA, 0xC29A733A}, {0x0DC8BBA4, 0xC289BAC4},
     {0x0F61FF63, 0xC2855565}, {0x111C87F8, 0xC28085DF}, {0x145CB6D4, 0xC26F092F},
     {0x14907055, 0xC26DF596}, {0x16C5EE7A, 0xC2619BD4}, {0x18B06F2A, 0xC256FA6F},
@@ -42,24 +42,24 @@ __device__ const BorderWord kLogBorders[] = {
     {0x7D98B8F4, 0x42AC40F2}};
 
 template <std::size_t kCount>
-__device__ float rounded(float input, double result, const BorderWord (&borders)[kCount]) {
-  // At least 128 ulp, which still spares nearly every word the search.
+__device__ float rounded(float input, double result, const BorderCase (&borders)[kCount]) {
+  // At least 128 ulp, yet so narrow that nearly every input skips the table search.
   constexpr double kMargin = 0x1p-45;
   if (static_cast<float>(result * (1 - kMargin)) != static_cast<float>(result * (1 + kMargin))) {
 #pragma unroll 1
-    for (const BorderWord& border : borders) {
+    for (const BorderCase& border : borders) {
       if (border.input == __float_as_uint(input)) return __uint_as_float(border.result);
     }
   }
   return static_cast<float>(result);
 }
 
-__device__ inline float specified_exp(float word) {
-  return rounded(word, exp(static_cast<double>(word)), kExpBorders);
+__device__ inline float specified_exp(float x) {
+  return rounded(x, exp(static_cast<double>(x)), kExpBorders);
 }
 
-__device__ inline float specified_log(float word) {
-  return rounded(word, log(static_cast<double>(word)), kLogBorders);
+__device__ inline float specified_log(float x) {
+  return rounded(x, log(static_cast<double>(x)), kLogBorders);
 }
 
 }  // namespace tensorlaws::kernels::internal::gpu

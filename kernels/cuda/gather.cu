@@ -1,4 +1,4 @@
-// The check of an index, and the two copies that read one.
+// The bounds check of an index tensor, and gather and index_select.
 #include "cuda/cells.h"
 #include "cuda/ops.h"
 #include "cuda/positions.h"
@@ -6,25 +6,25 @@
 namespace tensorlaws::kernels::internal::gpu {
 namespace {
 
-template <class Entry>
-struct FlagBadEntry {
-  const Entry* entries;
-  int64_t extent;
+template <class IndexType>
+struct FlagBadIndex {
+  const IndexType* indices;
+  int64_t size;
   int* flag;
 
   __device__ void operator()(int64_t at) const {
-    if (entries[at] < 0 || entries[at] >= extent) *flag = 1;
+    if (indices[at] < 0 || indices[at] >= size) *flag = 1;
   }
 };
 
-template <class Entry>
-bool all_within(const Queue& queue, std::span<const Entry> entries, int64_t extent) {
-  if (entries.empty()) return true;
+template <class IndexType>
+bool all_within(const Queue& queue, std::span<const IndexType> indices, int64_t size) {
+  if (indices.empty()) return true;
   int found = 0;
   queue.with_scratch(sizeof(found), [&](std::byte* flag) {
     queue.clear(flag, sizeof(found));
-    for_each(queue, std::ssize(entries),
-             FlagBadEntry<Entry>{entries.data(), extent, reinterpret_cast<int*>(flag)});
+    for_each(queue, std::ssize(indices),
+             FlagBadIndex<IndexType>{indices.data(), size, reinterpret_cast<int*>(flag)});
     check(cudaMemcpyAsync(&found, flag, sizeof(found), cudaMemcpyDeviceToHost, queue.stream),
           "read the check of an index");
     check(cudaStreamSynchronize(queue.stream), "check an index");
@@ -32,44 +32,44 @@ bool all_within(const Queue& queue, std::span<const Entry> entries, int64_t exte
   return found == 0;
 }
 
-template <class Entry>
+template <class IndexType>
 struct PickedCells {
-  static constexpr bool kFolds = false;
+  static constexpr bool kIsReduction = false;
 
   const float* table;
-  const Entry* entries;
-  bool entry_per_cell;
-  int64_t extent;
+  const IndexType* indices;
+  bool index_per_cell;
+  int64_t table_rows;
   Divisor length;
   Divisor inner;
 
-  bool has_fours() const {
-    return !entry_per_cell && inner.value() % 4 == 0 && is_aligned_for_fours(table);
+  bool allows_float4() const {
+    return !index_per_cell && inner.value() % 4 == 0 && is_float4_aligned(table);
   }
 
   template <int kWidth>
-  __device__ Words<kWidth> at(int64_t cell) const {
+  __device__ Floats<kWidth> at(int64_t cell) const {
     const RowPlace place = row_place(cell, length, inner);
-    const int64_t row = entries[entry_per_cell ? cell : place.row];
-    return load<kWidth>(table + (place.outer * extent + row) * inner.value() + place.inner);
+    const int64_t row = indices[index_per_cell ? cell : place.row];
+    return load<kWidth>(table + (place.outer * table_rows + row) * inner.value() + place.inner);
   }
 };
 
-template <class Entry>
-PickedCells<Entry> picked_cells(const GatherWork& work, const Entry* entries) {
-  return {work.source,        entries, work.entry_per_cell, work.extent, Divisor(work.length),
+template <class IndexType>
+PickedCells<IndexType> picked_cells(const GatherWork& work, const IndexType* indices) {
+  return {work.source,        indices, work.index_per_cell, work.table_rows, Divisor(work.length),
           Divisor(work.inner)};
 }
 
 }  // namespace
 
-bool all_below(const Queue& queue, const Entries& entries, int64_t extent) {
-  return std::visit([&](auto span) { return all_within(queue, span, extent); }, entries);
+bool all_below(const Queue& queue, const Entries& indices, int64_t size) {
+  return std::visit([&](auto span) { return all_within(queue, span, size); }, indices);
 }
 
 void write(const Queue& queue, const GatherWork& work, const WriteRanges& write_ranges) {
   std::visit([&](auto span) { write_cells(queue, picked_cells(work, span.data()), write_ranges); },
-             work.entries);
+             work.indices);
 }
 
 }  // namespace tensorlaws::kernels::internal::gpu

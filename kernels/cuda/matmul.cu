@@ -1,4 +1,4 @@
-// All the products: which tile a shape takes, and how a range is cut into whole products.
+// All the matmuls: the choice of tile size, and the splitting of a range into whole products.
 #include "cuda/ops.h"
 #include "cuda/product_tile.h"
 
@@ -12,21 +12,21 @@ using Flat = Tile<kThin, 32, 64, 1>;
 using Tall = Tile<32, kThin, 64, 1>;
 
 struct MultipliedCells {
-  static constexpr bool kFolds = true;
+  static constexpr bool kIsReduction = true;
 
   Lines left;
   Lines right;
   int64_t terms;
-  Walk<2> walk;
+  LoopNest<2> loops;
 
   template <int kWidth>
-  __device__ Words<1> at(int64_t cell) const {
-    const Walk<2>::Positions first = walk.at(cell);
+  __device__ Floats<1> at(int64_t cell) const {
+    const LoopNest<2>::Offsets first = loops.at(cell);
     float sum = 0;
 #pragma unroll 8
     for (int64_t term = 0; term < terms; ++term) {
-      sum = __fadd_rn(sum, __fmul_rn(left.words[first[0] + term * left.term_step],
-                                     right.words[first[1] + term * right.term_step]));
+      sum = __fadd_rn(sum, __fmul_rn(left.values[first[0] + term * left.term_stride],
+                                     right.values[first[1] + term * right.term_stride]));
     }
     return {sum};
   }
@@ -34,10 +34,10 @@ struct MultipliedCells {
 
 MultipliedCells cells_of(const ProductWork& work) {
   return {work.left.lines, work.right.lines, work.terms,
-          Walk<2>({{{work.columns, {0, work.right.lines.line_step}},
-                    {work.rows, {work.left.lines.line_step, 0}},
-                    {work.inner_batches, {work.left.inner_step, work.right.inner_step}},
-                    {work.outer_batches, {work.left.outer_step, work.right.outer_step}}}})};
+          LoopNest<2>({{{work.columns, {0, work.right.lines.line_stride}},
+                        {work.rows, {work.left.lines.line_stride, 0}},
+                        {work.inner_batches, {work.left.inner_stride, work.right.inner_stride}},
+                        {work.outer_batches, {work.left.outer_stride, work.right.outer_stride}}}})};
 }
 
 template <class Shape>
@@ -46,18 +46,18 @@ int64_t tiles_in_a_batch(const ProductWork& work) {
 }
 
 template <class Shape>
-Walk<5> corners_of(const ProductWork& work) {
+LoopNest<5> corners_of(const ProductWork& work) {
   const BatchedLines& left = work.left;
   const BatchedLines& right = work.right;
   const int64_t batch = work.rows * work.columns;
-  return Walk<5>(
+  return LoopNest<5>(
       {{{ceil_div(work.columns, Shape::kColumns),
-         {0, Shape::kColumns * right.lines.line_step, Shape::kColumns, 0, Shape::kColumns}},
+         {0, Shape::kColumns * right.lines.line_stride, Shape::kColumns, 0, Shape::kColumns}},
         {ceil_div(work.rows, Shape::kRows),
-         {Shape::kRows * left.lines.line_step, 0, Shape::kRows * work.columns, Shape::kRows, 0}},
-        {work.inner_batches, {left.inner_step, right.inner_step, batch, 0, 0}},
+         {Shape::kRows * left.lines.line_stride, 0, Shape::kRows * work.columns, Shape::kRows, 0}},
+        {work.inner_batches, {left.inner_stride, right.inner_stride, batch, 0, 0}},
         {work.outer_batches,
-         {left.outer_step, right.outer_step, work.inner_batches * batch, 0, 0}}}});
+         {left.outer_stride, right.outer_stride, work.inner_batches * batch, 0, 0}}}});
 }
 
 template <class Shape>
@@ -75,7 +75,7 @@ void launch_tiles(const Queue& queue, const ProductWork& work, Interval batches,
   void (*const kernels[2][2])(TiledProduct) = {
       {multiply_tiles<Shape, false, false>, multiply_tiles<Shape, false, true>},
       {multiply_tiles<Shape, true, false>, multiply_tiles<Shape, true, true>}};
-  queue.launch(kernels[product.left.term_step == 1][product.right.term_step == 1],
+  queue.launch(kernels[product.left.term_stride == 1][product.right.term_stride == 1],
                product.tiles.size(), product);
 }
 
@@ -94,7 +94,7 @@ void write_batches(const Queue& queue, const ProductWork& work, Interval batches
   launch_tiles<Small>(queue, work, batches, out);
 }
 
-/// A rectangle is one row or whole rows, so it lies in memory as a product of its own does.
+/// A rectangle is one row or whole rows, so it is contiguous and can be a product of its own.
 void write_part(const Queue& queue, const ProductWork& work, int64_t batch,
                 const Rectangle& cells) {
   const ProductWork part{.left = {work.in_batch(work.left, batch).from(cells.row, 0), 0, 0},

@@ -1,4 +1,4 @@
-// What each op's file gives the executor. They mean what the members of Device mean.
+// Each op's entry point for the executor. See the members of Device for their contracts.
 #pragma once
 
 #include "cuda/queue.h"
@@ -6,7 +6,7 @@
 
 namespace tensorlaws::kernels::internal::gpu {
 
-bool all_below(const Queue& queue, const Entries& entries, int64_t extent);
+bool all_below(const Queue& queue, const Entries& indices, int64_t size);
 
 void write(const Queue& queue, const ElementwiseWork& work, const WriteRanges& write_ranges);
 void write(const Queue& queue, const ProductWork& work, const WriteRanges& write_ranges);

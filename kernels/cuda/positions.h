@@ -1,5 +1,5 @@
-// From a cell's number to positions in the inputs, in 64 bits. All of it is constexpr, so the host
-// and the device run the same code.
+// Maps a cell's number to 64-bit offsets into the inputs. All of it is constexpr, so the host and
+// the device run the same code.
 #pragma once
 
 #include <array>
@@ -22,7 +22,7 @@ class Divisor {
  public:
   constexpr Divisor() = default;
 
-  /// From 1 on.
+  /// `divisor` must be at least 1.
   constexpr explicit Divisor(int64_t divisor)
       : divisor_(divisor),
         shift_(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(divisor - 1)))),
@@ -46,58 +46,59 @@ class Divisor {
   std::uint64_t factor_ = 1;
 };
 
-/// Up to four nested loops, each of which moves `kCount` positions.
+/// Up to four nested loops, with strides for `kCount` offsets. `at` gives an iteration's offsets.
 template <std::size_t kCount>
-class Walk {
+class LoopNest {
  public:
-  using Positions = std::array<int64_t, kCount>;
+  using Offsets = std::array<int64_t, kCount>;
 
   struct Axis {
-    int64_t extent = 1;
-    Positions steps{};
+    int64_t size = 1;
+    Offsets strides{};
   };
 
-  /// Innermost first. No extent is 0.
-  constexpr explicit Walk(const std::array<Axis, 4>& axes) {
+  /// Innermost first. No size may be 0.
+  constexpr explicit LoopNest(const std::array<Axis, 4>& axes) {
     for (int at = 0; at < 4; ++at) {
-      extents_[at] = Divisor(axes[at].extent);
-      steps_[at] = axes[at].steps;
-      if (axes[at].extent > 1) outermost_ = at;
+      sizes_[at] = Divisor(axes[at].size);
+      strides_[at] = axes[at].strides;
+      if (axes[at].size > 1) outermost_ = at;
     }
   }
 
-  constexpr Positions at(int64_t turn) const {
-    Positions positions{};
+  constexpr Offsets at(int64_t iteration) const {
+    Offsets offsets{};
 #ifdef __CUDA_ARCH__
 #pragma unroll
 #endif
     for (int axis = 0; axis < 4; ++axis) {
       if (axis > outermost_) break;
-      const Division parts = axis == outermost_ ? Division{0, turn} : extents_[axis].divide(turn);
-      for (std::size_t one = 0; one < kCount; ++one) {
-        positions[one] += parts.rest * steps_[axis][one];
+      const Division parts =
+          axis == outermost_ ? Division{0, iteration} : sizes_[axis].divide(iteration);
+      for (std::size_t which = 0; which < kCount; ++which) {
+        offsets[which] += parts.rest * strides_[axis][which];
       }
-      turn = parts.quotient;
+      iteration = parts.quotient;
     }
-    return positions;
+    return offsets;
   }
 
-  constexpr int64_t inner_step(std::size_t one) const { return steps_[0][one]; }
+  constexpr int64_t inner_stride(std::size_t which) const { return strides_[0][which]; }
 
-  /// Whether the four turns from each multiple of 4 on stay at one position, or go through four
-  /// neighbours from a multiple of 4 on.
-  constexpr bool moves_in_fours(std::size_t one) const {
-    if (outermost_ > 0 && extents_[0].value() % 4 != 0) return false;
-    if (inner_step(one) != 1) return inner_step(one) == 0;
+  /// Whether each aligned group of four iterations reads either one value, or four consecutive
+  /// values at an offset that is a multiple of 4.
+  constexpr bool reads_in_fours(std::size_t which) const {
+    if (outermost_ > 0 && sizes_[0].value() % 4 != 0) return false;
+    if (inner_stride(which) != 1) return inner_stride(which) == 0;
     for (int axis = 1; axis <= outermost_; ++axis) {
-      if (steps_[axis][one] % 4 != 0) return false;
+      if (strides_[axis][which] % 4 != 0) return false;
     }
     return true;
   }
 
  private:
-  std::array<Divisor, 4> extents_;
-  std::array<Positions, 4> steps_{};
+  std::array<Divisor, 4> sizes_;
+  std::array<Offsets, 4> strides_{};
   int outermost_ = 0;
 };
 

@@ -1,5 +1,5 @@
-// One block's tile of a product. Both sides go through shared memory, a panel of terms at a time,
-// and each thread keeps its cells in registers from the first term to the last.
+// One block's tile of a matmul. Both operands go through shared memory, a panel of terms at a time,
+// and each thread keeps its sums in registers from the first term to the last.
 #pragma once
 
 #include "cuda/cells.h"
@@ -7,13 +7,13 @@
 
 namespace tensorlaws::kernels::internal::gpu {
 
-/// A block's rows, columns and terms, and the side of each thread's square of cells.
-template <int kBlockRows, int kBlockColumns, int kPanelTerms, int kOwnSide>
+/// A block's rows, columns and terms per panel. A thread sums kPerThread by kPerThread cells.
+template <int kBlockRows, int kBlockColumns, int kPanelTerms, int kThreadSide>
 struct Tile {
   static constexpr int kRows = kBlockRows;
   static constexpr int kColumns = kBlockColumns;
   static constexpr int kTerms = kPanelTerms;
-  static constexpr int kOwn = kOwnSide;
+  static constexpr int kPerThread = kThreadSide;
 };
 
 /// Whole batches of a product.
@@ -27,55 +27,58 @@ struct TiledProduct {
   float* out;
   int64_t first_cell;
   Interval tiles;
-  /// Of a tile: its positions in both sides and the output, and its first row and column.
-  Walk<5> corners;
+  /// Maps a tile's number to its offsets in both operands and the output, and to its first row and
+  /// column.
+  LoopNest<5> corners;
 };
 
-/// One side of a tile. `kAlongTerms` says which way its words are neighbours, and so which way
-/// neighbouring threads fetch them.
-template <int kLines, int kTerms, int kOwn, bool kAlongTerms>
-class Side {
+/// Loads one operand of a tile. `kAlongTerms` says whether it is contiguous along k or across
+/// lines, which decides how threads are assigned to coalesce their loads.
+template <int kLines, int kTerms, int kPerThread, bool kAlongTerms>
+class OperandLoader {
  public:
-  /// A thread's lines come in runs that one instruction loads. Neighbouring threads have
-  /// neighbouring runs, and so use different banks.
-  static constexpr int kRun = kOwn < 4 ? kOwn : 4;
-  static constexpr int kSharers = kLines / kOwn;
+  /// A thread's lines come in runs that one instruction loads. Adjacent threads take adjacent runs,
+  /// which avoids bank conflicts.
+  static constexpr int kRun = kPerThread < 4 ? kPerThread : 4;
+  static constexpr int kThreadsAcross = kLines / kPerThread;
 
-  /// The extra run puts a line's terms in different banks.
+  /// One run of padding avoids bank conflicts between a line's terms.
   struct Panel {
-    Words<kRun> runs[kTerms][kLines / kRun + 1];
+    Floats<kRun> runs[kTerms][kLines / kRun + 1];
   };
 
-  /// Which of the tile's lines is a thread's `own`th.
-  __device__ static int line_of(int sharer, int own) {
-    return (own / kRun * kSharers + sharer) * kRun + own % kRun;
+  /// The tile's line that is line number `own` of `thread`.
+  __device__ static int line_of(int thread, int own) {
+    return (own / kRun * kThreadsAcross + thread) * kRun + own % kRun;
   }
 
-  __device__ static void read(const Panel& panel, int term, int sharer, float (&words)[kOwn]) {
+  __device__ static void read(const Panel& panel, int term, int thread,
+                              float (&values)[kPerThread]) {
 #pragma unroll
-    for (int first = 0; first < kOwn; first += kRun) {
-      const Words<kRun> run = panel.runs[term][first / kRun * kSharers + sharer];
+    for (int first = 0; first < kPerThread; first += kRun) {
+      const Floats<kRun> run = panel.runs[term][first / kRun * kThreadsAcross + thread];
 #pragma unroll
-      for (int lane = 0; lane < kRun; ++lane) words[first + lane] = run.at[lane];
+      for (int lane = 0; lane < kRun; ++lane) values[first + lane] = run.at[lane];
     }
   }
 
-  /// `lines` are left from the tile's first on, which is at `corner`.
-  __device__ Side(const Lines& side, int64_t corner, int64_t lines)
-      : side_(side),
+  /// `corner` is the offset of the tile's first line, and `lines` counts from there to the last.
+  __device__ OperandLoader(const Lines& operand, int64_t corner, int64_t lines)
+      : operand_(operand),
         lines_(static_cast<int>(lines < kLines ? lines : kLines)),
-        next_(corner + line(0) * side.line_step + term(0) * side.term_step) {}
+        next_(corner + line(0) * operand.line_stride + term(0) * operand.term_stride) {}
 
-  /// Loads the next panel into registers. Past the last term both sides are +0.0. Adding their
-  /// product changes no sum, since a fold from +0.0 is never -0.0.
+  /// Loads the next panel into registers. Past the last term both operands are +0.0. Adding their
+  /// product changes no sum, since a sum that starts at +0.0 is never -0.0.
   __device__ void fetch(int64_t terms_left) {
     const int terms = static_cast<int>(terms_left < kTerms ? terms_left : kTerms);
-    const int64_t jump = kLineJump * side_.line_step + kTermJump * side_.term_step;
+    const int64_t jump = kLineJump * operand_.line_stride + kTermJump * operand_.term_stride;
 #pragma unroll
     for (int at = 0; at < kFetches; ++at) {
-      fetched_[at] = line(at) < lines_ && term(at) < terms ? side_.words[next_ + at * jump] : 0.0F;
+      fetched_[at] =
+          line(at) < lines_ && term(at) < terms ? operand_.values[next_ + at * jump] : 0.0F;
     }
-    next_ += kTerms * side_.term_step;
+    next_ += kTerms * operand_.term_stride;
   }
 
   __device__ void store(Panel& panel) const {
@@ -92,7 +95,7 @@ class Side {
   static_assert(kFetches * kThreads == kLines * kTerms);
   static_assert(kThreads % kLines == 0 && kThreads % kTerms == 0);
 
-  /// Of the word that this thread fetches `at`th.
+  /// The line and the term of this thread's load number `at`.
   __device__ static int line(int at) {
     return static_cast<int>(kAlongTerms ? threadIdx.x / kTerms : threadIdx.x % kLines) +
            at * kLineJump;
@@ -102,7 +105,7 @@ class Side {
            at * kTermJump;
   }
 
-  Lines side_;
+  Lines operand_;
   int lines_;
   int64_t next_;
   float fetched_[kFetches]{};
@@ -112,18 +115,18 @@ class Side {
 template <class Shape, bool kLeftAlongTerms, bool kRightAlongTerms>
 __global__ void __launch_bounds__(kThreads, 2) multiply_tiles(TiledProduct product) {
   constexpr int kTerms = Shape::kTerms;
-  constexpr int kOwn = Shape::kOwn;
-  using Left = Side<Shape::kRows, kTerms, kOwn, kLeftAlongTerms>;
-  using Right = Side<Shape::kColumns, kTerms, kOwn, kRightAlongTerms>;
-  static_assert(Left::kSharers * Right::kSharers == kThreads);
-  // One pair of panels is added while the other is filled.
+  constexpr int kPerThread = Shape::kPerThread;
+  using Left = OperandLoader<Shape::kRows, kTerms, kPerThread, kLeftAlongTerms>;
+  using Right = OperandLoader<Shape::kColumns, kTerms, kPerThread, kRightAlongTerms>;
+  static_assert(Left::kThreadsAcross * Right::kThreadsAcross == kThreads);
+  // Double buffering: one pair of panels is read while the other is filled.
   __shared__ typename Left::Panel left_panels[2];
   __shared__ typename Right::Panel right_panels[2];
-  const int down = thread_number() / Right::kSharers;
-  const int across = thread_number() % Right::kSharers;
+  const int down = thread_number() / Right::kThreadsAcross;
+  const int across = thread_number() % Right::kThreadsAcross;
 
-  for (int64_t share = first_share(); share < product.tiles.size(); share = next_share(share)) {
-    const Walk<5>::Positions corner = product.corners.at(product.tiles.begin + share);
+  for (int64_t chunk = first_chunk(); chunk < product.tiles.size(); chunk = next_chunk(chunk)) {
+    const LoopNest<5>::Offsets corner = product.corners.at(product.tiles.begin + chunk);
     const int64_t rows = product.rows - corner[3];
     const int64_t columns = product.columns - corner[4];
     Left left(product.left, corner[0], rows);
@@ -131,7 +134,7 @@ __global__ void __launch_bounds__(kThreads, 2) multiply_tiles(TiledProduct produ
     left.fetch(product.terms);
     right.fetch(product.terms);
 
-    float sums[kOwn][kOwn]{};
+    float sums[kPerThread][kPerThread]{};
     int full = 0;
     for (int64_t terms_left = product.terms; terms_left > 0; terms_left -= kTerms) {
       left.store(left_panels[full]);
@@ -142,14 +145,14 @@ __global__ void __launch_bounds__(kThreads, 2) multiply_tiles(TiledProduct produ
       __syncthreads();
 #pragma unroll
       for (int term = 0; term < kTerms; ++term) {
-        float lefts[kOwn];
-        float rights[kOwn];
+        float lefts[kPerThread];
+        float rights[kPerThread];
         Left::read(left_panels[full], term, down, lefts);
         Right::read(right_panels[full], term, across, rights);
 #pragma unroll
-        for (int i = 0; i < kOwn; ++i) {
+        for (int i = 0; i < kPerThread; ++i) {
 #pragma unroll
-          for (int j = 0; j < kOwn; ++j) {
+          for (int j = 0; j < kPerThread; ++j) {
             sums[i][j] = __fadd_rn(sums[i][j], __fmul_rn(lefts[i], rights[j]));
           }
         }
@@ -160,10 +163,10 @@ __global__ void __launch_bounds__(kThreads, 2) multiply_tiles(TiledProduct produ
 
     float* out = product.out + (corner[2] - product.first_cell);
 #pragma unroll
-    for (int i = 0; i < kOwn; ++i) {
+    for (int i = 0; i < kPerThread; ++i) {
       const int row = Left::line_of(down, i);
 #pragma unroll
-      for (int j = 0; j < kOwn; ++j) {
+      for (int j = 0; j < kPerThread; ++j) {
         const int column = Right::line_of(across, j);
         if (row < rows && column < columns) out[row * product.columns + column] = sums[i][j];
       }

@@ -1,4 +1,4 @@
-// The checked CUDA calls through which every kernel reaches its stream.
+// Error-checked wrappers of the CUDA calls that queue work on a stream.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -28,12 +28,13 @@ struct Queue {
   cudaStream_t stream;
   cudaMemPool_t pool;
 
-  /// The kernel must go round with `first_share` and `next_share`.
+  /// The grid may have fewer blocks than `chunks`, so the kernel must loop with `first_chunk` and
+  /// `next_chunk`.
   template <class... Parameters>
-  void launch(void (*kernel)(Parameters...), int64_t shares,
+  void launch(void (*kernel)(Parameters...), int64_t chunks,
               std::type_identity_t<Parameters>... arguments) const {
     cudaLaunchConfig_t config{};
-    config.gridDim = dim3(static_cast<unsigned>(std::min(shares, kMostBlocks)));
+    config.gridDim = dim3(static_cast<unsigned>(std::min(chunks, kMostBlocks)));
     config.blockDim = dim3(kThreads);
     config.stream = stream;
     check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
@@ -47,7 +48,7 @@ struct Queue {
     clear(range.out, (range.end - range.begin) * sizeof(float));
   }
 
-  /// The memory is there for what `use` queues. It is aligned to 256 bytes.
+  /// The scratch memory is valid for the work that `use` queues. It is aligned to 256 bytes.
   template <class Use>
   void with_scratch(std::size_t bytes, const Use& use) const {
     void* scratch = nullptr;
@@ -55,28 +56,28 @@ struct Queue {
     try {
       use(static_cast<std::byte*>(scratch));
     } catch (...) {
-      std::ignore = cudaFreeAsync(scratch, stream);  // The first error is the one to tell.
+      std::ignore = cudaFreeAsync(scratch, stream);  // Report only the first error.
       throw;
     }
     check(cudaFreeAsync(scratch, stream), "free scratch");
   }
 };
 
-/// A block's shares of a launch. One axis of the grid counts them, since the others end at 65,535.
-__device__ inline int64_t first_share() { return blockIdx.x; }
-__device__ inline int64_t next_share(int64_t share) { return share + gridDim.x; }
+/// A grid-stride loop over a launch's chunks. It uses only x, since y and z are limited to 65,535.
+__device__ inline int64_t first_chunk() { return blockIdx.x; }
+__device__ inline int64_t next_chunk(int64_t chunk) { return chunk + gridDim.x; }
 
 __device__ inline int thread_number() { return static_cast<int>(threadIdx.x); }
 
 template <class Visit>
 __global__ void __launch_bounds__(kThreads) visit_each(int64_t count, Visit visit) {
-  for (int64_t share = first_share(); share * kThreads < count; share = next_share(share)) {
-    const int64_t at = share * kThreads + thread_number();
+  for (int64_t chunk = first_chunk(); chunk * kThreads < count; chunk = next_chunk(chunk)) {
+    const int64_t at = chunk * kThreads + thread_number();
     if (at < count) visit(at);
   }
 }
 
-/// Calls `visit` on the device with each of 0 to `count` - 1. There must be one.
+/// Calls `visit` on the device with each of 0 to `count` - 1. `count` must be at least 1.
 template <class Visit>
 void for_each(const Queue& queue, int64_t count, const Visit& visit) {
   queue.launch(visit_each<Visit>, ceil_div(count, kThreads), count, visit);

@@ -1,5 +1,5 @@
-// The two sums that read an index. A stable sort groups the entries by where their words go, and
-// each cell then folds its own group in the index's order, so nothing is atomic.
+// The gradients of gather and index_select. A stable sort groups the indices by destination, and
+// each cell then sums its own group in index order, so there are no atomics.
 #include <cub/device/device_radix_sort.cuh>
 
 #include "cuda/cells.h"
@@ -9,35 +9,35 @@
 namespace tensorlaws::kernels::internal::gpu {
 namespace {
 
-/// A gradient [outer, length, inner] whose rows are added to those of [outer, extent, inner]. With
-/// an entry for each cell, each word is a row, and there is one slab.
+/// A gradient [outer, length, inner] whose rows are added to those of [outer, table_rows, inner].
+/// With an index per cell, each value counts as a row, and `outer` is 1.
 struct Rows {
   int64_t length;
-  int64_t extent;
+  int64_t table_rows;
   int64_t inner;
 };
 
 Rows rows_of(const ScatterWork& work) {
-  if (!work.entry_per_cell) return {work.length, work.extent, work.inner};
-  return {work.outer * work.length * work.inner, work.outer * work.extent * work.inner, 1};
+  if (!work.index_per_cell) return {work.length, work.table_rows, work.inner};
+  return {work.outer * work.length * work.inner, work.outer * work.table_rows * work.inner, 1};
 }
 
-/// Writes down which of those rows goes to which.
-template <class Entry, class Number>
+/// Records each row's source and destination, for the sort.
+template <class IndexType, class Number>
 struct ListMove {
-  const Entry* entries;
-  bool entry_per_cell;
-  int64_t extent;
+  const IndexType* indices;
+  bool index_per_cell;
+  int64_t table_rows;
   Divisor length;
   Divisor inner;
   Number* to;
   Number* from;
 
   __device__ void operator()(int64_t at) const {
-    int64_t row = entries[at];
-    if (entry_per_cell) {
+    int64_t row = indices[at];
+    if (index_per_cell) {
       const RowPlace place = row_place(at, length, inner);
-      row = (place.outer * extent + row) * inner.value() + place.inner;
+      row = (place.outer * table_rows + row) * inner.value() + place.inner;
     }
     to[at] = static_cast<Number>(row);
     from[at] = static_cast<Number>(at);
@@ -46,17 +46,17 @@ struct ListMove {
 
 template <class Number>
 struct SummedGroups {
-  static constexpr bool kFolds = true;
+  static constexpr bool kIsReduction = true;
 
   const float* gradient;
   /// Sorted by `to`.
   const Number* to;
   const Number* from;
   int64_t length;
-  Divisor extent;
+  Divisor table_rows;
   Divisor inner;
 
-  bool has_fours() const { return inner.value() % 4 == 0 && is_aligned_for_fours(gradient); }
+  bool allows_float4() const { return inner.value() % 4 == 0 && is_float4_aligned(gradient); }
 
   /// The first move, from `begin` on, to this row or a later one.
   __device__ Number first_to(Number row, Number begin) const {
@@ -72,18 +72,18 @@ struct SummedGroups {
   }
 
   template <int kWidth>
-  __device__ Words<kWidth> at(int64_t cell) const {
-    const RowPlace place = row_place(cell, extent, inner);
+  __device__ Floats<kWidth> at(int64_t cell) const {
+    const RowPlace place = row_place(cell, table_rows, inner);
     const auto row = static_cast<Number>(place.row);
     const Number begin = first_to(row, 0);
-    Words<kWidth> sums{};
+    Floats<kWidth> sums{};
     if (begin == static_cast<Number>(length) || to[begin] != row) return sums;
     // With its end known, the loop can load ahead.
     const Number end = first_to(row + 1, begin);
     const float* column = gradient + place.outer * length * inner.value() + place.inner;
 #pragma unroll 4
     for (Number move = begin; move < end; ++move) {
-      const Words<kWidth> terms =
+      const Floats<kWidth> terms =
           load<kWidth>(column + static_cast<int64_t>(from[move]) * inner.value());
       for (int lane = 0; lane < kWidth; ++lane) {
         sums.at[lane] = __fadd_rn(sums.at[lane], terms.at[lane]);
@@ -93,19 +93,19 @@ struct SummedGroups {
   }
 };
 
-template <class Entry, class Number>
-void list_moves(const Queue& queue, const ScatterWork& work, std::span<const Entry> entries,
+template <class IndexType, class Number>
+void list_moves(const Queue& queue, const ScatterWork& work, std::span<const IndexType> indices,
                 Number* to, Number* from) {
-  for_each(queue, std::ssize(entries),
-           ListMove<Entry, Number>{entries.data(), work.entry_per_cell, work.extent,
-                                   Divisor(work.length), Divisor(work.inner), to, from});
+  for_each(queue, std::ssize(indices),
+           ListMove<IndexType, Number>{indices.data(), work.index_per_cell, work.table_rows,
+                                       Divisor(work.length), Divisor(work.inner), to, from});
 }
 
-/// A `Number` holds the count of the rows on both sides.
+/// `Number` must be wide enough to count the rows of both the gradient and the output.
 template <class Number>
 void scatter(const Queue& queue, const ScatterWork& work, const WriteRanges& write_ranges) {
   const Rows rows = rows_of(work);
-  const int bits = static_cast<int>(std::bit_width(static_cast<Number>(rows.extent - 1) | 1U));
+  const int bits = static_cast<int>(std::bit_width(static_cast<Number>(rows.table_rows - 1) | 1U));
   cub::DoubleBuffer<Number> to;
   cub::DoubleBuffer<Number> from;
   std::size_t sorting_bytes = 0;
@@ -123,12 +123,12 @@ void scatter(const Queue& queue, const ScatterWork& work, const WriteRanges& wri
     const auto list = [&](int at) { return reinterpret_cast<Number*>(scratch + at * list_bytes); };
     to = {list(0), list(1)};
     from = {list(2), list(3)};
-    std::visit([&](auto entries) { list_moves(queue, work, entries, list(0), list(2)); },
-               work.entries);
+    std::visit([&](auto indices) { list_moves(queue, work, indices, list(0), list(2)); },
+               work.indices);
     sort(list(4));
     write_cells(queue,
                 SummedGroups<Number>{work.source, to.Current(), from.Current(), rows.length,
-                                     Divisor(rows.extent), Divisor(rows.inner)},
+                                     Divisor(rows.table_rows), Divisor(rows.inner)},
                 write_ranges);
   });
 }
@@ -138,8 +138,8 @@ void scatter(const Queue& queue, const ScatterWork& work, const WriteRanges& wri
 void write(const Queue& queue, const ScatterWork& work, const WriteRanges& write_ranges) {
   const Rows rows = rows_of(work);
   if (rows.length == 0) return write_ranges([&](const Range& range) { queue.clear(range); });
-  // Half the bytes sort in about half the time.
-  if (std::max(rows.length, rows.extent) <= INT32_MAX) {
+  // 32-bit keys sort in about half the time.
+  if (std::max(rows.length, rows.table_rows) <= INT32_MAX) {
     return scatter<std::uint32_t>(queue, work, write_ranges);
   }
   scatter<std::uint64_t>(queue, work, write_ranges);

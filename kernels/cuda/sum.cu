@@ -7,21 +7,21 @@ namespace tensorlaws::kernels::internal::gpu {
 namespace {
 
 struct SummedCells {
-  static constexpr bool kFolds = true;
+  static constexpr bool kIsReduction = true;
 
   const float* source;
-  Walk<1> kept;
+  LoopNest<1> kept;
   Loop inner;
   Loop outer;
 
   template <int kWidth>
-  __device__ Words<1> at(int64_t cell) const {
+  __device__ Floats<1> at(int64_t cell) const {
     const int64_t first = kept.at(cell)[0];
     float sum = 0;
-    for (int64_t line = 0; line < outer.extent; ++line) {
+    for (int64_t line = 0; line < outer.size; ++line) {
 #pragma unroll 16
-      for (int64_t term = 0; term < inner.extent; ++term) {
-        sum = __fadd_rn(sum, source[first + line * outer.step + term * inner.step]);
+      for (int64_t term = 0; term < inner.size; ++term) {
+        sum = __fadd_rn(sum, source[first + line * outer.stride + term * inner.stride]);
       }
     }
     return {sum};
@@ -31,11 +31,11 @@ struct SummedCells {
 }  // namespace
 
 void write(const Queue& queue, const SumWork& work, const WriteRanges& write_ranges) {
-  std::array<Walk<1>::Axis, 4> axes;
+  std::array<LoopNest<1>::Axis, 4> axes;
   for (std::size_t at = 0; at < work.kept.size(); ++at) {
-    axes[at] = {work.kept[at].extent, {work.kept[at].step}};
+    axes[at] = {work.kept[at].size, {work.kept[at].stride}};
   }
-  write_cells(queue, SummedCells{work.source, Walk<1>(axes), work.summed[0], work.summed[1]},
+  write_cells(queue, SummedCells{work.source, LoopNest<1>(axes), work.summed[0], work.summed[1]},
               write_ranges);
 }
 

@@ -1,4 +1,4 @@
-// A processor with memory of its own, behind an executor.
+// The interface to a GPU, which an executor exposes through `internal_device()`.
 #pragma once
 
 #include <functional>
@@ -7,22 +7,23 @@
 
 namespace tensorlaws::kernels::internal {
 
-/// Queues the writing of a range that is not empty.
+/// Queues the work for a non-empty range of the output.
 using WriteRange = std::function<void(const Range&)>;
+/// Calls its argument once for each range to be written.
 using WriteRanges = std::function<void(const WriteRange&)>;
 
-/// Every pointer that it is given is into its memory.
+/// Every pointer passed to it must point into device memory.
 class Device {
  public:
   virtual ~Device() = default;
 
-  /// Whether every entry is from 0 to `extent` - 1. It waits for all that is queued.
-  virtual bool all_below(const Entries& entries, int64_t extent) = 0;
+  /// Whether every index is from 0 to `size` - 1. It waits for all queued work.
+  virtual bool all_below(const Entries& indices, int64_t size) = 0;
 
-  /// Queues what all ranges of the work share, and then calls `write_ranges`.
+  /// Queues the setup that all ranges share, such as a sort, and then calls `write_ranges`.
   virtual void write(const Work& work, const WriteRanges& write_ranges) = 0;
 
-  /// Queues the writing of +0.0.
+  /// Queues a fill with +0.0.
   virtual void clear(std::span<float> out) = 0;
 };
 

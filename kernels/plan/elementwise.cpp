@@ -8,8 +8,8 @@ namespace {
 
 using namespace internal;
 
-/// Drops axes of extent 1 and joins those that both inputs cross without a jump, so that the
-/// innermost loop is as long as it can be.
+/// Drops axes of size 1 and merges adjacent axes where both inputs' strides allow it, so that the
+/// innermost loop is as long as possible.
 std::array<BroadcastAxis, kMaxRank> merged_axes(const Shape& left, const Shape& right,
                                                 const Shape& output) {
   std::array<BroadcastAxis, kMaxRank> axes;
@@ -23,9 +23,9 @@ std::array<BroadcastAxis, kMaxRank> merged_axes(const Shape& left, const Shape& 
     left_stride *= left.padded[at];
     right_stride *= right.padded[at];
     BroadcastAxis* inner = used == 0 ? nullptr : &axes[used - 1];
-    if (inner != nullptr && next.left_step == inner->left_step * inner->extent &&
-        next.right_step == inner->right_step * inner->extent) {
-      inner->extent *= next.extent;
+    if (inner != nullptr && next.left_stride == inner->left_stride * inner->size &&
+        next.right_stride == inner->right_stride * inner->size) {
+      inner->size *= next.size;
     } else {
       axes[used++] = next;
     }

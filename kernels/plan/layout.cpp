@@ -14,21 +14,21 @@ Plan reordered(const Tensor& input, const Shape& source, const std::array<int, k
   Shape output = source;
   for (int at = 0; at < kMaxRank; ++at) output.padded[at] = source.padded[order[at]];
   return PlanFactory::accept(output, [&] {
-    const Steps own = steps_of(source);
+    const Strides own = strides_of(source);
     return make_copy_kernel(input.values.data(), output.padded,
                             {own[order[0]], own[order[1]], own[order[2]], own[order[3]]});
   });
 }
 
-/// The extent that -1 stands for. The others are divided out one by one, so nothing overflows.
-Checked<int64_t> inferred_extent(Extents shape, int64_t cells) {
+/// The size that -1 stands for. The others are divided out one by one, so nothing overflows.
+Checked<int64_t> inferred_size(Extents shape, int64_t cells) {
   if (std::ranges::count(shape, 0) > 0) {
     return Refuse(cells == 0 ? Refusal::AmbiguousInferred : Refusal::ElementCountMismatch);
   }
-  for (const int64_t extent : shape) {
-    if (extent < 0) continue;
-    if (cells % extent != 0) return Refuse(Refusal::ElementCountMismatch);
-    cells /= extent;
+  for (const int64_t size : shape) {
+    if (size < 0) continue;
+    if (cells % size != 0) return Refuse(Refusal::ElementCountMismatch);
+    cells /= size;
   }
   return cells;
 }
@@ -36,13 +36,13 @@ Checked<int64_t> inferred_extent(Extents shape, int64_t cells) {
 Checked<Shape> reshaped(const Shape& source, Extents shape, Capacity capacity) {
   const auto unknown = std::ranges::count(shape, -1);
   if (unknown > 1) return Refuse(Refusal::RepeatedInferred);
-  std::vector<int64_t> extents(shape.begin(), shape.end());
+  std::vector<int64_t> sizes(shape.begin(), shape.end());
   if (unknown == 1) {
-    const Checked<int64_t> extent = inferred_extent(shape, source.cells);
-    if (!extent) return Refuse(extent.error());
-    *std::ranges::find(extents, -1) = *extent;
+    const Checked<int64_t> size = inferred_size(shape, source.cells);
+    if (!size) return Refuse(size.error());
+    *std::ranges::find(sizes, -1) = *size;
   }
-  const Checked<Shape> output = check_shape(extents, capacity);
+  const Checked<Shape> output = check_shape(sizes, capacity);
   if (output && output->cells != source.cells) return Refuse(Refusal::ElementCountMismatch);
   return output;
 }
@@ -58,7 +58,7 @@ Plan broadcast_to(const Tensor& input, Extents shape, Capacity capacity) {
   if (!both) return PlanFactory::refuse(both.error());
   if (*both != *target) return PlanFactory::refuse(Refusal::NotBroadcastable);
   return PlanFactory::accept(*target, [&] {
-    return make_copy_kernel(input.values.data(), target->padded, steps_of(*source));
+    return make_copy_kernel(input.values.data(), target->padded, strides_of(*source));
   });
 }
 
@@ -92,7 +92,7 @@ Plan reshape(const Tensor& input, Extents shape, Capacity capacity) {
   const Checked<Shape> output = reshaped(*source, shape, capacity);
   if (!output) return PlanFactory::refuse(output.error());
   return PlanFactory::accept(*output, [&] {
-    return make_copy_kernel(input.values.data(), output->padded, steps_of(*output));
+    return make_copy_kernel(input.values.data(), output->padded, strides_of(*output));
   });
 }
 

@@ -15,41 +15,41 @@ using namespace internal;
 struct Lookup {
   Shape table;
   Shape picked;
-  /// A position in `padded`.
+  /// An axis of `Shape::padded`.
   int axis;
-  Entries entries;
-  bool entry_per_cell;
+  Entries indices;
+  bool index_per_cell;
 
-  /// Only for a table with cells.
+  /// The table must not be empty.
   LookupWork work(const Tensor& source) const {
-    const auto product = [](Extents extents) {
-      return std::reduce(extents.begin(), extents.end(), int64_t{1}, std::multiplies());
+    const auto product = [](Extents sizes) {
+      return std::reduce(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies());
     };
     return {.source = source.values.data(),
-            .entries = entries,
-            .entry_per_cell = entry_per_cell,
+            .indices = indices,
+            .index_per_cell = index_per_cell,
             .outer = product(Extents(table.padded).first(axis)),
-            .extent = table.padded[axis],
+            .table_rows = table.padded[axis],
             .length = picked.padded[axis],
             .inner = product(Extents(table.padded).subspan(axis + 1))};
   }
 };
 
-int64_t count(const Entries& entries) {
-  return std::visit([](auto span) -> int64_t { return std::ssize(span); }, entries);
+int64_t count(const Entries& indices) {
+  return std::visit([](auto span) -> int64_t { return std::ssize(span); }, indices);
 }
 
-Checked<Lookup> check_lookup(const Checked<Shape>& table, int64_t dim, const Entries& entries,
+Checked<Lookup> check_lookup(const Checked<Shape>& table, int64_t dim, const Entries& indices,
                              Capacity capacity, Executor* executor) {
   if (!table) return Refuse(table.error());
   const Checked<int> axis = check_axis(dim, table->rank);
   if (!axis) return Refuse(axis.error());
-  if (!all_below(entries, table->padded[*axis], executor)) return Refuse(Refusal::OutOfRange);
-  std::array<int64_t, kMaxRank> extents = table->padded;
-  extents[*axis] = count(entries);
-  const Checked<Shape> picked = check_shape(Extents(extents).last(table->rank), capacity);
+  if (!all_below(indices, table->padded[*axis], executor)) return Refuse(Refusal::OutOfRange);
+  std::array<int64_t, kMaxRank> sizes = table->padded;
+  sizes[*axis] = count(indices);
+  const Checked<Shape> picked = check_shape(Extents(sizes).last(table->rank), capacity);
   if (!picked) return Refuse(picked.error());
-  return Lookup{*table, *picked, *axis, entries, false};
+  return Lookup{*table, *picked, *axis, indices, false};
 }
 
 Checked<Lookup> check_lookup(const Checked<Shape>& table, int64_t dim, const Index& index,

@@ -1,4 +1,4 @@
-// All the products are one kernel, reading its operands along different steps.
+// Matmul, its transposed forms and its gradients are one kernel, with different operand strides.
 
 #include <algorithm>
 #include <cstddef>
@@ -17,8 +17,8 @@ struct Matrices {
   int64_t rows;
   int64_t columns;
 
-  BatchedLines by_rows(const float* words) const { return batched({words, columns, 1}); }
-  BatchedLines by_columns(const float* words) const { return batched({words, 1, columns}); }
+  BatchedLines by_rows(const float* values) const { return batched({values, columns, 1}); }
+  BatchedLines by_columns(const float* values) const { return batched({values, 1, columns}); }
 
  private:
   BatchedLines batched(const Lines& lines) const {
@@ -35,14 +35,14 @@ struct Product {
   bool left_is_matrix;
   bool right_is_matrix;
 
-  /// The shape of the output's batch followed by `rows` and `columns`, each if it is there.
+  /// The output's batch axes, followed by `rows` and `columns` where they are given.
   Checked<Shape> shape(std::optional<int64_t> rows, std::optional<int64_t> columns,
                        Capacity capacity) const {
-    std::array<int64_t, kMaxRank> extents{output.outer, output.inner};
+    std::array<int64_t, kMaxRank> sizes{output.outer, output.inner};
     std::size_t end = 2;
-    if (rows) extents[end++] = *rows;
-    if (columns) extents[end++] = *columns;
-    return check_shape(Extents(extents).first(end).subspan(2 - batch_rank), capacity);
+    if (rows) sizes[end++] = *rows;
+    if (columns) sizes[end++] = *columns;
+    return check_shape(Extents(sizes).first(end).subspan(2 - batch_rank), capacity);
   }
 
   std::optional<int64_t> rows() const {
@@ -60,7 +60,7 @@ Matrices as_matrices(const Shape& shape) {
 
 Checked<Product> check_product(const Shape& left_shape, const Shape& right_shape) {
   if (left_shape.rank == 0 || right_shape.rank == 0) return Refuse(Refusal::RankMismatch);
-  // Padding makes a vector a row. On the right it stands for a column.
+  // Padding turns a vector into a row, but a right operand must be a column.
   const Matrices left = as_matrices(left_shape);
   Matrices right = as_matrices(right_shape);
   if (right_shape.rank == 1) std::swap(right.rows, right.columns);
@@ -78,14 +78,14 @@ Checked<Product> check_product(const Shape& left_shape, const Shape& right_shape
 
 enum class Side : std::uint8_t { Left, Right };
 
-/// The forward product behind a request for one side's gradient.
+/// Checks a request for one operand's gradient, and returns the forward product.
 Checked<Product> check_backward(Side wanted, const Tensor& gradient, const Tensor& other,
-                                Extents wanted_extents, Capacity capacity) {
+                                Extents wanted_sizes, Capacity capacity) {
   const Checked<Shape> gradient_shape = check_tensor(gradient, capacity);
   if (!gradient_shape) return Refuse(gradient_shape.error());
   const Checked<Shape> other_shape = check_tensor(other, capacity);
   if (!other_shape) return Refuse(other_shape.error());
-  const Checked<Shape> wanted_shape = check_shape(wanted_extents, capacity);
+  const Checked<Shape> wanted_shape = check_shape(wanted_sizes, capacity);
   if (!wanted_shape) return Refuse(wanted_shape.error());
   const Checked<Product> product = wanted == Side::Left
                                        ? check_product(*wanted_shape, *other_shape)
@@ -106,12 +106,12 @@ Plan transposed_product(Side transposed, const Tensor& left, const Tensor& right
   if (left_shape->rank != 2 || right_shape->rank != 2) {
     return PlanFactory::refuse(Refusal::RankMismatch);
   }
-  // Either way, the terms run along the same axis of both.
+  // In both forms, the same axis of both operands is summed over.
   const int along = transposed == Side::Left ? 0 : 1;
   const int64_t terms = left.shape[along];
   if (terms != right.shape[along]) return PlanFactory::refuse(Refusal::InnerDimensionMismatch);
-  const std::array extents{left.shape[1 - along], right.shape[1 - along]};
-  const Checked<Shape> output = check_shape(extents, capacity);
+  const std::array sizes{left.shape[1 - along], right.shape[1 - along]};
+  const Checked<Shape> output = check_shape(sizes, capacity);
   if (!output) return PlanFactory::refuse(output.error());
   const auto lines = along == 0 ? &Matrices::by_columns : &Matrices::by_rows;
   return PlanFactory::accept(*output, [&] {
@@ -119,8 +119,8 @@ Plan transposed_product(Side transposed, const Tensor& left, const Tensor& right
                                    .right = (as_matrices(*right_shape).*lines)(right.values.data()),
                                    .outer_batches = 1,
                                    .inner_batches = 1,
-                                   .rows = extents[0],
-                                   .columns = extents[1],
+                                   .rows = sizes[0],
+                                   .columns = sizes[1],
                                    .terms = terms});
   });
 }

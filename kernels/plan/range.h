@@ -10,7 +10,7 @@ using std::int64_t;
 
 constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
-/// In words.
+/// In floats.
 inline constexpr int64_t kCacheLine = 16;
 
 /// The output's cells from `begin` up to `end`. `out[0]` is cell `begin`.
@@ -27,15 +27,15 @@ struct Interval {
   constexpr int64_t size() const { return end - begin; }
 };
 
-/// A share of every row of a range: parts `begin` up to `end` of `parts`. Pieces that split the
-/// columns of a product or of a scatter read different inputs, where pieces that split the rows
-/// would all read the same.
+/// A slice of the columns of a range: parts `begin` up to `end`, out of `parts`. In a matmul or a
+/// scatter, threads that split the columns read different inputs, whereas threads that split the
+/// rows would all read the same ones.
 struct Band {
   int64_t begin = 0;
   int64_t end = 1;
   int64_t parts = 1;
 
-  /// It may be empty.
+  /// The band's columns, cut at multiples of kCacheLine. May be empty.
   Interval of(int64_t columns) const {
     if (parts == 1) return {0, columns};
     const int64_t lines = ceil_div(columns, kCacheLine);
@@ -44,11 +44,11 @@ struct Band {
   }
 };
 
-/// Cuts `range` at the multiples of `block`, and calls `visit(block's number, part)` for each part.
+/// Splits `range` at the multiples of `block`, and calls `visit(block number, part)` for each part.
 /// A part's `begin` and `end` count from the start of its block.
 template <class Visit>
 void for_each_block(const Range& range, int64_t block, const Visit& visit) {
-  // A small op would spend a tenth of its time in these divisions.
+  // Skips the division where it can: a small op would spend a tenth of its time in it.
   int64_t number = range.begin == 0 ? 0 : range.begin / block;
   int64_t begin = range.begin - number * block;
   float* out = range.out;
@@ -60,31 +60,32 @@ void for_each_block(const Range& range, int64_t block, const Visit& visit) {
   }
 }
 
-/// Part of a matrix that has `row_step` columns. `out[0]` is the cell at `row` and `column`.
+/// Part of a matrix that has `row_stride` columns. `out[0]` is the cell at `row` and `column`.
 struct Rectangle {
   int64_t row;
   int64_t column;
   int64_t rows;
   int64_t columns;
-  int64_t row_step;
+  int64_t row_stride;
   float* out;
 
-  /// The part from its own row `down` and column `across` on.
+  /// The sub-rectangle that starts `down` rows and `across` columns into this one.
   Rectangle part(int64_t down, int64_t across, int64_t height, int64_t width) const {
-    return {row + down, column + across, height, width, row_step, out + down * row_step + across};
+    return {row + down, column + across, height,
+            width,      row_stride,      out + down * row_stride + across};
   }
 };
 
 /// Visits a band of a range of a matrix as at most three rectangles: the end of a row, whole rows,
 /// and the start of a row.
 template <class Visit>
-void for_each_rectangle(const Range& range, int64_t row_step, Band band, const Visit& visit) {
+void for_each_rectangle(const Range& range, int64_t row_stride, Band band, const Visit& visit) {
   for (int64_t at = range.begin; at < range.end;) {
-    const int64_t row = at == 0 ? 0 : at / row_step;
-    const int64_t column = at - row * row_step;
-    const int64_t columns = std::min(row_step - column, range.end - at);
-    const int64_t rows = columns == row_step ? (range.end - at) / columns : 1;
-    const Rectangle all{row, column, rows, columns, row_step, range.out + (at - range.begin)};
+    const int64_t row = at == 0 ? 0 : at / row_stride;
+    const int64_t column = at - row * row_stride;
+    const int64_t columns = std::min(row_stride - column, range.end - at);
+    const int64_t rows = columns == row_stride ? (range.end - at) / columns : 1;
+    const Rectangle all{row, column, rows, columns, row_stride, range.out + (at - range.begin)};
     const Interval share = band.of(columns);
     if (share.size() > 0) visit(all.part(0, share.begin, rows, share.size()));
     at += rows * columns;

@@ -9,22 +9,22 @@ namespace {
 using namespace internal;
 
 /// `kept` is the source's padded shape with each summed axis at 1.
-SumWork work_of(const float* words, const Shape& source, const Shape& kept) {
-  if (source.cells == 0) return {words, {Loop{kept.cells}}, {Loop{0}}};
-  SumWork work{words};
+SumWork work_of(const float* values, const Shape& source, const Shape& kept) {
+  if (source.cells == 0) return {values, {Loop{kept.cells}}, {Loop{0}}};
+  SumWork work{values};
   Loop* inner = nullptr;
   bool inner_is_summed = false;
-  int64_t step = 1;
-  for (int at = kMaxRank - 1; at >= 0; step *= source.padded[at--]) {
+  int64_t stride = 1;
+  for (int at = kMaxRank - 1; at >= 0; stride *= source.padded[at--]) {
     if (source.padded[at] == 1) continue;
     const bool is_summed = kept.padded[at] == 1;
     if (inner == nullptr || is_summed != inner_is_summed) {
       auto& [first, second] = is_summed ? work.summed : work.kept;
-      inner = first.extent == 1 ? &first : &second;
-      inner->step = step;
+      inner = first.size == 1 ? &first : &second;
+      inner->stride = stride;
       inner_is_summed = is_summed;
     }
-    inner->extent *= source.padded[at];
+    inner->size *= source.padded[at];
   }
   return work;
 }
@@ -44,7 +44,7 @@ Plan reduced_to(const Tensor& input, Extents shape, bool may_copy, Capacity capa
   if (*both != *source) return PlanFactory::refuse(Refusal::NotReducible);
   if (!may_copy || *target != *source) return reduced(input, *source, *target, *target);
   return PlanFactory::accept(*target, [&] {
-    return make_copy_kernel(input.values.data(), source->padded, steps_of(*source));
+    return make_copy_kernel(input.values.data(), source->padded, strides_of(*source));
   });
 }
 

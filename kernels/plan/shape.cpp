@@ -33,16 +33,16 @@ std::string_view name(Refusal refusal) {
 
 namespace internal {
 
-Checked<Shape> check_shape(Extents extents, Capacity capacity) {
-  if (extents.size() > kMaxRank) return Refuse(Refusal::RankExceeded);
+Checked<Shape> check_shape(Extents sizes, Capacity capacity) {
+  if (sizes.size() > kMaxRank) return Refuse(Refusal::RankExceeded);
   Shape shape;
-  shape.rank = static_cast<int>(extents.size());
-  std::ranges::copy_backward(extents, shape.padded.end());
+  shape.rank = static_cast<int>(sizes.size());
+  std::ranges::copy_backward(sizes, shape.padded.end());
   const int64_t limit = std::to_underlying(capacity);
-  for (const int64_t extent : extents) {
-    if (!std::in_range<std::uint32_t>(extent)) return Refuse(Refusal::CapacityExceeded);
+  for (const int64_t size : sizes) {
+    if (!std::in_range<std::uint32_t>(size)) return Refuse(Refusal::CapacityExceeded);
     // Sticks just past the limit, from where a later zero still brings it back.
-    const bool overflowed = __builtin_mul_overflow(shape.cells, extent, &shape.cells);
+    const bool overflowed = __builtin_mul_overflow(shape.cells, size, &shape.cells);
     if (overflowed || shape.cells > limit) shape.cells = limit + 1;
   }
   if (shape.cells > limit) return Refuse(Refusal::CapacityExceeded);
@@ -63,13 +63,13 @@ Checked<int64_t> broadcast(int64_t left, int64_t right) {
 }
 
 Checked<Shape> broadcast_shape(const Shape& left, const Shape& right, Capacity capacity) {
-  std::array<int64_t, kMaxRank> extents{};
+  std::array<int64_t, kMaxRank> sizes{};
   for (int at = 0; at < kMaxRank; ++at) {
-    const Checked<int64_t> extent = broadcast(left.padded[at], right.padded[at]);
-    if (!extent) return Refuse(extent.error());
-    extents[at] = *extent;
+    const Checked<int64_t> size = broadcast(left.padded[at], right.padded[at]);
+    if (!size) return Refuse(size.error());
+    sizes[at] = *size;
   }
-  return check_shape(Extents(extents).last(std::max(left.rank, right.rank)), capacity);
+  return check_shape(Extents(sizes).last(std::max(left.rank, right.rank)), capacity);
 }
 
 Checked<int> check_axis(int64_t dim, int rank) {
@@ -88,13 +88,13 @@ Checked<unsigned> check_axes(Axes axes, int rank) {
   return named;
 }
 
-Steps steps_of(const Shape& shape) {
-  Steps steps{};
-  int64_t step = 1;
-  for (int at = kMaxRank - 1; at >= 0; step *= shape.padded[at--]) {
-    if (shape.padded[at] > 1) steps[at] = step;
+Strides strides_of(const Shape& shape) {
+  Strides strides{};
+  int64_t stride = 1;
+  for (int at = kMaxRank - 1; at >= 0; stride *= shape.padded[at--]) {
+    if (shape.padded[at] > 1) strides[at] = stride;
   }
-  return steps;
+  return strides;
 }
 
 Plan PlanFactory::refuse(Refusal refusal) {
@@ -105,7 +105,7 @@ Plan PlanFactory::refuse(Refusal refusal) {
 
 Plan PlanFactory::shaped(const Shape& output) {
   Plan plan;
-  std::ranges::copy(output.extents(), plan.extents_.begin());
+  std::ranges::copy(output.sizes(), plan.extents_.begin());
   plan.rank_ = output.rank;
   plan.cells_ = output.cells;
   return plan;

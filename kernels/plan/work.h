@@ -1,4 +1,4 @@
-// What a planner hands to the CPU's kernels or to a device's. There is always a cell to write.
+// What a planner hands to the CPU or GPU kernels. The output is never empty.
 #pragma once
 
 #include <array>
@@ -9,17 +9,17 @@
 
 namespace tensorlaws::kernels::internal {
 
-/// One loop over a tensor, and how far a turn of it moves.
+/// One loop over a tensor: its trip count, and its stride in floats.
 struct Loop {
-  int64_t extent = 1;
-  int64_t step = 0;
+  int64_t size = 1;
+  int64_t stride = 0;
 };
 
-/// One loop of a broadcast, and how far each input moves in a turn of it.
+/// One loop of a broadcast, with each input's stride.
 struct BroadcastAxis {
-  int64_t extent = 1;
-  int64_t left_step = 0;
-  int64_t right_step = 0;
+  int64_t size = 1;
+  int64_t left_stride = 0;
+  int64_t right_stride = 0;
 };
 
 struct ElementwiseWork {
@@ -27,34 +27,32 @@ struct ElementwiseWork {
   Scalars scalars;
   const float* left;
   const float* right;
-  /// Innermost first, with neighbours merged. The first axis has steps of 0 or 1.
+  /// Innermost first, with adjacent axes merged. The first axis has strides of 0 or 1.
   std::array<BroadcastAxis, 4> axes;
 
-  int64_t cells() const {
-    return axes[0].extent * axes[1].extent * axes[2].extent * axes[3].extent;
-  }
+  int64_t cells() const { return axes[0].size * axes[1].size * axes[2].size * axes[3].size; }
 };
 
-/// One side of a product, as lines of terms: the left's rows, or the right's columns. One of the
-/// two steps is 1.
+/// A matmul operand as lines that run along k: the left operand's rows, or the right's columns. A
+/// term is a position along k. One of the two strides is 1.
 struct Lines {
-  const float* words;
-  int64_t line_step;
-  int64_t term_step;
+  const float* values;
+  int64_t line_stride;
+  int64_t term_stride;
 
   Lines from(int64_t line, int64_t term) const {
-    return {words + line * line_step + term * term_step, line_step, term_step};
+    return {values + line * line_stride + term * term_stride, line_stride, term_stride};
   }
 };
 
 struct BatchedLines {
   Lines lines;
-  /// How far the side moves along each batch axis: 0 where it is broadcast.
-  int64_t outer_step;
-  int64_t inner_step;
+  /// The stride of each batch axis: 0 where the operand is broadcast.
+  int64_t outer_stride;
+  int64_t inner_stride;
 };
 
-/// An output [outer_batches, inner_batches, rows, columns] whose cells each fold `terms` products.
+/// An output [outer_batches, inner_batches, rows, columns] whose cells each sum `terms` products.
 struct ProductWork {
   BatchedLines left;
   BatchedLines right;
@@ -64,42 +62,42 @@ struct ProductWork {
   int64_t columns;
   int64_t terms;
 
-  Lines in_batch(const BatchedLines& side, int64_t batch) const {
-    Lines lines = side.lines;
-    lines.words +=
-        batch / inner_batches * side.outer_step + batch % inner_batches * side.inner_step;
+  Lines in_batch(const BatchedLines& operand, int64_t batch) const {
+    Lines lines = operand.lines;
+    lines.values +=
+        batch / inner_batches * operand.outer_stride + batch % inner_batches * operand.inner_stride;
     return lines;
   }
 };
 
-/// A table [outer, extent, inner] and the rows [outer, length, inner] that an index picks from it.
-/// A slab is either one's part for one outer position. Every entry is below `extent`.
+/// A table [outer, table_rows, inner] and the rows [outer, length, inner] that an index picks from
+/// it. A slab is the part of either for one outer position. Every index is below `table_rows`.
 struct LookupWork {
-  /// The table for a copy, the picked rows for a sum.
+  /// The table for a gather, the picked rows (the gradient) for a scatter.
   const float* source;
-  Entries entries;
-  /// Whether each cell of the picked rows has its own entry (gather), or each row of a slab has one
-  /// that all slabs share (index_select).
-  bool entry_per_cell;
+  Entries indices;
+  /// Whether each cell of the picked rows has its own index (gather), or each row has one that all
+  /// slabs share (index_select).
+  bool index_per_cell;
   int64_t outer;
-  int64_t extent;
+  int64_t table_rows;
   int64_t length;
   int64_t inner;
 
-  /// Roughly, for all the picked rows.
+  /// A rough cost of moving all the picked rows.
   double cycles_to_move() const {
-    const auto words = static_cast<double>(inner);
+    const auto width = static_cast<double>(inner);
     return static_cast<double>(outer * length) *
-           (entry_per_cell || inner == 1 ? 2 * words : 5 + words / 3);
+           (index_per_cell || inner == 1 ? 2 * width : 5 + width / 3);
   }
 };
 
-/// The two copies that read an index, and the two sums that are their gradients.
+/// GatherWork is gather and index_select; ScatterWork is their gradients.
 struct GatherWork : LookupWork {};
 struct ScatterWork : LookupWork {};
 
-/// Once neighbours are merged, kept and summed axes take turns, so there are two of each at most.
-/// Both pairs are innermost first. A source without words has a summed extent of 0.
+/// Once adjacent axes are merged, kept and summed axes alternate, so there are at most two of each.
+/// Both pairs are innermost first. An empty source has a summed size of 0.
 struct SumWork {
   const float* source;
   std::array<Loop, 2> kept;
@@ -109,20 +107,19 @@ struct SumWork {
 /// A strided view, made contiguous.
 struct CopyWork {
   const float* source;
-  /// The output's axes with their steps in the source: innermost first, and neighbours merged.
+  /// The output's axes with their strides in the source: innermost first, adjacent axes merged.
   std::array<Loop, 4> axes;
 
-  int64_t cells() const {
-    return axes[0].extent * axes[1].extent * axes[2].extent * axes[3].extent;
-  }
+  int64_t cells() const { return axes[0].size * axes[1].size * axes[2].size * axes[3].size; }
 };
 
-/// An output of slabs that are zeros but for `runs` runs of the source's words.
+/// The gradient of a slice: `slabs` blocks of `slab` cells each. A block is zero except for evenly
+/// spaced contiguous runs, which are copied from the source.
 struct PlaceWork {
   const float* source;
   int64_t slabs;
   int64_t slab;
-  /// Where the first run begins in its slab, and how long each is.
+  /// The offset of the first run in its slab, and the length of each run.
   int64_t start;
   int64_t run;
   Loop runs;

@@ -55,7 +55,7 @@ def case_in(file: Path) -> Case:
 
 
 def elements(case: Case) -> int:
-    """In its inputs, and those of the calls before it."""
+    """The number of elements in the case's inputs, and in those of the calls before it."""
     own = sum(
         math.prod(tensor["shape"])
         if "seeded" in tensor
@@ -101,7 +101,7 @@ def by_check(fault: str, seeds: int, folder: str) -> Result:
 
 
 def by_plugin(fault: str, seeds: int, folder: str) -> Result:
-    """It must be found within 3 seconds. The seconds shown include shrinking."""
+    """A fault counts as found only within 3 seconds. The seconds shown include shrinking."""
     if fault in NOT_FOR_PLUGINS:
         return Result(["-", NOT_FOR_PLUGINS[fault], "-", "-"], missed=False)
     op = case_in(TRIGGERS / f"{fault}.json")["op"]
@@ -121,7 +121,7 @@ def by_plugin(fault: str, seeds: int, folder: str) -> Result:
 
 
 def family_of(case: Case) -> str:
-    return next(family for family, words in FAMILIES.items() if re.search(words, case["op"]))
+    return next(family for family, pattern in FAMILIES.items() if re.search(pattern, case["op"]))
 
 
 def harness_for(trigger: Case) -> str:
@@ -147,7 +147,7 @@ def by_libfuzzer(fault: str, seeds: int, folder: str) -> Result:
 
 
 def by_properties(fault: str, _seeds: int, folder: str) -> Result:
-    """Only the tests of the kernels can see the target. The likeliest of them runs first."""
+    """Runs only the tests that use TENSORLAWS_TARGET, starting with the likeliest to fail."""
     likeliest = f"{family_of(case_in(TRIGGERS / f'{fault}.json'))} kernels give every cell"
     for tests in [likeliest, "[#refusals],[#small_world],[#splits]", "[#cells]"]:
         command: list[str | Path] = [RELEASE / "properties", "--abort", "-#", tests, "-r", "xml"]

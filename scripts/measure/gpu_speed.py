@@ -34,11 +34,11 @@ class Workload:
 
 
 def values(*shape: int) -> Tensor:
-    """Small integers, so that every order of summation gives the same words."""
+    """Small integers, so that every order of summation gives the same bits."""
     return torch.randint(1, 5, shape, device=DEVICE).float()
 
 
-def entries(bound: int, *shape: int) -> Tensor:
+def indices(bound: int, *shape: int) -> Tensor:
     return torch.randint(bound, shape, device=DEVICE)
 
 
@@ -82,7 +82,7 @@ def copies() -> Iterator[Workload]:
         group,
         "index_select",
         values(50000, 768),
-        entries(50000, 65536),
+        indices(50000, 65536),
         (65536, 768),
         lambda a, index, out: torch.index_select(a, 0, index, out=out),
     )
@@ -90,7 +90,7 @@ def copies() -> Iterator[Workload]:
         group,
         "gather",
         a,
-        entries(8192, 4096, 8192),
+        indices(8192, 4096, 8192),
         (4096, 8192),
         lambda a, index, out: torch.gather(a, 0, index, out=out),
     )
@@ -102,7 +102,7 @@ def sums() -> Iterator[Workload]:
             "scatters",
             "index_select_backward",
             values(picked, width),
-            entries(rows, picked),
+            indices(rows, picked),
             (rows, width),
             lambda a, index, out: out.zero_().index_add_(0, index, a),
         )
@@ -110,7 +110,7 @@ def sums() -> Iterator[Workload]:
         "scatters",
         "gather_backward",
         values(4096, 1024),
-        entries(4096, 4096, 1024),
+        indices(4096, 4096, 1024),
         (4096, 1024),
         lambda a, index, out: out.zero_().scatter_add_(0, index, a),
     )
@@ -129,16 +129,16 @@ def sums() -> Iterator[Workload]:
 class Operand(ctypes.Structure):
     _fields_ = (
         ("data", ctypes.c_void_p),
-        ("extents", ctypes.POINTER(ctypes.c_int64)),
+        ("sizes", ctypes.POINTER(ctypes.c_int64)),
         ("rank", ctypes.c_size_t),
-        ("size", ctypes.c_size_t),
+        ("elements", ctypes.c_size_t),
     )
 
 
 def our_call(library: ctypes.CDLL, work: Workload, out: Tensor) -> Callable[[], None]:
     def operand(tensor: Tensor) -> object:
-        extents = (ctypes.c_int64 * tensor.ndim)(*tensor.shape)
-        return ctypes.pointer(Operand(tensor.data_ptr(), extents, tensor.ndim, tensor.numel()))
+        sizes = (ctypes.c_int64 * tensor.ndim)(*tensor.shape)
+        return ctypes.pointer(Operand(tensor.data_ptr(), sizes, tensor.ndim, tensor.numel()))
 
     arguments = (work.op.encode(), operand(work.first), operand(work.second), operand(out))
 
@@ -160,7 +160,7 @@ def seconds_of(call: Callable[[], object]) -> float:
 
 
 def time_sides(library: ctypes.CDLL, work: Workload) -> dict[str, float]:
-    """The sides take turns, so that a change of the GPU's clock meets all."""
+    """Alternates between the implementations, so that a change of GPU clock affects all alike."""
     ours, theirs = (torch.full(work.shape, math.nan, device=DEVICE) for _ in range(2))
     calls: dict[str, Callable[[], object]] = {"ours": our_call(library, work, ours)}
     for mode in ("deterministic", "atomic") if work.group == "scatters" else ("usual",):
@@ -176,7 +176,7 @@ def time_sides(library: ctypes.CDLL, work: Workload) -> dict[str, float]:
 
 
 def unfused_peak() -> float:
-    """Terms a second at the highest clock, at two instructions for each."""
+    """Multiply-adds per second at the highest clock, at two instructions for each."""
     gpu = torch.cuda.get_device_properties(DEVICE)
     query = ["nvidia-smi", "--query-gpu=clocks.max.sm", "--format=csv,noheader,nounits"]
     megahertz = float(subprocess.check_output(query, text=True).split()[0])

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints a Markdown table of which library gives exactly the specified words for which op.
+"""Prints a Markdown table of which library gives exactly the specified bits for which op.
 
 Run it with a Python that has tensorlaws and the libraries, such as build/peers/bin/python.
 """
@@ -16,7 +16,7 @@ from tensorlaws._ops import OPS
 # A library that compiles each shape gets fewer cases.
 CASES = {"numpy": 1000, "torch": 1000, "jax": 500, "onnxruntime": 1000}
 
-# Without refusals, so that only the words are judged.
+# Without refusals, so that only the values are judged.
 VALID_ONLY = ",refusals="
 
 

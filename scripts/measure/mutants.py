@@ -64,7 +64,7 @@ class Mutant:
 
     @property
     def name(self) -> str:
-        """Without the line's number, so that edits elsewhere change neither it nor the sample."""
+        """Omits the line number, so that edits elsewhere change neither the name nor the sample."""
         return f"{self.file}: {self.line.strip()}"
 
 
@@ -109,7 +109,7 @@ def succeeds(*command: str | Path) -> bool:
 def outcome() -> str:
     if not succeeds("ninja", "-C", BUILD, "tensorlaws"):
         return "not compiled"
-    # One of the tests, run first since it catches most.
+    # This test runs first, since it kills the most mutants.
     if not succeeds(
         "timeout", "60", BUILD / "bin/tensorlaws", "check", "--cases=1500", "--fail-fast"
     ):
@@ -148,7 +148,7 @@ def prepare() -> None:
     subprocess.run(["cmake", "--preset", "release", *options], cwd=COPY, check=True)
     subprocess.run(["ninja", "-C", BUILD, f"-j{os.cpu_count()}"], check=True)
     os.environ["TENSORLAWS_SHRINK"] = "0"
-    # A fifth of the usual count: what that kills, the usual run kills too.
+    # A fifth of the usual number of cases: whatever these kill, the usual run kills too.
     os.environ.setdefault("TENSORLAWS_COUNT", "100")
     resource.setrlimit(resource.RLIMIT_DATA, (8 << 30, 8 << 30))
     if outcome() != "survived":

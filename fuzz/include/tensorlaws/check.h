@@ -13,16 +13,17 @@ namespace tensorlaws {
 struct CheckOptions {
   std::uint64_t seed = 1;
   std::uint64_t cases = 10000;
-  /// Where findings are saved. By default, under `findings/`, the description's name or its ops.
+  /// The folder for findings. By default it is under `findings/`, and named after the description's
+  /// name or its ops.
   std::string out;
   /// A file of known findings.
   std::string known;
-  /// The tensorlaws program, which generates and judges.
+  /// The tensorlaws program, which generates the cases and judges the outputs.
   std::string command = TENSORLAWS_COMMAND;
 };
 
 struct CheckResult {
-  /// As the program's: 0 all agree, 1 a finding, 2 an error or nothing judged.
+  /// The program's exit status: 0 all cases pass, 1 a finding, 2 an error or nothing judged.
   int status = 2;
   std::string report;
 
@@ -33,8 +34,9 @@ struct CheckResult {
   }
 };
 
-/// `description` and `kernel` are a plug-in's two functions. The kernel is called on this thread.
-/// Findings that were saved before run first. If it crashes, the case is saved.
+/// `description` and `kernel` stand for a plug-in's tensorlaws_describe and tensorlaws_run. The
+/// kernel is called on this thread. Saved findings run first. If the kernel crashes, the case is
+/// saved.
 TENSORLAWS_EXPORT CheckResult check_kernel(const std::string& description,
                                            const std::function<int(const tensorlaws_call&)>& kernel,
                                            const CheckOptions& options = {});

@@ -1,5 +1,5 @@
 /* The interface of a tensorlaws plug-in: a shared library that defines the two functions at the end
- * of this file. It is C99, and there is nothing to link. docs/plugins.md is the reference.
+ * of this file. It is C99, and there is nothing to link. See docs/reference/plugins.md.
  *
  * A plug-in is sent only what it declares. By default that is valid requests on contiguous CPU
  * tensors with byte_offset 0. Unlike in DLPack, which promises 256 bytes, `data` is aligned only to
@@ -44,12 +44,12 @@ enum {
 /* One of an op's arguments, under its name in case files. This struct never grows. */
 typedef struct {
   const char* name;
-  const int64_t* integers; /* a shape's extents, a list of axes, or one integer */
+  const int64_t* integers; /* a shape's sizes, a list of axes, or one integer */
   int32_t integer_count;
   float scalar; /* a value, or 1 or 0 for a boolean */
 } tensorlaws_argument;
 
-/* All that it points to is valid only during the call. */
+/* Everything that it points to is valid only during the call. */
 typedef struct {
   size_t size; /* sizeof(tensorlaws_call); fields are only ever appended */
   const char* op;
@@ -72,19 +72,19 @@ static inline const tensorlaws_argument* tensorlaws_find(const tensorlaws_call* 
   return NULL; /* NOLINT(modernize-use-nullptr) */
 }
 
-/* 0 if the op has no such argument. */
+/* A float or boolean argument. 0 if the op has no such argument. */
 static inline float tensorlaws_scalar(const tensorlaws_call* call, const char* name) {
   const tensorlaws_argument* argument = tensorlaws_find(call, name);
   return argument ? argument->scalar : 0.0F;
 }
 
-/* Such as a slice's "start". 0 if the op has no such argument. */
+/* An integer argument, such as a slice's "start". 0 if the op has no such argument. */
 static inline int64_t tensorlaws_integer(const tensorlaws_call* call, const char* name) {
   const tensorlaws_argument* argument = tensorlaws_find(call, name);
   return argument && argument->integer_count > 0 ? argument->integers[0] : 0;
 }
 
-/* The product of the extents. */
+/* The number of elements. */
 static inline int64_t tensorlaws_elements(const DLTensor* tensor) {
   uint64_t count = 1;
   for (int32_t axis = 0; axis < tensor->ndim; ++axis) count *= (uint64_t)tensor->shape[axis];
@@ -100,8 +100,8 @@ static inline int64_t tensorlaws_elements(const DLTensor* tensor) {
 /* JSON such as {"name": "mine", "ops": ["matmul"], "order": "any"}. */
 TENSORLAWS_EXPORT const char* tensorlaws_describe(void);
 
-/* Writes every cell of the output before it returns; on a GPU, it may return once that is queued.
- * It is called from one thread at a time. */
+/* Must write every cell (element) of the output before it returns; on a GPU, it may return once
+ * that is queued. It is called from one thread at a time. */
 TENSORLAWS_EXPORT int tensorlaws_run(const tensorlaws_call* call);
 
 #ifdef __cplusplus

@@ -14,11 +14,11 @@ HWY_BEFORE_NAMESPACE();
 namespace tensorlaws::kernels::internal::HWY_NAMESPACE {
 namespace {
 
-/// The runs that reach into the rectangle's columns.
+/// The runs that overlap the rectangle's columns.
 Interval runs_in(const PlaceWork& work, const Rectangle& cells) {
   const auto starting_before = [&](int64_t column) {
-    return std::min(work.runs.extent,
-                    ceil_div(std::max<int64_t>(column - work.start, 0), work.runs.step));
+    return std::min(work.runs.size,
+                    ceil_div(std::max<int64_t>(column - work.start, 0), work.runs.stride));
   };
   return {starting_before(cells.column - work.run + 1),
           starting_before(cells.column + cells.columns)};
@@ -28,18 +28,18 @@ Interval runs_in(const PlaceWork& work, const Rectangle& cells) {
 void place_runs(const PlaceWork work, const Rectangle cells) {
   const Interval runs = runs_in(work, cells);
   for (int64_t row = 0; row < cells.rows; ++row) {
-    const float* words = work.source + (cells.row + row) * work.runs.extent * work.run;
-    float* out = cells.out + row * cells.row_step;
-    int64_t at = work.start + runs.begin * work.runs.step - cells.column;
+    const float* values = work.source + (cells.row + row) * work.runs.size * work.run;
+    float* out = cells.out + row * cells.row_stride;
+    int64_t at = work.start + runs.begin * work.runs.stride - cells.column;
     if (work.run == 1) {
-      for (int64_t k = runs.begin; k < runs.end; ++k, at += work.runs.step) {
-        std::memcpy(out + at, words + k, sizeof(float));
+      for (int64_t k = runs.begin; k < runs.end; ++k, at += work.runs.stride) {
+        std::memcpy(out + at, values + k, sizeof(float));
       }
       continue;
     }
-    for (int64_t k = runs.begin; k < runs.end; ++k, at += work.runs.step) {
+    for (int64_t k = runs.begin; k < runs.end; ++k, at += work.runs.stride) {
       const int64_t begin = std::max<int64_t>(at, 0);
-      store_line(Words{words + k * work.run + (begin - at)}, out + begin, 0,
+      store_line(Values{values + k * work.run + (begin - at)}, out + begin, 0,
                  std::min(at + work.run, cells.columns) - begin);
     }
   }
@@ -49,15 +49,15 @@ void place_runs(const PlaceWork work, const Rectangle cells) {
 void stream_runs(const PlaceWork& work, const Rectangle& cells) {
   const Interval runs = runs_in(work, cells);
   for (int64_t row = 0; row < cells.rows; ++row) {
-    const float* words = work.source + (cells.row + row) * work.runs.extent * work.run;
-    float* out = cells.out + row * cells.row_step;
+    const float* values = work.source + (cells.row + row) * work.runs.size * work.run;
+    float* out = cells.out + row * cells.row_stride;
     int64_t done = 0;
     for (int64_t k = runs.begin; k < runs.end; ++k) {
-      const int64_t at = work.start + k * work.runs.step - cells.column;
+      const int64_t at = work.start + k * work.runs.stride - cells.column;
       const int64_t begin = std::max<int64_t>(at, 0);
       write_line(Zeros{}, out + done, begin - done, true);
       done = std::min(at + work.run, cells.columns);
-      write_line(Words{words + k * work.run + (begin - at)}, out + begin, done - begin, true);
+      write_line(Values{values + k * work.run + (begin - at)}, out + begin, done - begin, true);
     }
     write_line(Zeros{}, out + done, cells.columns - done, true);
   }
@@ -65,7 +65,7 @@ void stream_runs(const PlaceWork& work, const Rectangle& cells) {
 
 void write(const PlaceWork& work, const Range& range) {
   if (work.slabs * work.slab >= tuning::kStreamedCells &&
-      std::max(work.run, work.runs.step - work.run) >= tuning::kMinStreamedLine) {
+      std::max(work.run, work.runs.stride - work.run) >= tuning::kMinStreamedLine) {
     for_each_rectangle(range, work.slab, {},
                        [&](const Rectangle& cells) { stream_runs(work, cells); });
     return hwy::FlushStream();
@@ -101,7 +101,7 @@ class PlaceKernel : public Kernel {
 
   double cycles() const override {
     return static_cast<double>(work_.slabs) *
-           (static_cast<double>(work_.slab) / 4 + static_cast<double>(work_.runs.extent));
+           (static_cast<double>(work_.slab) / 4 + static_cast<double>(work_.runs.size));
   }
 
   Work work() const override { return work_; }

@@ -1,7 +1,7 @@
 // The specification's exp and log: the C library's double functions, rounded to float.
 //
 // Highway's double functions are within a few ulp of those. So both round to the same float unless
-// they lie next to the border between two, and only then is the C library asked.
+// the result is close to a rounding boundary, and only then is the C library called.
 #if defined(TENSORLAWS_ELEMENTWISE_EXP_LOG_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TENSORLAWS_ELEMENTWISE_EXP_LOG_INL_H
 #undef TENSORLAWS_ELEMENTWISE_EXP_LOG_INL_H
@@ -19,7 +19,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tensorlaws::kernels::internal::HWY_NAMESPACE {
 
 struct DoubleExp {
-  /// Inputs outside these go to the C library. Past the second, the float overflows.
+  /// Inputs outside this range go to the C library. Above it, the result soon overflows a float.
   static constexpr float kLeast = -INFINITY;
   static constexpr float kMost = 88;
 
@@ -27,7 +27,7 @@ struct DoubleExp {
 
   template <class D>
   static HWY_INLINE hn::Vec<D> nearly(D d, hn::Vec<D> x) {
-    // This too rounds to +0.0, and is within Highway's range.
+    // exp(-200) also rounds to +0.0, and -200 is within the range that Highway supports.
     const auto floor = hn::Set(d, -200.0);
     return hn::Exp(d, hn::IfThenElse(hn::Lt(x, floor), floor, x));
   }
@@ -67,10 +67,10 @@ HWY_NOINLINE hn::Vec<D> rounded(D d, hn::Vec<D> x) {
     if (hn::AllTrue(d, hn::And(inside, hn::Eq(result, other)))) return result;
   }
 #endif
-  HWY_ALIGN float words[kLanes<D>];
-  hn::Store(x, d, words);
-  for (float& word : words) word = static_cast<float>(Function::exactly(word));
-  return hn::Load(d, words);
+  HWY_ALIGN float values[kLanes<D>];
+  hn::Store(x, d, values);
+  for (float& value : values) value = static_cast<float>(Function::exactly(value));
+  return hn::Load(d, values);
 }
 
 }  // namespace tensorlaws::kernels::internal::HWY_NAMESPACE

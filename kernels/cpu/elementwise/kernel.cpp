@@ -14,7 +14,7 @@ namespace {
 
 using enum Elementwise;
 
-/// Comparisons and selects stand where Max would be shorter: its NaNs and zeros differ by target.
+/// Uses compare and select instead of Max, whose handling of NaNs and zeros differs by target.
 template <Elementwise kOperation, class D>
 HWY_INLINE hn::Vec<D> apply(D d, const Scalars& scalars, hn::Vec<D> left, hn::Vec<D> right) {
   const auto zero = hn::Zero(d);
@@ -54,36 +54,36 @@ HWY_INLINE hn::Vec<D> apply(D d, const Scalars& scalars, hn::Vec<D> left, hn::Ve
   }
 }
 
-/// The source of one line. An input that `Moves` advances with the output; any other is one word.
+/// Computes one line for `write_line`. An input that `Moves` has stride 1; any other is broadcast.
 template <Elementwise kOperation, bool kLeftMoves, bool kRightMoves>
 struct Applied {
   Scalars scalars;
   const float* left;
   const float* right;
-  float left_word = *left;
-  float right_word = *right;
+  float left_value = *left;
+  float right_value = *right;
 
   template <class D>
   HWY_INLINE hn::Vec<D> at(D d, int64_t position) const {
-    return apply<kOperation>(d, scalars,
-                             kLeftMoves ? hn::LoadU(d, left + position) : hn::Set(d, left_word),
-                             kRightMoves ? hn::LoadU(d, right + position) : hn::Set(d, right_word));
+    return apply<kOperation>(
+        d, scalars, kLeftMoves ? hn::LoadU(d, left + position) : hn::Set(d, left_value),
+        kRightMoves ? hn::LoadU(d, right + position) : hn::Set(d, right_value));
   }
 };
 
-/// Both inputs begin at the rectangle's first cell.
+/// `left` and `right` point at the inputs of the rectangle's first cell.
 template <Elementwise kOperation, bool kLeftMoves, bool kRightMoves>
 void write_lines(const ElementwiseWork& work, const float* left, const float* right,
                  const Rectangle& rectangle) {
-  // Copies, which the stores cannot alias.
+  // Local copies, so that the compiler knows that the stores cannot alias them.
   const Rectangle cells = rectangle;
   const BroadcastAxis down = work.axes[1];
   const Scalars scalars = work.scalars;
   const bool streamed = work.cells() >= tuning::kStreamedCells;
   for (int64_t row = 0; row < cells.rows; ++row) {
-    const Applied<kOperation, kLeftMoves, kRightMoves> source{scalars, left + row * down.left_step,
-                                                              right + row * down.right_step};
-    write_line(source, cells.out + row * cells.row_step, cells.columns, streamed);
+    const Applied<kOperation, kLeftMoves, kRightMoves> source{
+        scalars, left + row * down.left_stride, right + row * down.right_stride};
+    write_line(source, cells.out + row * cells.row_stride, cells.columns, streamed);
   }
 }
 
@@ -91,9 +91,9 @@ using WriteLines = void(const ElementwiseWork&, const float*, const float*, cons
 
 template <Elementwise kOperation>
 WriteLines* lines_for(const BroadcastAxis& axis) {
-  // Neither input moves only if the output is one cell, which any of the three can write.
-  if (axis.left_step == 0) return write_lines<kOperation, false, true>;
-  if (axis.right_step == 0) return write_lines<kOperation, true, false>;
+  // Both strides are 0 only if the output is one cell, which any of the three can write.
+  if (axis.left_stride == 0) return write_lines<kOperation, false, true>;
+  if (axis.right_stride == 0) return write_lines<kOperation, true, false>;
   return write_lines<kOperation, true, true>;
 }
 
@@ -125,14 +125,14 @@ void write_range(const ElementwiseWork& work, const Range& range) {
   const BroadcastAxis& third = work.axes[2];
   const BroadcastAxis& fourth = work.axes[3];
   WriteLines* const lines = lines_for(work.operation, inner);
-  for_each_block(range, second.extent * inner.extent, [&](int64_t plane, const Range& part) {
-    const int64_t i3 = plane % third.extent;
-    const int64_t i4 = plane / third.extent;
-    const float* left = work.left + i3 * third.left_step + i4 * fourth.left_step;
-    const float* right = work.right + i3 * third.right_step + i4 * fourth.right_step;
-    for_each_rectangle(part, inner.extent, {}, [&](const Rectangle& cells) {
-      lines(work, left + cells.row * second.left_step + cells.column * inner.left_step,
-            right + cells.row * second.right_step + cells.column * inner.right_step, cells);
+  for_each_block(range, second.size * inner.size, [&](int64_t plane, const Range& part) {
+    const int64_t i3 = plane % third.size;
+    const int64_t i4 = plane / third.size;
+    const float* left = work.left + i3 * third.left_stride + i4 * fourth.left_stride;
+    const float* right = work.right + i3 * third.right_stride + i4 * fourth.right_stride;
+    for_each_rectangle(part, inner.size, {}, [&](const Rectangle& cells) {
+      lines(work, left + cells.row * second.left_stride + cells.column * inner.left_stride,
+            right + cells.row * second.right_stride + cells.column * inner.right_stride, cells);
     });
   });
   if (work.cells() >= tuning::kStreamedCells) hwy::FlushStream();
@@ -163,7 +163,7 @@ class ElementwiseKernel : public Kernel {
     const bool in_doubles =
         work_.operation == ExpLeft || work_.operation == LogLeft || work_.operation == SoftmaxGrad;
     const double lines =
-        static_cast<double>(work_.cells()) / static_cast<double>(work_.axes[0].extent);
+        static_cast<double>(work_.cells()) / static_cast<double>(work_.axes[0].size);
     return static_cast<double>(work_.cells()) * (in_doubles ? 5 : 0.3) + lines * 4;
   }
 

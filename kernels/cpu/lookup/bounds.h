@@ -1,4 +1,4 @@
-// The check of an index's entries, which can take as long as the lookup itself.
+// The bounds check of an index tensor, which can take as long as the lookup itself.
 #pragma once
 
 #include "cpu/kernel.h"
@@ -6,10 +6,10 @@
 
 namespace tensorlaws::kernels::internal {
 
-/// Whether every entry is from 0 to `extent` - 1. Without an executor, on the calling thread.
-bool all_below(const Entries& entries, int64_t extent, Executor* executor);
+/// Whether every index is from 0 to `size` - 1. Without an executor, runs on the calling thread.
+bool all_below(const Entries& indices, int64_t size, Executor* executor);
 
-/// The same with a given instruction set. A planner takes the best.
-bool all_below(Isa isa, const Entries& entries, int64_t extent);
+/// The same with a given instruction set. The overload above uses the best.
+bool all_below(Isa isa, const Entries& indices, int64_t size);
 
 }  // namespace tensorlaws::kernels::internal

@@ -1,5 +1,5 @@
-// The two copies. Single words go through plain loads, which the hardware's gather instructions do
-// not beat.
+// gather and index_select. Single values use scalar loads, since hardware gather instructions are
+// no faster.
 #include <cstring>
 
 #include "cpu/dispatch.h"
@@ -15,12 +15,12 @@ HWY_BEFORE_NAMESPACE();
 namespace tensorlaws::kernels::internal::HWY_NAMESPACE {
 namespace {
 
-/// Sets `out[at]` to the word `kAcross * at` of the row that `entries[at]` names.
-template <int kAcross, class Entry>
-HWY_INLINE void pick_words(const float* table, int64_t row_step, const Entry* entries,
-                           int64_t count, float* HWY_RESTRICT out) {
+/// Sets `out[at]` to column `kAcross * at` of row `indices[at]` of the table.
+template <int kAcross, class IndexType>
+HWY_INLINE void pick_values(const float* table, int64_t row_stride, const IndexType* indices,
+                            int64_t count, float* HWY_RESTRICT out) {
   const auto pick = [&](int64_t at) {
-    std::memcpy(out + at, table + entries[at] * row_step + kAcross * at, sizeof(float));
+    std::memcpy(out + at, table + indices[at] * row_stride + kAcross * at, sizeof(float));
   };
   int64_t at = 0;
   for (; at + 4 <= count; at += 4) {
@@ -30,75 +30,76 @@ HWY_INLINE void pick_words(const float* table, int64_t row_step, const Entry* en
   for (; at < count; ++at) pick(at);
 }
 
-/// Along the last axis, where a row of the output is a whole slab.
-template <class Entry>
-void pick_columns(const LookupWork work, const Entry* entries, const Rectangle cells) {
-  const int64_t entry_step = work.entry_per_cell ? work.length : 0;
-  // Words picked at random give the hardware no pattern by which to fetch the next slab.
-  const bool fetches = work.extent > kCacheLine && work.extent <= cells.columns * kCacheLine &&
-                       work.extent <= tuning::kFetchedSlab;
+/// A lookup along the last axis. Each row of the rectangle is a whole slab.
+template <class IndexType>
+void pick_columns(const LookupWork work, const IndexType* indices, const Rectangle cells) {
+  const int64_t index_stride = work.index_per_cell ? work.length : 0;
+  // Random accesses give the hardware prefetcher no pattern, so prefetch the next slab by hand.
+  const bool prefetches = work.table_rows > kCacheLine &&
+                          work.table_rows <= cells.columns * kCacheLine &&
+                          work.table_rows <= tuning::kFetchedSlab;
   for (int64_t row = 0; row < cells.rows; ++row) {
-    const float* table = work.source + (cells.row + row) * work.extent;
-    const Entry* own = entries + (cells.row + row) * entry_step + cells.column;
-    if (fetches && row + 1 < cells.rows) {
-      for (int64_t at = 0; at < work.extent; at += kCacheLine)
-        hwy::Prefetch(table + work.extent + at);
+    const float* table = work.source + (cells.row + row) * work.table_rows;
+    const IndexType* own = indices + (cells.row + row) * index_stride + cells.column;
+    if (prefetches && row + 1 < cells.rows) {
+      for (int64_t at = 0; at < work.table_rows; at += kCacheLine)
+        hwy::Prefetch(table + work.table_rows + at);
     }
-    pick_words<0>(table, 1, own, cells.columns, cells.out + row * cells.row_step);
+    pick_values<0>(table, 1, own, cells.columns, cells.out + row * cells.row_stride);
   }
 }
 
-/// Rows of one or two vectors of D, or of any length.
-template <class D, class Entry>
-void pick_rows(const float* table, const Entry* entries, const Rectangle cells, bool fetches,
+/// Copies whole rows, with a fast path for rows of at most two vectors.
+template <class D, class IndexType>
+void pick_rows(const float* table, const IndexType* indices, const Rectangle cells, bool prefetches,
                bool streamed) {
   constexpr int64_t kRowsAhead = 8;
   const D d;
   if constexpr (kLanes<D> > 1) {
     if (cells.columns < kLanes<D>)
-      return pick_rows<Narrower<D>>(table, entries, cells, fetches, streamed);
+      return pick_rows<Narrower<D>>(table, indices, cells, prefetches, streamed);
   }
   const int64_t last = cells.columns - kLanes<D>;
-  if (last <= kLanes<D> && !fetches) {
+  if (last <= kLanes<D> && !prefetches) {
     for (int64_t row = 0; row < cells.rows; ++row) {
-      const float* from = table + entries[row] * cells.row_step;
-      float* to = cells.out + row * cells.row_step;
+      const float* from = table + indices[row] * cells.row_stride;
+      float* to = cells.out + row * cells.row_stride;
       hn::StoreU(hn::LoadU(d, from), d, to);
       if (last > 0) hn::StoreU(hn::LoadU(d, from + last), d, to + last);
     }
     return;
   }
   for (int64_t row = 0; row < cells.rows; ++row) {
-    if (fetches && row + kRowsAhead < cells.rows) {
-      const float* ahead = table + entries[row + kRowsAhead] * cells.row_step;
+    if (prefetches && row + kRowsAhead < cells.rows) {
+      const float* ahead = table + indices[row + kRowsAhead] * cells.row_stride;
       hwy::Prefetch(ahead);
       hwy::Prefetch(ahead + std::min(kCacheLine, cells.columns - 1));
     }
-    write_line(Words{table + entries[row] * cells.row_step}, cells.out + row * cells.row_step,
+    write_line(Values{table + indices[row] * cells.row_stride}, cells.out + row * cells.row_stride,
                cells.columns, streamed);
   }
 }
 
-template <class Entry>
-void write_range(const LookupWork& work, const Entry* entries, const Range& range) {
+template <class IndexType>
+void write_range(const LookupWork& work, const IndexType* indices, const Range& range) {
   const int64_t inner = work.inner;
   const int64_t slab = work.length * inner;
   if (inner == 1) {
     return for_each_rectangle(range, slab, {},
-                              [&](const Rectangle& cells) { pick_columns(work, entries, cells); });
+                              [&](const Rectangle& cells) { pick_columns(work, indices, cells); });
   }
   const bool streamed = work.outer * slab >= tuning::kStreamedCells;
   for_each_block(range, slab, [&](int64_t outer, const Range& part) {
-    const float* table = work.source + outer * work.extent * inner;
+    const float* table = work.source + outer * work.table_rows * inner;
     for_each_rectangle(part, inner, {}, [&](const Rectangle& cells) {
-      if (!work.entry_per_cell) {
-        return pick_rows<Widest>(table + cells.column, entries + cells.row, cells,
-                                 work.extent * inner > tuning::kFetchedSlab, streamed);
+      if (!work.index_per_cell) {
+        return pick_rows<Widest>(table + cells.column, indices + cells.row, cells,
+                                 work.table_rows * inner > tuning::kFetchedSlab, streamed);
       }
       for (int64_t row = 0; row < cells.rows; ++row) {
-        pick_words<1>(table + cells.column, inner,
-                      entries + outer * slab + (cells.row + row) * inner + cells.column,
-                      cells.columns, cells.out + row * inner);
+        pick_values<1>(table + cells.column, inner,
+                       indices + outer * slab + (cells.row + row) * inner + cells.column,
+                       cells.columns, cells.out + row * inner);
       }
     });
   });
@@ -106,7 +107,7 @@ void write_range(const LookupWork& work, const Entry* entries, const Range& rang
 }
 
 void write(const LookupWork& work, const Range& range) {
-  std::visit([&](auto entries) { write_range(work, entries.data(), range); }, work.entries);
+  std::visit([&](auto indices) { write_range(work, indices.data(), range); }, work.indices);
 }
 
 Compiled<decltype(write)> compiled() { return {HWY_TARGET, write}; }

@@ -7,15 +7,15 @@
 namespace tensorlaws::kernels::internal {
 namespace {
 
-template <class Entry>
-std::vector<Move> list_moves(const LookupWork& work, std::span<const Entry> entries) {
+template <class IndexType>
+std::vector<Move> list_moves(const LookupWork& work, std::span<const IndexType> indices) {
   std::vector<Move> moves;
-  moves.reserve(entries.size());
-  for (int64_t from = 0; from < std::ssize(entries); ++from) {
-    int64_t to = entries[from];
-    if (work.entry_per_cell) {
+  moves.reserve(indices.size());
+  for (int64_t from = 0; from < std::ssize(indices); ++from) {
+    int64_t to = indices[from];
+    if (work.index_per_cell) {
       const int64_t outer = from / (work.length * work.inner);
-      to = (outer * work.extent + to) * work.inner + from % work.inner;
+      to = (outer * work.table_rows + to) * work.inner + from % work.inner;
     }
     moves.push_back({to, from});
   }
@@ -42,7 +42,7 @@ void sort_by_destination(std::vector<Move>& moves) {
 
 std::span<const Move> Grouping::moves_to(int64_t begin, int64_t end) const {
   std::call_once(sorted_, [this] {
-    moves_ = std::visit([this](auto entries) { return list_moves(work_, entries); }, work_.entries);
+    moves_ = std::visit([this](auto indices) { return list_moves(work_, indices); }, work_.indices);
     sort_by_destination(moves_);
   });
   return {std::ranges::lower_bound(moves_, begin, {}, &Move::to),

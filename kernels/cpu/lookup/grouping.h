@@ -1,4 +1,4 @@
-// An index sorted by where its words go, so that a short range finds its own without a scan.
+// Indices sorted by destination, so that a short range of a scatter need not scan them all.
 #pragma once
 
 #include <mutex>
@@ -9,8 +9,8 @@
 
 namespace tensorlaws::kernels::internal {
 
-/// One entry of an index. For an entry per cell these are cells of the whole output and gradient;
-/// otherwise they are rows of a slab.
+/// One index, as a source and a destination. With an index per cell, these are offsets into the
+/// whole output and gradient; otherwise they are rows of a slab.
 struct Move {
   int64_t to;
   int64_t from;
@@ -20,8 +20,8 @@ class Grouping {
  public:
   explicit Grouping(const LookupWork& work) : work_(work) {}
 
-  /// The moves to `begin` up to `end`. Those to one place keep the index's order. The first call
-  /// sorts, in time and memory linear in the index.
+  /// The moves whose destination is from `begin` up to `end`. Moves to the same destination stay in
+  /// index order. The first call sorts, in time and memory linear in the number of indices.
   std::span<const Move> moves_to(int64_t begin, int64_t end) const;
 
  private:

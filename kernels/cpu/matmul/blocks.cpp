@@ -27,10 +27,10 @@ Blocking blocking_for(const Lines& left, const Lines& right, int64_t terms,
                       const Rectangle& cells) {
   const bool few_rows = cells.rows <= kFewRows;
   const bool packs_left = cells.rows >= kTileRows &&
-                          (cells.columns > kFewColumns || (!few_rows && left.term_step != 1));
-  if (few_rows && right.line_step == 1) {
-    // The sums stay near while the right side goes by, a few rows at a time.
-    const int64_t at_once = std::clamp(kNearWords / cells.columns, kStreamedTerms, kBlockTerms);
+                          (cells.columns > kFewColumns || (!few_rows && left.term_stride != 1));
+  if (few_rows && right.line_stride == 1) {
+    // The sums stay in cache while the right operand streams past, a few rows at a time.
+    const int64_t at_once = std::clamp(kNearValues / cells.columns, kStreamedTerms, kBlockTerms);
     return {{at_once, 1}, {kStreamedColumns, kWidestTile}, packs_left, false};
   }
   if (few_rows) return {{kLongTerms, 1}, {kWidestTile, kCacheLine}, packs_left, true};

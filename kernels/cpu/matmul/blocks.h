@@ -8,16 +8,16 @@
 
 namespace tensorlaws::kernels::internal {
 
-/// A tile of one or two rows would wait for its additions.
+/// Avoids tiles of one or two rows, which have too few sums to hide the latency of an addition.
 inline constexpr Parts kRowTiles{tuning::kTileRows, tuning::kTileRows / 2};
 
-/// A block of one side: either packed, or where the caller has it.
+/// A block of one operand, either packed or in place. A panel is the lines that one tile reads.
 class Panels {
  public:
   explicit Panels(const Lines& in_place) : lines_(in_place) {}
   Panels(const float* packed, int64_t terms) : lines_{packed, terms, 1}, packed_(true) {}
 
-  /// `line` is where a panel begins, here and below.
+  /// Here and in `at`, `line` must be the first line of a panel.
   Panels from(int64_t line) const {
     Panels rest = *this;
     rest.lines_ = lines_.from(line, 0);
@@ -26,7 +26,7 @@ class Panels {
 
   Lines at(int64_t line, int64_t width) const {
     const Lines panel = lines_.from(line, 0);
-    return packed_ ? Lines{panel.words, 1, width} : panel;
+    return packed_ ? Lines{panel.values, 1, width} : panel;
   }
 
  private:
@@ -34,7 +34,7 @@ class Panels {
   bool packed_ = false;
 };
 
-/// The words that each thread keeps for one packed block of each side.
+/// The size, in floats, of each thread's buffer for one packed block of each operand.
 inline constexpr int64_t kLeftScratch = tuning::kBlockRows * tuning::kBlockTerms;
 inline constexpr int64_t kRightScratch = tuning::kBlockColumns * tuning::kBlockTerms;
 
@@ -43,7 +43,7 @@ struct Scratch {
   float* right;
 };
 
-/// This thread's.
+/// The calling thread's buffers.
 Scratch scratch();
 
 struct Blocking {

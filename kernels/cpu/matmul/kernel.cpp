@@ -1,4 +1,4 @@
-// A batched product as rectangles of single products, in the form that is fastest.
+// Reduces a batched matmul to rectangles of single products, rearranged for speed.
 #include <algorithm>
 #include <utility>
 
@@ -8,31 +8,32 @@
 namespace tensorlaws::kernels::internal {
 namespace {
 
-/// Batches that share their right side, and whose left rows follow each other, are one product.
-void join_batches(ProductWork& work) {
+/// Merges batches into one product if they share the right operand and their left rows are evenly
+/// spaced.
+void merge_batches(ProductWork& work) {
   for (int axis = 0; axis < 2; ++axis) {
     Lines& left = work.left.lines;
     if (work.inner_batches > 1) {
-      if (work.right.inner_step != 0) return;
-      if (work.rows == 1 && left.term_step == 1) left.line_step = work.left.inner_step;
-      if (work.left.inner_step != work.rows * left.line_step) return;
+      if (work.right.inner_stride != 0) return;
+      if (work.rows == 1 && left.term_stride == 1) left.line_stride = work.left.inner_stride;
+      if (work.left.inner_stride != work.rows * left.line_stride) return;
       work.rows *= work.inner_batches;
     }
     work.inner_batches = std::exchange(work.outer_batches, 1);
-    work.left.inner_step = work.left.outer_step;
-    work.right.inner_step = work.right.outer_step;
+    work.left.inner_stride = work.left.outer_stride;
+    work.right.inner_stride = work.right.outer_stride;
   }
 }
 
 class ProductKernel : public Kernel {
  public:
   explicit ProductKernel(const ProductWork& work) : work_(work) {
-    join_batches(work_);
-    // One column lies in memory as one row does, and a row fills the vectors.
+    merge_batches(work_);
+    // A one-column output has the layout of one row, and a row can be vectorized, so swap operands.
     if (work_.columns == 1) {
       std::swap(work_.left, work_.right);
       std::swap(work_.rows, work_.columns);
-      join_batches(work_);
+      merge_batches(work_);
     }
   }
 
@@ -42,30 +43,30 @@ class ProductKernel : public Kernel {
       return;
     }
     WriteProduct* const write_product = product_loops(isa);
-    const bool vast = batches() * work_.rows * work_.columns >= tuning::kStreamedCells;
+    const bool streamed = batches() * work_.rows * work_.columns >= tuning::kStreamedCells;
     for_each_block(range, work_.rows * work_.columns, [&](int64_t batch, const Range& part) {
       const Lines left = work_.in_batch(work_.left, batch);
       const Lines right = work_.in_batch(work_.right, batch);
       for_each_rectangle(part, work_.columns, band, [&](const Rectangle& cells) {
         write_product(left.from(cells.row, 0), right.from(cells.column, 0), work_.terms, cells,
-                      vast);
+                      streamed);
       });
     });
   }
 
   double cycles() const override {
-    // A thin product waits for memory, not for arithmetic.
+    // A thin product is bound by memory, not by arithmetic.
     const auto rows = static_cast<double>(work_.rows);
     const auto columns = static_cast<double>(work_.columns);
     const auto terms = static_cast<double>(work_.terms);
-    const double words = rows * columns + (rows + columns) * terms;
-    return static_cast<double>(batches()) * (rows * columns * terms / 16 + words / 4);
+    const double floats_moved = rows * columns + (rows + columns) * terms;
+    return static_cast<double>(batches()) * (rows * columns * terms / 16 + floats_moved / 4);
   }
 
   Cut cut(int64_t threads) const override {
     if (work_.terms == 0) return {};
     if (batches() % threads == 0 || batches() > 4 * threads) return {work_.rows * work_.columns};
-    // A piece packs its rows and its columns, so the squarest one packs least.
+    // Each piece packs its own rows and columns, so the squarest pieces pack the least.
     const auto edges = [&](int64_t bands) {
       return batches() * work_.rows * bands / threads + batches() * work_.columns / bands;
     };

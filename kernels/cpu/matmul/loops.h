@@ -4,10 +4,10 @@
 
 namespace tensorlaws::kernels::internal {
 
-/// Writes a rectangle of one matrix of the output. Both sides begin at its first cell. `vast` says
-/// that the whole output does not fit in the caches.
+/// Writes a rectangle of one output matrix. `left` and `right` start at its first row and column.
+/// `streamed` says that the whole output is too large for the caches.
 using WriteProduct = void(const Lines& left, const Lines& right, int64_t terms,
-                          const Rectangle& cells, bool vast);
+                          const Rectangle& cells, bool streamed);
 
 WriteProduct* product_loops(Isa isa);
 

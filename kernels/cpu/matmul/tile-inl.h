@@ -16,7 +16,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace tensorlaws::kernels::internal::HWY_NAMESPACE {
 
-// The tile's sums, one row of the right side, a left word and a product must all fit in registers.
+// The tile's sums, one row of the right operand, a left value and a product must fit in registers.
 template <class D>
 constexpr int64_t kTileVectors = kLanes<D> == 16 || (HWY_ARCH_ARM_A64 && kLanes<D> == 4) ? 4 : 2;
 
@@ -24,12 +24,13 @@ constexpr int64_t kTileVectors = kLanes<D> == 16 || (HWY_ARCH_ARM_A64 && kLanes<
 template <class D>
 constexpr Parts kColumnTiles{kTileVectors<D> * kLanes<D>, kLanes<D>};
 
-/// Adds `terms` products to a tile of sums, which starts at +0.0 unless it is `carried` on. The
-/// right side's lines lie side by side. The last vector begins at column `last`: where it overlaps
-/// the one before, both make the same words.
+/// Adds `terms` products to a tile of sums, which start from `out` if `resumes`, or else from +0.0.
+/// The right operand has a line stride of 1. The last vector begins at column `last`: where it
+/// overlaps the one before, both compute the same values.
 template <class D, int kRows, int kVectors>
-HWY_INLINE void fold_tile(const Lines& left, const float* right, int64_t right_step, int64_t terms,
-                          bool carried, float* out, int64_t row_step, int64_t last) {
+HWY_INLINE void accumulate_tile(const Lines& left, const float* right, int64_t right_stride,
+                                int64_t terms, bool resumes, float* out, int64_t row_stride,
+                                int64_t last) {
   const D d;
   const auto column = [last](int v) { return v == kVectors - 1 ? last : v * kLanes<D>; };
   hn::Vec<D> sums[kRows][kVectors];
@@ -37,14 +38,14 @@ HWY_INLINE void fold_tile(const Lines& left, const float* right, int64_t right_s
   for (int row = 0; row < kRows; ++row) {
     HWY_UNROLL(8)
     for (int v = 0; v < kVectors; ++v) {
-      sums[row][v] = carried ? hn::LoadU(d, out + row * row_step + column(v)) : hn::Zero(d);
+      sums[row][v] = resumes ? hn::LoadU(d, out + row * row_stride + column(v)) : hn::Zero(d);
     }
   }
   int64_t k = 0;
 #if HWY_TARGET == HWY_AVX2
   if constexpr (kRows == 6 && kVectors == 2 && kLanes<D> == 8) {
-    if (left.line_step == 1 && last == kLanes<D> && left.term_step == kRows) {
-      TENSORLAWS_FOLD_6_BY_16(sums, left.words, right, right_step, terms);
+    if (left.line_stride == 1 && last == kLanes<D> && left.term_stride == kRows) {
+      TENSORLAWS_TILE_6_BY_16(sums, left.values, right, right_stride, terms);
       k = terms;
     }
   }
@@ -52,10 +53,10 @@ HWY_INLINE void fold_tile(const Lines& left, const float* right, int64_t right_s
   for (; k < terms; ++k) {
     hn::Vec<D> y[kVectors];
     HWY_UNROLL(8)
-    for (int v = 0; v < kVectors; ++v) y[v] = hn::LoadU(d, right + k * right_step + column(v));
+    for (int v = 0; v < kVectors; ++v) y[v] = hn::LoadU(d, right + k * right_stride + column(v));
     HWY_UNROLL(8)
     for (int row = 0; row < kRows; ++row) {
-      const auto x = hn::Set(d, left.words[k * left.term_step + row * left.line_step]);
+      const auto x = hn::Set(d, left.values[k * left.term_stride + row * left.line_stride]);
       HWY_UNROLL(8)
       for (int v = 0; v < kVectors; ++v) sums[row][v] = hn::Add(sums[row][v], hn::Mul(x, y[v]));
     }
@@ -64,52 +65,54 @@ HWY_INLINE void fold_tile(const Lines& left, const float* right, int64_t right_s
   for (int row = 0; row < kRows; ++row) {
     HWY_UNROLL(8)
     for (int v = 0; v < kVectors; ++v)
-      hn::StoreU(sums[row][v], d, out + row * row_step + column(v));
+      hn::StoreU(sums[row][v], d, out + row * row_stride + column(v));
   }
 }
 
-/// Folds `count` tiles of `width` columns that stand side by side.
+/// Accumulates `count` adjacent tiles of `width` columns each.
 template <class D, int kRows, int kVectors>
-void fold_tiles(const Lines& left_lines, const Panels& right_panels, int64_t terms, bool carried,
-                float* out, int64_t row_step, int64_t width, int64_t count) {
-  // Copies, which the stores cannot alias.
+void accumulate_tiles(const Lines& left_lines, const Panels& right_panels, int64_t terms,
+                      bool resumes, float* out, int64_t row_stride, int64_t width, int64_t count) {
+  // Local copies, so that the compiler knows that the stores cannot alias them.
   const Lines left = left_lines;
   const Lines first = right_panels.at(0, width);
-  const int64_t panel_step = right_panels.at(width, width).words - first.words;
+  const int64_t panel_stride = right_panels.at(width, width).values - first.values;
   int64_t tile = 0;
   if constexpr (kRows <= 2 && kVectors == kTileVectors<D> && kLanes<D> == kLanes<Widest>) {
-    // So few rows leave registers free. Where the right side is in place, neighbours join.
-    constexpr int kJoined = 8 / kRows / kVectors;
+    // So few rows leave registers free, so merge adjacent tiles if the right operand is not packed.
+    constexpr int kMerged = 8 / kRows / kVectors;
     constexpr int64_t kWidth = kVectors * kLanes<D>;
-    for (; panel_step == kWidth && width == kWidth && tile + kJoined <= count; tile += kJoined) {
-      fold_tile<D, kRows, kJoined * kVectors>(left, first.words + tile * kWidth, first.term_step,
-                                              terms, carried, out + tile * kWidth, row_step,
-                                              kJoined * kWidth - kLanes<D>);
+    for (; panel_stride == kWidth && width == kWidth && tile + kMerged <= count; tile += kMerged) {
+      accumulate_tile<D, kRows, kMerged * kVectors>(
+          left, first.values + tile * kWidth, first.term_stride, terms, resumes,
+          out + tile * kWidth, row_stride, kMerged * kWidth - kLanes<D>);
     }
   }
   for (; tile < count; ++tile) {
-    fold_tile<D, kRows, kVectors>(left, first.words + tile * panel_step, first.term_step, terms,
-                                  carried, out + tile * width, row_step, width - kLanes<D>);
+    accumulate_tile<D, kRows, kVectors>(left, first.values + tile * panel_stride, first.term_stride,
+                                        terms, resumes, out + tile * width, row_stride,
+                                        width - kLanes<D>);
   }
 }
 
 template <class D, int... kShapes>
 constexpr auto tile_table(std::integer_sequence<int, kShapes...> /*shapes*/) {
   return std::array{
-      &fold_tiles<D, kShapes / kTileVectors<D> + 1, kShapes % kTileVectors<D> + 1>...};
+      &accumulate_tiles<D, kShapes / kTileVectors<D> + 1, kShapes % kTileVectors<D> + 1>...};
 }
 
-/// Folds a strip of at most kTileRows rows, and of at least a vector of columns.
+/// Accumulates a strip of at most kTileRows rows, and of at least a vector of columns.
 template <class D>
-HWY_INLINE void fold_strip(const Lines& left, const Panels& right, int64_t terms, bool carried,
-                           const Rectangle& strip) {
-  static constexpr auto kFolds =
+HWY_INLINE void accumulate_strip(const Lines& left, const Panels& right, int64_t terms,
+                                 bool resumes, const Rectangle& strip) {
+  static constexpr auto kTileFunctions =
       tile_table<D>(std::make_integer_sequence<int, tuning::kTileRows * kTileVectors<D>>());
   for (int64_t column = 0; column < strip.columns;) {
     const int64_t width = kColumnTiles<D>.next(strip.columns - column);
-    const int64_t count = kColumnTiles<D>.alike(strip.columns - column);
-    kFolds[(strip.rows - 1) * kTileVectors<D> + ceil_div(width, kLanes<D>) - 1](
-        left, right.from(column), terms, carried, strip.out + column, strip.row_step, width, count);
+    const int64_t count = kColumnTiles<D>.repeats(strip.columns - column);
+    kTileFunctions[(strip.rows - 1) * kTileVectors<D> + ceil_div(width, kLanes<D>) - 1](
+        left, right.from(column), terms, resumes, strip.out + column, strip.row_stride, width,
+        count);
     column += count * width;
   }
 }

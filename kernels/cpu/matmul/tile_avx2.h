@@ -1,18 +1,18 @@
-// The loop of AVX2's whole tile: six rows of a packed left panel, by two vectors.
+// The inner loop of a full AVX2 tile: six rows of a packed left panel, by two vectors of columns.
 //
-// It is the loop of `fold_tile`, with its instructions in a fixed order. Unfused, it fills five of
-// the six slots that Zen 3 can issue in a cycle, and there the order decides between 0.65 and 0.97
-// of the peak. This one was found by a search, and compilers do not keep it.
+// It is the loop of `accumulate_tile`, scheduled by hand. Without FMA it fills five of the six
+// slots that Zen 3 can issue in a cycle, and the instruction order decides between 0.65 and 0.97 of
+// the peak. This order was found by a search, and compilers do not preserve it.
 #pragma once
 
-// Registers 12 and 13 hold the right side. 14 and 15 take turns at left words and products.
+// ymm12 and ymm13 hold the right operand. ymm14 and ymm15 alternate as left values and products.
 #define TENSORLAWS_LEFT(row, to) "vbroadcastss 4*" #row "(%[x]), %%ymm" #to "\n"
 #define TENSORLAWS_MUL(x, y, to) "vmulps %%ymm" #x ", %%ymm" #y ", %%ymm" #to "\n"
 #define TENSORLAWS_ADD(product, sum) "vaddps %%ymm" #product ", %[" #sum "], %[" #sum "]\n"
 
 // A macro, since it needs the instruction set of the function around it. `terms` is at least 1.
 // clang-format off
-#define TENSORLAWS_FOLD_6_BY_16(sums, left, right, right_step, terms)                             \
+#define TENSORLAWS_TILE_6_BY_16(sums, left, right, right_stride, terms)                           \
   const float* left_term = (left);                                                                \
   const float* right_term = (right);                                                              \
   asm(".p2align 6\n"                                                                              \
@@ -41,6 +41,6 @@
         [e0] "+x"((sums)[4][0].raw), [e1] "+x"((sums)[4][1].raw),                                 \
         [f0] "+x"((sums)[5][0].raw), [f1] "+x"((sums)[5][1].raw),                                 \
         [x] "+&c"(left_term), [y] "+&a"(right_term)                                               \
-      : [step] "r"((right_step) * 4), [end] "r"((left) + 6 * (terms))                             \
+      : [step] "r"((right_stride) * 4), [end] "r"((left) + 6 * (terms))                           \
       : "xmm12", "xmm13", "xmm14", "xmm15", "cc", "memory")
 // clang-format on

@@ -1,4 +1,4 @@
-// The reductions. Each lane is a cell, since a vector along one sum would reorder it.
+// The reductions. Each lane holds one output cell, since vectorizing along a sum would reorder it.
 #include "cpu/kernel.h"
 #include "cpu/dispatch.h"
 
@@ -14,17 +14,17 @@ namespace {
 
 /// Adds rows to a strip of sums, whose last vector begins at column `last`.
 template <class D, int kVectors>
-HWY_INLINE void add_strip(const float* words, const Loop rows, bool first, float* out,
+HWY_INLINE void add_strip(const float* values, const Loop rows, bool first, float* out,
                           int64_t last) {
   const D d;
   const auto column = [last](int v) { return v + 1 == kVectors ? last : v * kLanes<D>; };
   hn::Vec<D> sums[kVectors];
   HWY_UNROLL(4)
   for (int v = 0; v < kVectors; ++v) sums[v] = first ? hn::Zero(d) : hn::LoadU(d, out + column(v));
-  for (int64_t row = 0; row < rows.extent; ++row) {
+  for (int64_t row = 0; row < rows.size; ++row) {
     HWY_UNROLL(4)
     for (int v = 0; v < kVectors; ++v) {
-      sums[v] = hn::Add(sums[v], hn::LoadU(d, words + row * rows.step + column(v)));
+      sums[v] = hn::Add(sums[v], hn::LoadU(d, values + row * rows.stride + column(v)));
     }
   }
   HWY_UNROLL(4)
@@ -32,22 +32,22 @@ HWY_INLINE void add_strip(const float* words, const Loop rows, bool first, float
 }
 
 template <class D>
-HWY_INLINE void add_rows(const float* words, const Loop rows, bool first, float* out,
+HWY_INLINE void add_rows(const float* values, const Loop rows, bool first, float* out,
                          int64_t columns) {
   constexpr Parts kStrips{4 * kLanes<D>, kLanes<D>};
   for (int64_t at = 0, width = 0; at < columns; at += width) {
     width = kStrips.next(columns - at);
     const int64_t last = width - kLanes<D>;
     switch (ceil_div(width, kLanes<D>)) {
-      case 1: add_strip<D, 1>(words + at, rows, first, out + at, last); break;
-      case 2: add_strip<D, 2>(words + at, rows, first, out + at, last); break;
-      case 3: add_strip<D, 3>(words + at, rows, first, out + at, last); break;
-      default: add_strip<D, 4>(words + at, rows, first, out + at, last);
+      case 1: add_strip<D, 1>(values + at, rows, first, out + at, last); break;
+      case 2: add_strip<D, 2>(values + at, rows, first, out + at, last); break;
+      case 3: add_strip<D, 3>(values + at, rows, first, out + at, last); break;
+      default: add_strip<D, 4>(values + at, rows, first, out + at, last);
     }
   }
 }
 
-/// The cells of a row lie side by side in the source, which is read in the order in which it lies.
+/// For a contiguous kept axis: adds whole rows, reading the source in memory order.
 template <class D>
 void sum_rows(const SumWork& work, const Rectangle cells) {
   if constexpr (kLanes<D> > 1) {
@@ -55,17 +55,18 @@ void sum_rows(const SumWork& work, const Rectangle cells) {
   }
   const auto [inner, outer] = work.summed;
   const int64_t group =
-      std::max(tuning::kStreamedTerms, tuning::kNearWords / std::max<int64_t>(inner.step, 1));
+      std::max(tuning::kStreamedTerms, tuning::kNearValues / std::max<int64_t>(inner.stride, 1));
   constexpr Parts kBlocks{tuning::kStreamedColumns, kLanes<D>};
   for (int64_t row = 0; row < cells.rows; ++row) {
     for (int64_t at = 0, width = 0; at < cells.columns; at += width) {
       width = kBlocks.next(cells.columns - at);
-      const float* words = work.source + (cells.row + row) * work.kept[1].step + cells.column + at;
-      for (int64_t i = 0; i < outer.extent; ++i) {
-        for (int64_t k = 0; k < inner.extent; k += group) {
-          add_rows<D>(words + i * outer.step + k * inner.step,
-                      {std::min(group, inner.extent - k), inner.step}, i + k == 0,
-                      cells.out + row * cells.row_step + at, width);
+      const float* values =
+          work.source + (cells.row + row) * work.kept[1].stride + cells.column + at;
+      for (int64_t i = 0; i < outer.size; ++i) {
+        for (int64_t k = 0; k < inner.size; k += group) {
+          add_rows<D>(values + i * outer.stride + k * inner.stride,
+                      {std::min(group, inner.size - k), inner.stride}, i + k == 0,
+                      cells.out + row * cells.row_stride + at, width);
         }
       }
     }
@@ -80,63 +81,65 @@ HWY_INLINE void add_from(int first, const V (&terms)[kTerms], V& sum) {
   }
 }
 
-/// Adds to each lane its line. The lines follow each other, and so do a vector's `apart` words on.
+/// Adds one line of `terms` contiguous values to each lane. A vector's lines are adjacent, and each
+/// vector starts `apart` floats after the one before.
 template <int kShort, class D, int kVectors>
-HWY_INLINE void add_lines(D d, const float* words, int64_t terms, int64_t apart,
+HWY_INLINE void add_lines(D d, const float* values, int64_t terms, int64_t apart,
                           hn::Vec<D> (&sums)[kVectors]) {
   const auto add = [&](int64_t k, int first) HWY_ATTR {
     HWY_UNROLL(2)
     for (int v = 0; v < kVectors; ++v) {
-      hn::Vec<D> turned[kShort > 0 ? kShort : kTurnedTerms];
+      hn::Vec<D> transposed[kShort > 0 ? kShort : kTransposedTerms];
       if constexpr (kShort > 0) {
-        load_interleaved(d, words + v * apart, turned);
+        load_interleaved(d, values + v * apart, transposed);
       } else {
-        load_turned(d, words + v * apart + k, terms, turned);
+        load_transposed(d, values + v * apart + k, terms, transposed);
       }
-      add_from(first, turned, sums[v]);
+      add_from(first, transposed, sums[v]);
     }
   };
   if constexpr (kShort > 0) return add(0, 0);
   int64_t k = 0;
-  for (; k + kTurnedTerms <= terms; k += kTurnedTerms) add(k, 0);
-  // The last terms are loaded with some that are in the sum already.
-  if (k < terms) add(terms - kTurnedTerms, static_cast<int>(k + kTurnedTerms - terms));
+  for (; k + kTransposedTerms <= terms; k += kTransposedTerms) add(k, 0);
+  // The last load overlaps the one before, so skip the terms that are already in the sum.
+  if (k < terms) add(terms - kTransposedTerms, static_cast<int>(k + kTransposedTerms - terms));
 }
 
 /// The last vector begins at cell `last`.
 template <int kShort, class D, int kVectors>
-HWY_INLINE void fold_lines(const float* words, int64_t terms, const Loop outer, float* out,
-                           int64_t last) {
+HWY_INLINE void accumulate_lines(const float* values, int64_t terms, const Loop outer, float* out,
+                                 int64_t last) {
   const D d;
   hn::Vec<D> sums[kVectors];
   for (int v = 0; v < kVectors; ++v) sums[v] = hn::Zero(d);
-  for (int64_t i = 0; i < outer.extent; ++i) {
-    add_lines<kShort>(d, words + i * outer.step, terms, last * terms, sums);
+  for (int64_t i = 0; i < outer.size; ++i) {
+    add_lines<kShort>(d, values + i * outer.stride, terms, last * terms, sums);
   }
   for (int v = 0; v < kVectors; ++v) hn::StoreU(sums[v], d, out + v * last);
 }
 
-/// A cell's terms lie side by side. `kShort` is their number if that is 2 or 3, and otherwise 0.
+/// For a contiguous summed axis. `kShort` is its size if that is 2 or 3, and otherwise 0.
 template <int kShort, class D = hn::CappedTag<float, 8>>
 void sum_lines(const SumWork& work, const Rectangle cells) {
   if constexpr (kLanes<D> > 1) {
     if (cells.columns < kLanes<D>) return sum_lines<kShort, Narrower<D>>(work, cells);
   }
-  const int64_t terms = work.summed[0].extent;
-  // Two vectors hide the latency of the additions. But lines that are whole pages apart share one
-  // set of the first-level cache, which holds eight.
-  const bool crowded = kLanes<D> == 8 && terms % tuning::kPageWords == 0;
+  const int64_t terms = work.summed[0].size;
+  // Two vectors hide the latency of the additions. But lines that are whole pages apart map to the
+  // same L1 cache set, which has only eight ways.
+  const bool cache_conflicts = kLanes<D> == 8 && terms % tuning::kPageValues == 0;
   for (int64_t row = 0; row < cells.rows; ++row) {
-    const float* words = work.source + (cells.row + row) * work.kept[1].step + cells.column * terms;
-    float* out = cells.out + row * cells.row_step;
+    const float* values =
+        work.source + (cells.row + row) * work.kept[1].stride + cells.column * terms;
+    float* out = cells.out + row * cells.row_stride;
     for (int64_t at = 0; at < cells.columns;) {
       const int64_t last = std::min(kLanes<D>, cells.columns - at - kLanes<D>);
-      if (last > 0 && !crowded) {
-        fold_lines<kShort, D, 2>(words + at * terms, terms, work.summed[1], out + at, last);
+      if (last > 0 && !cache_conflicts) {
+        accumulate_lines<kShort, D, 2>(values + at * terms, terms, work.summed[1], out + at, last);
         at += last + kLanes<D>;
       } else {
         at += std::min<int64_t>(last, 0);
-        fold_lines<kShort, D, 1>(words + at * terms, terms, work.summed[1], out + at, 0);
+        accumulate_lines<kShort, D, 1>(values + at * terms, terms, work.summed[1], out + at, 0);
         at += kLanes<D>;
       }
     }
@@ -144,12 +147,12 @@ void sum_lines(const SumWork& work, const Rectangle cells) {
 }
 
 void write(const SumWork& work, const Range& range) {
-  const int64_t terms = work.summed[0].extent;
-  auto* const sum = work.summed[0].step != 1 ? sum_rows<Widest>
-                    : terms == 2             ? sum_lines<2>
-                    : terms == 3             ? sum_lines<3>
-                                             : sum_lines<0>;
-  for_each_rectangle(range, work.kept[0].extent, {},
+  const int64_t terms = work.summed[0].size;
+  auto* const sum = work.summed[0].stride != 1 ? sum_rows<Widest>
+                    : terms == 2               ? sum_lines<2>
+                    : terms == 3               ? sum_lines<3>
+                                               : sum_lines<0>;
+  for_each_rectangle(range, work.kept[0].size, {},
                      [&](const Rectangle& cells) { sum(work, cells); });
 }
 
@@ -178,13 +181,13 @@ class SumKernel : public Kernel {
   }
 
   double cycles() const override {
-    return static_cast<double>(work_.kept[0].extent * work_.kept[1].extent * (terms() + 1)) / 4;
+    return static_cast<double>(work_.kept[0].size * work_.kept[1].size * (terms() + 1)) / 4;
   }
 
   Work work() const override { return work_; }
 
  private:
-  int64_t terms() const { return work_.summed[0].extent * work_.summed[1].extent; }
+  int64_t terms() const { return work_.summed[0].size * work_.summed[1].size; }
 
   SumWork work_;
 };

@@ -1,4 +1,4 @@
-// The kernels on an NVIDIA GPU. Link tensorlaws::cuda. docs/cuda.md is the manual.
+// The kernels on an NVIDIA GPU. Link tensorlaws::cuda. See docs/how-to/test-on-a-gpu.md.
 #pragma once
 
 #include <memory>
@@ -10,12 +10,12 @@ struct CUstream_st;
 
 namespace tensorlaws::kernels {
 
-/// An executor that queues the kernels on `stream`, of the calling thread's current device. Give it
-/// to `Plan::run` or `Plan::build`, and to a lookup's planner; all values and entries are then in
-/// that device's memory. Only such a planner waits for the stream.
+/// An executor that queues the kernels on `stream`, of the calling thread's current device. Pass it
+/// to `Plan::run` or `Plan::build`, and to the ops that take an index; all values and indices must
+/// then be in that device's memory. Only those ops wait for the stream, to check the indices.
 ///
-/// A CUDA call that fails, here or under the executor, throws std::runtime_error, or std::bad_alloc
-/// if the device has too little memory.
+/// A CUDA call that fails, here or in the executor, throws std::runtime_error, or std::bad_alloc if
+/// the device is out of memory.
 std::unique_ptr<Executor> make_cuda_executor(CUstream_st* stream = nullptr);
 
 }  // namespace tensorlaws::kernels

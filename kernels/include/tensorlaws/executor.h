@@ -16,7 +16,7 @@ class Executor {
  public:
   virtual ~Executor() = default;
 
-  /// How many pieces can run at once. The kernels cut their work to suit.
+  /// How many pieces can run at once. The kernels split their work accordingly.
   virtual int threads() const = 0;
 
   /// Calls `piece` once for each of 0 to `pieces` - 1, in any order and on any threads, and returns

@@ -1,6 +1,7 @@
-// Fast float32 kernels that give exactly the specified words. docs/kernels.md is the manual.
+// Fast float32 kernels that match the specification bit for bit. See docs/reference/kernels.md.
 //
-// Each op is a function that returns a Plan. Planning makes every refusal; running makes none.
+// Each op is a function that returns a Plan. An invalid request is refused when it is planned,
+// never when it runs. A cell is an element of the output, numbered in row-major order.
 #pragma once
 
 #include <array>
@@ -47,15 +48,16 @@ enum class Refusal : int {
 /// The enumerator's name.
 std::string_view name(Refusal refusal);
 
-/// How many elements a shape may have. An extent is below 2^32 under both.
+/// How many elements a shape may have. In both cases, each axis has a size below 2^32.
 enum class Capacity : std::int64_t {
   Specified = std::int64_t{1} << 20,
   Large = std::int64_t{1} << 40,
 };
 
+/// A shape: the size of each axis.
 using Extents = std::span<const std::int64_t>;
 
-/// As with a `dim`, a negative one counts from the last axis.
+/// As with a `dim`, a negative axis counts from the last.
 using Axes = std::span<const std::int64_t>;
 
 /// A row-major tensor in the caller's memory.
@@ -64,26 +66,27 @@ struct Tensor {
   std::span<const float> values;
 };
 
-/// Index entries in the caller's memory.
+/// Indices in the caller's memory.
 using Entries = std::variant<std::span<const std::int64_t>, std::span<const std::int32_t>>;
 
-/// A row-major index for `gather`.
+/// A row-major index tensor for `gather`.
 struct Index {
   Extents shape;
   Entries entries;
 };
 
-/// The 2^depth slots from cell `base` on. A slot whose cell is `count` or later gets +0.0.
+/// A part of the output: 2^depth slots, of which slot i holds cell `base` + i. Slots for cell
+/// `count` and beyond are padding, and get +0.0.
 struct Window {
   int depth = 0;
   std::int64_t count = 0;
   std::int64_t base = 0;
 };
 
-/// How to run a plan. Nothing here changes a word of the output.
+/// How to run a plan. No option changes a bit of the output.
 struct Options {
-  /// Cuts the work into exactly 2^min(splits, depth) equal ranges, each a piece for the executor.
-  /// Without a window, depth is the least that holds the output.
+  /// Splits the work into exactly 2^min(splits, depth) equal ranges, each a piece for the executor.
+  /// Without a window, depth is the smallest for which 2^depth slots hold the output.
   std::optional<int> splits{};
   /// Null for `default_executor()`.
   Executor* executor = nullptr;
@@ -94,12 +97,12 @@ struct Options {
 /// The instruction sets that this build has and this machine can run, the best first.
 std::span<const std::string_view> instruction_sets();
 
-/// A checked request, or its refusal. It points at the inputs' values and entries, which must
-/// outlive it; the values may change between runs, the entries may not. Many threads may run one
+/// A checked request, or its refusal. It points at the inputs' values and indices, which must
+/// outlive it; the values may change between runs, the indices may not. Many threads may run one
 /// plan at once. An output must not overlap an input.
 class Plan {
  public:
-  /// Nothing if the request is accepted.
+  /// Empty if the request is accepted.
   std::optional<Refusal> refusal() const { return refusal_; }
 
   /// The output's shape, and its element count. Both are empty if the request is refused.
@@ -107,7 +110,7 @@ class Plan {
   std::size_t cells() const { return cells_; }
 
   /// Writes the output. Throws std::invalid_argument, having written nothing, if the plan is
-  /// refused, `out` has another size than `cells()`, or an option is invalid.
+  /// refused, the size of `out` is not `cells()`, or an option is invalid.
   void run(std::span<float> out, const Options& options = {}) const;
 
   /// Writes a window of the output. Throws as `run` does; `out` must have 2^depth slots, and
@@ -125,7 +128,8 @@ class Plan {
   std::shared_ptr<const internal::Kernel> kernel_;
 };
 
-/// The operations on two broadcast words. docs/specification.md gives each formula.
+/// The elementwise operations on two broadcast inputs. docs/reference/operations.md gives each
+/// formula.
 enum class Elementwise : int {
   Add,
   Sub,
@@ -158,25 +162,26 @@ Plan elementwise(Elementwise operation, const Tensor& left, const Tensor& right,
 
 Plan matmul(const Tensor& left, const Tensor& right, Capacity capacity = Capacity::Specified);
 
-/// The gradient of one operand of `matmul`, for each batch of the output: a broadcast operand's is
-/// not yet summed to that operand's shape.
+/// The gradient of one operand of `matmul`, for each batch of the output. If the operand was
+/// broadcast, `sum_to_size` then reduces the gradient to its shape.
 Plan matmul_backward_left(const Tensor& gradient, const Tensor& right, Extents left_shape,
                           Capacity capacity = Capacity::Specified);
 Plan matmul_backward_right(const Tensor& gradient, const Tensor& left, Extents right_shape,
                            Capacity capacity = Capacity::Specified);
 
-/// Of two matrices, with the right or the left one read transposed.
+/// Products of two matrices: left @ right.T, and left.T @ right.
 Plan matmul_nt(const Tensor& left, const Tensor& right, Capacity capacity = Capacity::Specified);
 Plan matmul_tn(const Tensor& left, const Tensor& right, Capacity capacity = Capacity::Specified);
 
-/// These four read the whole index, on the calling thread unless they are given an `executor`.
+/// These two and their gradients check every index while planning: on `executor` if there is one,
+/// and otherwise on the calling thread.
 Plan index_select(const Tensor& input, std::int64_t dim, const Entries& index,
                   Capacity capacity = Capacity::Specified, Executor* executor = nullptr);
 Plan gather(const Tensor& input, std::int64_t dim, const Index& index,
             Capacity capacity = Capacity::Specified, Executor* executor = nullptr);
 
-/// Adds the gradient into zeros of `input_shape`. Words for one cell are added in the index's
-/// order.
+/// Adds the gradient into zeros of `input_shape`. Values that go to the same cell are added in
+/// index order.
 Plan index_select_backward(const Tensor& gradient, std::int64_t dim, const Entries& index,
                            Extents input_shape, Capacity capacity = Capacity::Specified,
                            Executor* executor = nullptr);
@@ -184,7 +189,7 @@ Plan gather_backward(const Tensor& gradient, std::int64_t dim, const Index& inde
                      Extents input_shape, Capacity capacity = Capacity::Specified,
                      Executor* executor = nullptr);
 
-/// Each cell of these adds its words in the order in which they lie. No axes means all of them.
+/// Each output cell adds its values in the input's row-major order. Empty `axes` means all axes.
 Plan sum(const Tensor& input, Capacity capacity = Capacity::Specified);
 Plan sum_dims(const Tensor& input, Axes axes, bool keepdim,
               Capacity capacity = Capacity::Specified);
@@ -193,13 +198,13 @@ Plan reduce_to(const Tensor& input, Extents shape, Capacity capacity = Capacity:
 /// `reduce_to`, but a copy if the input has that shape already.
 Plan sum_to_size(const Tensor& input, Extents shape, Capacity capacity = Capacity::Specified);
 
-/// From here on all are copies: an output is never a view.
+/// The remaining ops all copy: an output is never a view.
 Plan broadcast_to(const Tensor& input, Extents shape, Capacity capacity = Capacity::Specified);
 Plan permute(const Tensor& input, Axes axes, Capacity capacity = Capacity::Specified);
 Plan transpose(const Tensor& input, std::int64_t dim0, std::int64_t dim1,
                Capacity capacity = Capacity::Specified);
 
-/// One extent may be -1, and is then inferred.
+/// One size may be -1, and is then inferred.
 Plan reshape(const Tensor& input, Extents shape, Capacity capacity = Capacity::Specified);
 
 /// A negative position counts from the end. Only `slice` clamps one that is outside the axis.
@@ -210,7 +215,7 @@ Plan narrow(const Tensor& input, std::int64_t dim, std::int64_t start, std::int6
 Plan select(const Tensor& input, std::int64_t dim, std::int64_t index,
             Capacity capacity = Capacity::Specified);
 
-/// Places the gradient's words among zeros of `input_shape`.
+/// Zeros of `input_shape`, with the gradient at the positions that the forward op reads.
 Plan slice_backward(const Tensor& gradient, std::int64_t dim, std::int64_t start, std::int64_t stop,
                     std::int64_t step, Extents input_shape,
                     Capacity capacity = Capacity::Specified);

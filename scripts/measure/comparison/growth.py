@@ -1,4 +1,4 @@
-"""Our own time at ten times the work. Both sizes are past the second-level cache."""
+"""How our time grows with ten times the work. Both sizes exceed the L2 cache."""
 
 import timeit
 from collections.abc import Callable, Iterator

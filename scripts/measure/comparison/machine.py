@@ -39,7 +39,7 @@ def describe() -> Iterator[str]:
 
 
 def peaks() -> dict[tuple[str, int], float]:
-    """The best operations a second, by kind and number of threads."""
+    """The peak operations per second, by kind (fused or unfused) and number of threads."""
     options = ["filter=peak", "format=json", "repetitions=7", "min_time=0.1"]
     command = [str(PROGRAMS / "kernels_bench"), *(f"--benchmark_{option}" for option in options)]
     best: dict[tuple[str, int], float] = {}

@@ -1,4 +1,4 @@
-"""The calls with which a user of NumPy or PyTorch would do a request.
+"""The equivalent calls in NumPy and PyTorch (the peers) for each request.
 
 With an `out` they write to it if they can, and otherwise they allocate. Views, such as a transpose,
 are made beforehand. Where a library has several ways, all are timed and the fastest counts.
@@ -21,7 +21,7 @@ def into(out: object, function: Callable[..., Any], *arguments: object, **named:
 
 
 def factors(request: Request) -> tuple[Array, Array]:
-    """The two sides of the product that the request comes to."""
+    """The two operands of the plain matmul that the request amounts to."""
     first, second = request.first, request.second
     if request.op == "matmul_backward_left":
         return (first[:, None], second[None, :]) if second.ndim == 1 else (first, second.mT)
@@ -31,7 +31,7 @@ def factors(request: Request) -> tuple[Array, Array]:
 
 
 def positions_of(request: Request) -> tuple[Any, ...]:
-    """A lookup as an index of NumPy's."""
+    """A lookup as a NumPy advanced index."""
     index, dim = request.second, request.dim
     assert dim is not None
     if not request.op.startswith("gather"):
@@ -88,7 +88,7 @@ def numpy_calls(request: Request, out: Array | None) -> list[Call]:
 def torch_lookups(request: Request, dim: int, out: torch.Tensor | None) -> list[Call]:
     source, index = torch.from_numpy(request.first), torch.from_numpy(request.second)
     shape = request.input_shape
-    # With one entry for each row, it can also be done as if each cell had its own.
+    # index_select can also be done as a gather, with the index expanded to every cell.
     by_rows = index.ndim == 1
     spread = index
     if by_rows:

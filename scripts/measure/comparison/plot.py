@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from comparison.timing import Result
-from comparison.workloads import LOOKUPS, PRODUCTS, TARGETS
+from comparison.workloads import LOOKUPS, PRODUCTS
 
 TICKS = [0.25, 0.5, 1, 2, 4, 8, 16, 32]
 
@@ -29,9 +29,6 @@ def plot(results: list[Result], file: Path) -> None:
         axes.scatter(
             ratios, heights, s=16, alpha=0.6, linewidths=0, marker="oD"[number % 2], label=label
         )
-    targets = [(TARGETS[row], at) for at, (row, _) in enumerate(lines) if TARGETS[row]]
-    aims, places = zip(*targets, strict=True)
-    axes.scatter(aims, places, marker="|", s=260, c="black", label="target for the mean")
     axes.axvline(1, color="gray", linewidth=0.8, zorder=0)
     axes.set_xscale("log")
     least, most = axes.get_xlim()

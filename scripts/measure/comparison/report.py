@@ -20,7 +20,7 @@ def table_row(*cells: object) -> str:
 
 
 def cells_of(results: list[Result]) -> list[str]:
-    """The spread is that of the whole row's mean from round to round."""
+    """The mean and the lowest ratio. The range in brackets is that of the mean, over the rounds."""
     rounds = [geometric_mean(ratios) for ratios in zip(*(r.ratios for r in results), strict=True)]
     mean = geometric_mean(result.ratio for result in results)
     lowest = min(result.ratio for result in results)

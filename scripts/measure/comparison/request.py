@@ -1,4 +1,4 @@
-"""One call of the kernels, and the oracle's word on its result."""
+"""One call of the kernels, and the check of its result against the oracle."""
 
 import json
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ PROGRAMS = Path(__file__).resolve().parents[3] / "build/release/bin"
 
 
 def judged(op: str, tensors: list[Array], arguments: dict[str, Any], output: Array) -> int:
-    """Gives how many cells were compared: those that `check` would choose.
+    """Returns how many cells were compared. It samples them as `check` does.
 
     Raises AssertionError if one is wrong.
     """

@@ -1,4 +1,4 @@
-"""Times the three sides of one workload in turns."""
+"""Times one workload in our kernels, NumPy and PyTorch (the sides), alternating among them."""
 
 import time
 import timeit

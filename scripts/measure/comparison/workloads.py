@@ -18,7 +18,7 @@ SMALL = "a few elements"
 TRANSPOSED = "matmul_nt, matmul_tn"
 SUMS = "sums that leave many cells"
 FEW_SUMS = "sums into 16 cells or fewer"
-TURNS = "transpose, permute"
+TRANSPOSES = "transpose, permute"
 COPIES = "the other layouts, slices and their gradients"
 TARGETS = {
     PRODUCTS: 0.95,
@@ -29,7 +29,7 @@ TARGETS = {
     EXP_LOG: None,
     SUMS: 1.0,
     FEW_SUMS: None,
-    TURNS: 1.5,
+    TRANSPOSES: 1.5,
     COPIES: 1.0,
     SMALL: 1.0,
 }
@@ -57,8 +57,8 @@ def show(shape: Shape) -> str:
 
 def aligned(array: Array) -> Array:
     """A copy that begins on a cache line, as PyTorch's own tensors do."""
-    room = np.empty(array.nbytes + 64, np.uint8)
-    copy = np.ndarray(array.shape, array.dtype, room, offset=-room.ctypes.data % 64)
+    buffer = np.empty(array.nbytes + 64, np.uint8)
+    copy = np.ndarray(array.shape, array.dtype, buffer, offset=-buffer.ctypes.data % 64)
     copy[...] = array
     return copy
 
@@ -67,12 +67,12 @@ def values(shape: Shape) -> Array:
     return aligned(np.asarray(RANDOM.standard_normal(shape, dtype=np.float32)))
 
 
-def entries(pattern: str, shape: Shape, bound: int) -> Array:
+def indices(pattern: str, shape: Shape, bound: int) -> Array:
     if pattern == "all-equal":
         return np.full(shape, bound // 2, dtype=np.int64)
     if pattern == "uniform":
         return RANDOM.integers(bound, size=shape)
-    # Zipf's law, as for the words of a text, with the common rows anywhere in the table.
+    # Zipf's law, as for tokens in a text, with the common rows scattered over the table.
     weights = 1 / RANDOM.permutation(np.arange(1, bound + 1))
     return RANDOM.choice(bound, size=shape, p=weights / weights.sum())
 
@@ -91,7 +91,7 @@ def product(left: Shape, right: Shape, op: str) -> Request:
 
 def lookup(table: Shape, dim: int, length: int, pattern: str, op: str) -> Request:
     picked = (*table[:dim], length, *table[dim + 1 :])
-    index = aligned(entries(pattern, picked if op.startswith("gather") else (length,), table[dim]))
+    index = aligned(indices(pattern, picked if op.startswith("gather") else (length,), table[dim]))
     if op.endswith("backward"):
         return Request(op, values(picked), index, dim, table)
     return Request(op, values(table), index, dim)
@@ -186,7 +186,7 @@ def unary(shape: Shape, arguments: dict[str, Any], op: str) -> Unary:
     return Unary(op, aligned(part), arguments | {"input_shape": shape})
 
 
-def on_one(row: str, op: str, shape: Shape, /, **arguments: object) -> Workload:
+def unary_workload(row: str, op: str, shape: Shape, /, **arguments: object) -> Workload:
     kind = " ".join(f"{name} {value}" for name, value in arguments.items())
     return Workload(row, op, kind, show(shape), partial(unary, shape, arguments))
 
@@ -201,37 +201,39 @@ def sums() -> Iterator[Workload]:
     along += [((20_000, 64), (0,)), ((64, 128, 64), (1,)), (ATTENTION, (3,))]
     along += [(IMAGES, (0, 2, 3)), (IMAGES, (2, 3)), (IMAGES, (1,))]
     for shape, axes in along:
-        yield on_one(SUMS, "sum_dims", shape, axes=axes, keepdim=False)
-    yield on_one(SUMS, "reduce_to", (16, 128, 768), shape=(768,))
-    yield on_one(SUMS, "sum_to_size", (16, 256, 256), shape=(256, 256))
+        yield unary_workload(SUMS, "sum_dims", shape, axes=axes, keepdim=False)
+    yield unary_workload(SUMS, "reduce_to", (16, 128, 768), shape=(768,))
+    yield unary_workload(SUMS, "sum_to_size", (16, 256, 256), shape=(256, 256))
     for count in (4096, 2**20, 2**24):
-        yield on_one(FEW_SUMS, "sum", (count,))
+        yield unary_workload(FEW_SUMS, "sum", (count,))
     for shape, axis in [((100_000, 3), 0), ((100_000, 16), 0), ((4, 250_000), 1)]:
-        yield on_one(FEW_SUMS, "sum_dims", shape, axes=(axis,), keepdim=False)
+        yield unary_workload(FEW_SUMS, "sum_dims", shape, axes=(axis,), keepdim=False)
 
 
 def layouts() -> Iterator[Workload]:
     shape: Shape
     for shape in [*MATRICES, (100_000, 8), (8, 100_000)]:
-        yield on_one(TURNS, "transpose", shape, dim0=0, dim1=1)
-    yield on_one(TURNS, "transpose", (64, 128, 64), dim0=1, dim1=2)
+        yield unary_workload(TRANSPOSES, "transpose", shape, dim0=0, dim1=1)
+    yield unary_workload(TRANSPOSES, "transpose", (64, 128, 64), dim0=1, dim1=2)
     for shape, axes in [
         *((IMAGES, order) for order in [(0, 2, 3, 1), (3, 2, 1, 0)]),
         *((ATTENTION, order) for order in [(0, 2, 1, 3), (0, 2, 3, 1)]),
         ((8, 224, 224, 3), (0, 3, 1, 2)),
         ((8, 3, 224, 224), (0, 2, 3, 1)),
     ]:
-        yield on_one(TURNS, "permute", shape, axes=axes)
+        yield unary_workload(TRANSPOSES, "permute", shape, axes=axes)
     for n in (128, 512, 4096):
-        yield on_one(COPIES, "reshape", (n, n), shape=(-1,))
-        yield on_one(COPIES, "broadcast_to", (n,), shape=(n, n))
-        yield on_one(COPIES, "broadcast_to", (n, 1), shape=(n, n))
+        yield unary_workload(COPIES, "reshape", (n, n), shape=(-1,))
+        yield unary_workload(COPIES, "broadcast_to", (n,), shape=(n, n))
+        yield unary_workload(COPIES, "broadcast_to", (n, 1), shape=(n, n))
         for way in ("", "_backward"):
-            yield on_one(COPIES, "narrow" + way, (n, n), dim=1, start=n // 4, length=n // 2)
+            yield unary_workload(COPIES, "narrow" + way, (n, n), dim=1, start=n // 4, length=n // 2)
             for dim in (0, 1):
-                yield on_one(COPIES, "slice" + way, (n, n), dim=dim, start=0, stop=n, step=2)
+                yield unary_workload(
+                    COPIES, "slice" + way, (n, n), dim=dim, start=0, stop=n, step=2
+                )
             for shape in [(n, 4, n // 4), (n * n // 8, 8)]:
-                yield on_one(COPIES, "select" + way, shape, dim=1, index=1)
+                yield unary_workload(COPIES, "select" + way, shape, dim=1, index=1)
 
 
 def small_calls() -> Iterator[Workload]:
