@@ -27,10 +27,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(TENSORLAWS_MODULES ${PROJECT_BINARY_DIR}/modules)
 list(APPEND CMAKE_BUILD_RPATH ${TENSORLAWS_MODULES})
 
-# A fused multiply-add or a reordered sum changes words. These come after a parent project's flags,
+# A fused multiply-add or a reordered sum changes results. These come after a parent project's flags,
 # so they win.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math;-ffp-contract=off>")
 add_link_options(-fno-fast-math)
+# Without it, g++ inlines no exported function of position-independent code.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>")
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
 
 if(TENSORLAWS_SANITIZE)
@@ -56,7 +58,16 @@ function(tensorlaws_stands_alone target)
   endif()
 endfunction()
 
+if(TENSORLAWS_PYTHON)
+  # pip lets Ninja start more jobs than there are cores, and these files take a lot of memory.
+  cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+  set_property(GLOBAL APPEND PROPERTY JOB_POOLS cores=${cores})
+  set(CMAKE_JOB_POOL_COMPILE cores)
+endif()
+
 add_subdirectory(kernels)
+# Only the kernels gain enough from -O3 to pay for its compile time.
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 add_subdirectory(oracle)
 if(dlpack_FOUND)
   add_subdirectory(fuzz/include)

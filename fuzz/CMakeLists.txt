@@ -1,8 +1,9 @@
 find_package(Threads REQUIRED)
 
 # The engine loads this only when a target is on a GPU, so nothing else needs CUDA or its driver.
+add_custom_target(gpu_module)
 if(TENSORLAWS_HAS_CUDA)
-  add_library(tensorlaws_gpu MODULE gpu/module.cpp)
+  add_library(tensorlaws_gpu MODULE engine/target/cuda/module.cpp)
   target_include_directories(tensorlaws_gpu PRIVATE .)
   target_compile_features(tensorlaws_gpu PRIVATE cxx_std_20)
   target_link_libraries(tensorlaws_gpu PRIVATE tensorlaws::cuda CUDA::cuda_driver)
@@ -10,41 +11,58 @@ if(TENSORLAWS_HAS_CUDA)
   # A path to the toolkit's stub of the driver would hide the real one.
   set_target_properties(tensorlaws_gpu PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TENSORLAWS_MODULES}
                         SKIP_BUILD_RPATH ON EXPORT_COMPILE_COMMANDS OFF)
+  add_dependencies(gpu_module tensorlaws_gpu)
 endif()
 
-# Both are internal. The first makes, reads and specifies cases; the second runs and judges them.
-file(GLOB case_sources CONFIGURE_DEPENDS case/*.cpp declaration/*.cpp generate/*.cpp gpu/gpu.cpp
-  ops/*.cpp rule/*.cpp support/*.cpp)
-add_library(tensorlaws_cases STATIC ${case_sources})
-target_include_directories(tensorlaws_cases PUBLIC .)
-target_link_libraries(tensorlaws_cases
-  PUBLIC tensorlaws_oracle tensorlaws_kernels fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  ${CMAKE_DL_LIBS})
+# The libraries below are internal. scripts/check_layers.py says which folder may use which.
+add_library(tensorlaws_engine_headers INTERFACE)
+target_include_directories(tensorlaws_engine_headers INTERFACE .)
+target_link_libraries(tensorlaws_engine_headers INTERFACE tensorlaws_oracle tensorlaws_kernels
+                      tensorlaws_plugin fmt::fmt nlohmann_json::nlohmann_json)
 
-file(GLOB engine_sources CONFIGURE_DEPENDS campaign/*.cpp faults/*.cpp faults/*/*.cpp judge/*.cpp
-  known/*.cpp report/*.cpp run/*.cpp shrink/*.cpp targets/*.cpp)
-add_library(tensorlaws_engine STATIC ${engine_sources})
-target_link_libraries(tensorlaws_engine PUBLIC tensorlaws_cases tensorlaws_plugin
+# Apart from the rest of the engine, so that its coverage can guide libFuzzer.
+add_library(tensorlaws_files OBJECT)
+tensorlaws_unite(tensorlaws_files files engine/support/json_*.cpp engine/case/read.cpp
+                 engine/case/write.cpp)
+target_link_libraries(tensorlaws_files PRIVATE tensorlaws_engine_headers)
+tensorlaws_optimise_less(tensorlaws_files)
+
+# Apart from the rest, since nothing in it runs for each cell.
+add_library(tensorlaws_run OBJECT)
+tensorlaws_unite(tensorlaws_run run engine/run/*.cpp engine/run/report/*.cpp engine/judge/known_file.cpp
+                 engine/judge/suggest.cpp)
+target_link_libraries(tensorlaws_run PRIVATE tensorlaws_engine_headers)
+tensorlaws_optimise_less(tensorlaws_run)
+
+add_library(tensorlaws_engine STATIC $<TARGET_OBJECTS:tensorlaws_files> $<TARGET_OBJECTS:tensorlaws_run>)
+tensorlaws_unite(tensorlaws_engine specify engine/support/*.cpp engine/tensor/*.cpp engine/spec/*.cpp
+                 engine/spec/ops/*.cpp engine/case/*.cpp engine/generate/*.cpp engine/generate/ops/*.cpp
+                 EXCEPT "/(json_[a-z]+|read|write)\\.cpp$")
+tensorlaws_unite(tensorlaws_engine judge engine/target/*.cpp engine/target/gpu/*.cpp engine/judge/*.cpp
+                 engine/shrink/*.cpp EXCEPT "/(known_file|suggest)\\.cpp$")
+target_link_libraries(tensorlaws_engine PUBLIC tensorlaws_engine_headers Threads::Threads ${CMAKE_DL_LIBS}
                       PRIVATE cereal::cereal)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-if(TENSORLAWS_SANITIZE)
-  list(FILTER cli_sources EXCLUDE REGEX coverage_stubs)
-endif()
-add_executable(tensorlaws ${cli_sources})
+add_library(tensorlaws_faults STATIC)
+tensorlaws_unite(tensorlaws_faults faults faults/*.cpp faults/*/*.cpp)
+target_link_libraries(tensorlaws_faults PUBLIC tensorlaws_engine)
+
+add_library(tensorlaws_campaign STATIC)
+tensorlaws_unite(tensorlaws_campaign campaign campaign/*.cpp)
+target_link_libraries(tensorlaws_campaign PUBLIC tensorlaws_faults)
+tensorlaws_optimise_less(tensorlaws_campaign)
+
+add_executable(tensorlaws)
 add_executable(tensorlaws::command ALIAS tensorlaws)
+tensorlaws_unite(tensorlaws cli cli/*.cpp EXCEPT coverage_stubs)
+tensorlaws_optimise_less(tensorlaws)
+if(NOT TENSORLAWS_SANITIZE)
+  target_sources(tensorlaws PRIVATE cli/coverage_stubs.cpp)
+endif()
 target_link_options(tensorlaws PRIVATE LINKER:--export-dynamic-symbol=__sanitizer_cov_*
                     LINKER:--export-dynamic-symbol=__sancov_lowest_stack)
-target_link_libraries(tensorlaws PRIVATE tensorlaws_engine CLI11::CLI11)
+target_link_libraries(tensorlaws PRIVATE tensorlaws_campaign CLI11::CLI11)
 target_compile_definitions(tensorlaws PRIVATE TENSORLAWS_VERSION="${PROJECT_VERSION}")
-
-if(TENSORLAWS_HAS_CUDA)
-  add_dependencies(tensorlaws tensorlaws_gpu)
-endif()
-
-foreach(target tensorlaws_cases tensorlaws_engine tensorlaws)
-  tensorlaws_unite_folders(${target})
-endforeach()
 
 # Shared, so that none of the engine's names, flags or dependencies reaches the user's program.
 add_library(tensorlaws_check SHARED library/check.cpp)
@@ -58,17 +76,20 @@ target_compile_definitions(tensorlaws_check
                            PUBLIC TENSORLAWS_COMMAND="$<TARGET_FILE:tensorlaws::command>")
 add_dependencies(tensorlaws_check tensorlaws)
 
+# scripts/run builds the module after its first verdict.
+if(NOT TENSORLAWS_GPU_MODULE_LATER)
+  add_dependencies(tensorlaws gpu_module)
+endif()
+
 if(TENSORLAWS_LIBFUZZER)
   # Only what is under test guides libFuzzer: not the oracle, the judge or the generator. In a
   # kernel's loops, tracing comparisons would cost much and tell nothing.
   set(guides -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth)
   target_compile_options(tensorlaws_kernels PRIVATE ${guides})
-  file(GLOB_RECURSE fault_sources faults/*.cpp)
-  set_property(SOURCE ${fault_sources} APPEND PROPERTY COMPILE_OPTIONS ${guides})
-  set_property(SOURCE case/field.cpp case/json_text.cpp case/read.cpp case/write.cpp
-               APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  target_compile_options(tensorlaws_faults PRIVATE ${guides})
+  target_compile_options(tensorlaws_files PRIVATE -fsanitize=fuzzer-no-link)
 endif()
 if(PROJECT_IS_TOP_LEVEL)
-  add_subdirectory(harness)
-  add_subdirectory(tools)
+  add_subdirectory(campaign/harness)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/properties/tools tools)
 endif()

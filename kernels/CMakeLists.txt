@@ -1,5 +1,7 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpu/*.cpp plan/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpu/*.cpp)
 add_library(tensorlaws_kernels STATIC ${sources})
+# Highway includes each file of cpu/ once for every instruction set, so those stay apart.
+tensorlaws_unite(tensorlaws_kernels plan plan/*.cpp)
 add_library(tensorlaws::kernels ALIAS tensorlaws_kernels)
 target_include_directories(tensorlaws_kernels
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE .)

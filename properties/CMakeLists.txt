@@ -4,18 +4,20 @@ find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 include(Catch)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-# The tests build these as a user does.
-list(FILTER sources EXCLUDE REGEX "/plugins/libraries/|/properties/consumer/|/cuda/simulator/|/released/program")
-if(NOT TENSORLAWS_CAMPAIGN_TESTS)
-  list(FILTER sources EXCLUDE REGEX "/properties/(released/)?campaign")
-endif()
 add_subdirectory(cuda/simulator)
-add_executable(properties ${sources})
-tensorlaws_unite_folders(properties)
+add_executable(properties testing/main.cpp)
+tensorlaws_unite(properties laws laws/*.cpp)
+tensorlaws_unite(properties kernels kernels/*.cpp cuda/*.cpp)
+tensorlaws_unite(properties engine engine/*.cpp rules/*.cpp testing/*.cpp EXCEPT testing/main)
+set(commands cli/*.cpp plugins/*.cpp released/released.cpp)
+if(TENSORLAWS_CAMPAIGN_TESTS)
+  list(APPEND commands campaign/*.cpp released/campaign.cpp)
+endif()
+tensorlaws_unite(properties commands ${commands})
+tensorlaws_optimise_less(properties)
 # The second folder has the kernels' tile sizes, from which some tests take theirs.
 target_include_directories(properties PRIVATE . ${PROJECT_SOURCE_DIR}/kernels)
-target_link_libraries(properties PRIVATE tensorlaws_engine tensorlaws_check
+target_link_libraries(properties PRIVATE tensorlaws_campaign tensorlaws_check
                       Catch2::Catch2 rapidcheck TBB::tbb hwy::hwy)
 target_compile_definitions(properties PRIVATE
   TENSORLAWS_PROGRAM="$<TARGET_FILE:tensorlaws>"

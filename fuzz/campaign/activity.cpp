@@ -1,9 +1,11 @@
 #include "campaign/activity.h"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
-#include "ops/op.h"
-#include "support/error.h"
+#include "engine/spec/spec.h"
+#include "engine/support/error.h"
 
 namespace tensorlaws {
 
@@ -31,18 +33,18 @@ T parse(std::string_view text) {
 
 }  // namespace
 
-void Activity::add(const Case& request, const Verdict& verdict, const Declaration& target) {
+void Activity::add(const Case& test, const Verdict& verdict, const Declaration& target) {
   tally.add(verdict);
   if (verdict.skip) return;
-  Counts& counts = exercised[std::string(request.op->name())];
+  Counts& counts = exercised[test.request.op->name()];
   ++counts[std::string(verdict.refusal ? name(*verdict.refusal) : kAcceptedColumn)];
   if (verdict.cells == 0) return;
-  const int depth = request.window ? request.window->depth
-                                   : depth_for(element_count(request.op->specify(request)->shape));
-  const std::optional<int> splits = request.schedule.splits;
+  const int depth = test.request.window ? test.request.window->depth
+                                        : depth_for(cell_count(*specify(test.request)));
+  const std::optional<int> splits = test.schedule.splits;
   ++counts[splits ? fmt::format("{}{}", kSplitsPrefix, std::min(*splits, depth))
                   : std::string(kOwnCutColumn)];
-  for (const std::string& name : target.instruction_sets) {
+  for (const std::string& name : target.can.instruction_sets) {
     if (!name.empty()) ++counts[fmt::format("{}{}", kInstructionSetPrefix, name)];
   }
 }

@@ -1,4 +1,4 @@
-// What harnesses have done, and what one start of a campaign remembers of it.
+// What the harnesses have run, and the record that each run of a campaign keeps of it.
 #pragma once
 
 #include <cstdint>
@@ -7,11 +7,11 @@
 #include <string_view>
 #include <vector>
 
-#include "run/summary.h"
+#include "engine/run/summary.h"
 
 namespace tensorlaws {
 
-// The columns of the table of what was exercised. A refusal's is its name.
+// The columns of the report's table of what was exercised. Each refusal also has a column.
 inline constexpr std::string_view kAcceptedColumn = "accepted";
 inline constexpr std::string_view kSplitsPrefix = "splits ";
 inline constexpr std::string_view kOwnCutColumn = "own cut";
@@ -26,8 +26,8 @@ struct Activity {
   /// Failing cases, by their key before shrinking.
   Counts hits;
 
-  /// The request is `expanded`.
-  void add(const Case& request, const Verdict& verdict, const Declaration& target);
+  /// `test` must be `expanded`.
+  void add(const Case& test, const Verdict& verdict, const Declaration& target);
   void add(const Activity& other);
   void reset();
 };
@@ -44,7 +44,7 @@ struct Sample {
   std::map<std::string, Coverage> coverage;
 };
 
-/// One start of `fuzz` or `merge`. Only that process writes it, so campaigns need no lock.
+/// One run of `fuzz` or `merge`. Only that process writes its record, so campaigns need no lock.
 struct RunRecord {
   /// Seconds since 1970.
   double started = 0;
@@ -54,13 +54,13 @@ struct RunRecord {
   /// The finding, by its file's stem, that each key of `activity.hits` shrank to.
   std::map<std::string, std::string> findings;
   std::vector<Sample> timeline;
-  /// What the target was held to, unless that was exactly the specified words.
+  /// What the target was held to, unless that was exactly the specified values.
   std::string rules;
   /// The ops and the columns that the target could not be sent.
   std::vector<std::string> undeclared;
-  /// By libFuzzer, and not on the seeded generator.
+  /// True if libFuzzer chose the cases, and false if the seeded generator did.
   bool guided = true;
-  /// Those that the target declared. Empty if the release that ran it did not note them.
+  /// The ops that the target declared. Empty if the release that ran it did not record them.
   std::vector<std::string> ops;
 };
 

@@ -10,25 +10,25 @@
 #include "campaign/inbox.h"
 #include "campaign/journal.h"
 #include "campaign/unguided.h"
-#include "case/seeded.h"
-#include "ops/op.h"
-#include "support/error.h"
-#include "support/interrupt.h"
-#include "support/text.h"
+#include "engine/spec/spec.h"
+#include "engine/support/error.h"
+#include "engine/support/interrupt.h"
+#include "engine/support/text.h"
+#include "engine/tensor/seeded.h"
 
 namespace tensorlaws {
 namespace {
 
 constexpr auto kTick = std::chrono::milliseconds(200);
 
-/// A harness starts anew after this, which bounds its memory and its log.
+/// A harness is restarted after this long, which bounds its memory and its log.
 constexpr Seconds kLongestTurn{300};
 
 /// On a busy machine a short `--time` may be over before a harness has started.
 constexpr Seconds kTimeForFirstCase{60};
 
 /// That many turns in a row that end for no known reason stop the campaign.
-constexpr int kMostMishaps = 5;
+constexpr int kMostUnexplainedEnds = 5;
 
 void list_tests(Summary& summary) {
   for (const Reported& reported : summary.findings) {
@@ -134,7 +134,7 @@ class Campaign {
     return std::clamp(std::min(share, *campaign_.time / 4), Seconds(1), growing);
   }
 
-  /// Whether the corpus has grown by half since this campaign last minimised it.
+  /// True if the corpus has grown by half since this campaign last minimised it.
   bool claim_minimising(const std::string& name, std::size_t size) {
     const std::scoped_lock lock(mutex_);
     constexpr std::size_t kLeastGrowth = 500;
@@ -149,20 +149,20 @@ class Campaign {
       return fuzz_unguided(folder_, settings_, pacer_, random_bits(stream_, turns_++),
                            {stop, std::bind_front(&Journal::note_activity, &journal_)});
     }
-    for (int mishaps = 0; !should_stop();) {
+    for (int in_a_row = 0; !should_stop();) {
       const std::uint64_t turn = turns_++;
       // Campaigns with other seeds start at other harnesses, but not at the last: that may be the
       // reader's, which judges no case.
       const std::size_t first = stream_ % std::max<std::size_t>(harnesses_.size() - 1, 1);
       const std::string& name = harnesses_[(first + turn) % harnesses_.size()];
       const Harness harness(folder_, settings_, name);
-      const std::optional<std::string> mishap =
+      const std::optional<std::string> unexplained =
           harness.fuzz(turn_time(), 1 + random_bits(stream_, turn) % INT32_MAX,
                        {stop, std::bind_front(&Journal::note_activity, &journal_),
                         std::bind_front(&Journal::note_coverage, &journal_, name)});
-      mishaps = mishap ? mishaps + 1 : 0;
-      if (mishap) note_error(*mishap);
-      if (mishaps == kMostMishaps) throw UserError("the harnesses keep failing");
+      in_a_row = unexplained ? in_a_row + 1 : 0;
+      if (unexplained) note_error(*unexplained);
+      if (in_a_row == kMostUnexplainedEnds) throw UserError("the harnesses keep failing");
 
       if (should_stop() || !claim_minimising(name, harness.corpus_size())) continue;
       harness.minimise(stop);
@@ -173,7 +173,7 @@ class Campaign {
 
   Summary summarise(std::string command, bool all_starts) {
     guarded([this] { journal_.save(); });
-    CampaignState state = load_state(folder_);
+    CampaignState state = load_state(folder_, *settings_.worker.ops);
     errors_.insert(errors_.end(), state.errors.begin(), state.errors.end());
     Summary summary = summary_of(std::move(command), settings_);
     if (!all_starts) summary.seed = campaign_.seed;

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "case/field.h"
-#include "case/file.h"
-#include "case/json_text.h"
-#include "ops/op.h"
-#include "run/saved.h"
-#include "support/error.h"
+#include "engine/case/file.h"
+#include "engine/run/saved.h"
+#include "engine/spec/spec.h"
+#include "engine/support/error.h"
+#include "engine/support/json_field.h"
+#include "engine/support/json_text.h"
 
 namespace tensorlaws {
 namespace {
@@ -51,7 +51,7 @@ RunRecord read_run(const Path& file) {
   }
 }
 
-/// A run that was killed before it shrank a key leaves that to a later one.
+/// The finding that `key` shrank to. If a run was killed before shrinking it, another run may know.
 std::string finding_for(const std::string& key, std::span<const RunRecord> from_this_run,
                         std::span<const RunRecord> all) {
   for (const std::span<const RunRecord> runs : {from_this_run, all}) {
@@ -63,7 +63,7 @@ std::string finding_for(const std::string& key, std::span<const RunRecord> from_
   return key;
 }
 
-void count_hits(CampaignState& state) {
+void count_hits(CampaignState& state, const Catalogue& ops) {
   for (Reported& reported : state.findings) reported.count = 0;
   for (std::size_t at = 0; at < state.runs.size(); ++at) {
     for (const auto& [key, count] : state.runs[at].activity.hits) {
@@ -72,13 +72,13 @@ void count_hits(CampaignState& state) {
           [](const Reported& other) { return other.file.stem().string(); });
       if (reported == state.findings.end()) continue;
       reported->count += count;
-      const auto op = std::ranges::find(all_ops(), key.substr(0, key.find('-')), &Op::name);
-      if (op != all_ops().end() && std::ranges::count(reported->ops, *op) == 0) {
+      const auto op = std::ranges::find(ops.all(), key.substr(0, key.find('-')), &Spec::name);
+      if (op != ops.all().end() && std::ranges::count(reported->ops, *op) == 0) {
         reported->ops.push_back(*op);
       }
     }
   }
-  // A kill can come between a finding's file and its count.
+  // The process may have been killed after saving a finding but before saving its count.
   for (Reported& reported : state.findings)
     reported.count = std::max<std::uint64_t>(reported.count, 1);
 }
@@ -95,9 +95,9 @@ CampaignFolder CampaignFolder::open_or_create(const Path& root,
     write_atomically(marker_of(root), marker.dump() + "\n");
   }
   CampaignFolder folder = open(root);
-  if (target && *target != folder.target()) {
+  if (target && *target != folder.target().text()) {
     throw UserError("{}: this campaign is on the target {}; give another --dir for {}",
-                    root.string(), folder.target(), *target);
+                    root.string(), folder.target().text(), *target);
   }
   if (overrides != Overrides{} && overrides != folder.overrides()) {
     throw UserError("{}: this campaign was started with{}; give another --dir for{}", root.string(),
@@ -130,7 +130,8 @@ bool CampaignFolder::is_one(const Path& root) {
   return fs::exists(marker_of(root), ignored);
 }
 
-std::vector<Path> CampaignFolder::case_folders(const Path& root) {
+std::optional<std::vector<Path>> CampaignFolder::case_folders(const Path& root) {
+  if (!is_one(root)) return std::nullopt;
   const CampaignFolder folder(root, "");
   std::vector<Path> folders{folder.findings(), folder.pending()};
   std::erase_if(folders, [](const Path& path) { return !fs::is_directory(path); });
@@ -159,19 +160,19 @@ std::vector<Path> files_in(const Path& folder, std::string_view extension) {
   return files;
 }
 
-CampaignState load_state(const CampaignFolder& folder) {
+CampaignState load_state(const CampaignFolder& folder, const Catalogue& ops) {
   CampaignState state;
   read_each(files_in(folder.runs(), ".json"), state,
             [&](const Path& file) { state.runs.push_back(read_run(file)); });
   std::ranges::sort(state.runs, {}, &RunRecord::started);
   for (const RunRecord& run : state.runs) state.total.add(run.activity);
 
-  // The waiting ones first: one that moves meanwhile is then seen twice, and never missed.
+  // Read the pending findings first: one that moves meanwhile is seen twice, but never missed.
   std::vector<Reported> waiting;
   read_each(files_in(folder.pending(), ".json"), state,
-            [&](const Path& file) { waiting.push_back(load_finding(file)); });
+            [&](const Path& file) { waiting.push_back(load_finding(file, ops)); });
   read_each(files_in(folder.findings(), ".json"), state,
-            [&](const Path& file) { state.findings.push_back(load_finding(file)); });
+            [&](const Path& file) { state.findings.push_back(load_finding(file, ops)); });
   for (Reported& reported : waiting) {
     const std::string stem = finding_for(reported.file.stem(), {}, state.runs);
     const auto is_its_finding = [&](const Reported& other) { return other.file.stem() == stem; };
@@ -179,7 +180,7 @@ CampaignState load_state(const CampaignFolder& folder) {
     reported.finding.lines.emplace_back("it is not yet shrunk; the next fuzz or merge does that");
     state.findings.push_back(std::move(reported));
   }
-  count_hits(state);
+  count_hits(state, ops);
   state.reader_findings = files_in(folder.findings(), ".input");
   state.slow_cases = files_in(folder.slow(), ".json");
   return state;

@@ -1,5 +1,5 @@
-// A campaign's folder, as docs/campaigns.md lays it out. Any number of processes may use one at
-// once: every file is renamed into place, and no step waits for a lock.
+// A campaign's folder, as docs/reference/campaign-folders.md lays it out. Any number of processes
+// may use one at once: every file is renamed into place, and no step waits for a lock.
 #pragma once
 
 #include <optional>
@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "campaign/activity.h"
-#include "run/summary.h"
-#include "support/files.h"
+#include "engine/run/summary.h"
+#include "engine/support/files.h"
 
 namespace tensorlaws {
 
@@ -20,15 +20,15 @@ class CampaignFolder {
   static CampaignFolder open_or_create(const Path& root, const std::optional<std::string>& target,
                                        const Overrides& overrides = {});
 
-  /// Throws a UserError if it is no campaign, or one of a later format.
+  /// Throws a UserError if `root` is not a campaign folder, or has a newer format.
   static CampaignFolder open(const Path& root);
 
   static bool is_one(const Path& root);
 
-  /// Those of its folders that hold findings' cases.
-  static std::vector<Path> case_folders(const Path& root);
+  /// The subfolders that hold findings' cases, or nothing if `root` is not a campaign folder.
+  static std::optional<std::vector<Path>> case_folders(const Path& root);
 
-  const std::string& target() const { return target_; }
+  const TargetName& target() const { return target_; }
   const Overrides& overrides() const { return overrides_; }
   const Path& root() const { return root_; }
 
@@ -42,15 +42,15 @@ class CampaignFolder {
   Path scratch() const { return root_ / "scratch"; }
   Path page() const { return root_ / "report.html"; }
 
-  /// Removes what killed processes left behind, once no living one can be using it.
+  /// Removes what killed processes left behind, once no running process can be using it.
   void sweep() const;
 
  private:
-  CampaignFolder(Path root, std::string target, Overrides overrides = {})
+  CampaignFolder(Path root, TargetName target, Overrides overrides = {})
       : root_(std::move(root)), target_(std::move(target)), overrides_(std::move(overrides)) {}
 
   Path root_;
-  std::string target_;
+  TargetName target_;
   Overrides overrides_;
 };
 
@@ -61,7 +61,7 @@ std::vector<Path> files_in(const Path& folder, std::string_view extension);
 struct CampaignState {
   std::vector<RunRecord> runs;
   Activity total;
-  /// The waiting ones too, with their counts over all runs.
+  /// Includes the pending findings. The counts are totals over all runs.
   std::vector<Reported> findings;
   std::vector<Path> reader_findings;
   std::vector<Path> slow_cases;
@@ -69,6 +69,6 @@ struct CampaignState {
   std::vector<std::string> errors;
 };
 
-CampaignState load_state(const CampaignFolder& folder);
+CampaignState load_state(const CampaignFolder& folder, const Catalogue& ops);
 
 }  // namespace tensorlaws

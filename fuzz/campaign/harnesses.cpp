@@ -8,12 +8,12 @@
 #include <cmath>
 #include <random>
 
-#include "harness/protocol.h"
-#include "ops/op.h"
-#include "support/builds.h"
-#include "support/error.h"
-#include "support/process.h"
-#include "targets/channel.h"
+#include "campaign/harness/protocol.h"
+#include "engine/spec/spec.h"
+#include "engine/support/builds.h"
+#include "engine/support/error.h"
+#include "engine/support/process.h"
+#include "engine/target/channel.h"
 
 namespace tensorlaws {
 namespace {
@@ -61,18 +61,18 @@ std::optional<Coverage> coverage_in(std::string_view log) {
 
 }  // namespace
 
-std::vector<std::string> harnesses_for(const std::string& target, const Declaration& declared) {
+std::vector<std::string> harnesses_for(const TargetName& target, const Declaration& declared) {
   std::vector<std::string> names;
   // libFuzzer cannot see what runs on a GPU.
-  if (is_python(target) || declared.on_gpu || !is_in_build_tree()) return names;
-  for (const Op* op : declared.ops) {
+  if (target.is_python() || declared.on_gpu || !is_in_build_tree()) return names;
+  for (const Op& op : declared.ops) {
     if (names.empty() || names.back() != op->signature().family) {
       names.emplace_back(op->signature().family);
     }
   }
   if (declared.splits) names.emplace_back("windows");
   if (!declared.refusals.empty()) names.emplace_back("plans");
-  if (target == "kernels") names.emplace_back("reader");
+  if (target.kind() == TargetName::Kind::Kernels) names.emplace_back("reader");
   for (const std::string& name : names) program_of(name);
   return names;
 }
@@ -93,19 +93,20 @@ Harness::End Harness::run(const std::vector<std::string>& arguments, const Path&
   // A case that the reader fails on has nothing to shrink.
   const Path out = name_ == "reader" ? folder_.findings() : folder_.pending();
   // libFuzzer's merge gives its arguments to a shell, unquoted. So the harness runs in the folder,
-  // by a link, and the names that the user chose go through the environment.
-  const Path program = scratch / "harness.link";
+  // by a link that has its name, and the names that the user chose go through the environment.
+  const Path program = scratch / fmt::format("tensorlaws-fuzz-{}.link", name_);
   fs::create_symlink(program_of(name_), program);
   std::vector<std::string> command{
       "/usr/bin/env", "--chdir=" + folder_.root().string(),
-      fmt::format("{}={}", harness::kTargetVariable, folder_.target()),
+      fmt::format("{}={}", harness::kTargetVariable, folder_.target().text()),
       fmt::format("{}={}", harness::kKnownVariable,
                   settings_.known_file.empty() ? "" : fs::absolute(settings_.known_file).string()),
       inside(program), std::string(harness::kCampaignFlag),
       fmt::format("{}{}", harness::kOutFlag, inside(out)),
       fmt::format("-artifact_prefix={}/", inside(scratch)),
-      fmt::format("-timeout={:.0f}", std::ceil(std::min(settings_.effort.timeout.count(), 1e6))),
-      // The sanitizer's own memory comes on top. Like a worker, it minds only pages that are used.
+      fmt::format("-timeout={:.0f}",
+                  std::ceil(std::min(settings_.judging.budget.timeout.count(), 1e6))),
+      // Leave room for the sanitizer's own memory. As in a worker, only resident pages count.
       fmt::format("-rss_limit_mb={}", (kMemoryLimit >> 20U) + 512), "-malloc_limit_mb=1000000"};
   const Overrides& overrides = folder_.overrides();
   if (overrides.order)
@@ -134,8 +135,8 @@ Harness::End Harness::run(const std::vector<std::string>& arguments, const Path&
   note_coverage();
   end.status = process.exit_status();
   const std::string log = process.output();
-  end.account = fmt::format("the {} harness ended with {}:\n{}", name_, how,
-                            log.substr(log.size() - std::min<std::size_t>(log.size(), 4000)));
+  end.description = fmt::format("the {} harness ended with {}:\n{}", name_, how,
+                                log.substr(log.size() - std::min<std::size_t>(log.size(), 4000)));
 
   // An input that kills the harness would do so at every start if it stayed in the corpus.
   // libFuzzer names both files by their hash.
@@ -145,7 +146,7 @@ Harness::End Harness::run(const std::vector<std::string>& arguments, const Path&
     if (file.contains('-'))
       fs::remove(folder_.corpus(name_) / file.substr(file.rfind('-') + 1), ignored);
   }
-  if (end.status == harness::kCannotSave) throw UserError("{}", end.account);
+  if (end.status == harness::kCannotSave) throw UserError("{}", end.description);
   return end;
 }
 
@@ -157,11 +158,12 @@ std::optional<std::string> Harness::fuzz(Seconds time, std::uint32_t seed,
                        inside(folder_.corpus(name_))},
                       scratch.path(), listener);
   if (end.status == 0 || end.found_something || listener.should_stop()) return std::nullopt;
-  return end.account;
+  return end.description;
 }
 
 void Harness::minimise(const std::function<bool()>& should_stop) const {
-  // Two at once could each remove the input that the other kept. The lock ends with its process.
+  // Two minimisers at once could each remove the input that the other kept. The lock is released if
+  // its process dies.
   const Path corpus = folder_.corpus(name_);
   const Descriptor lock(
       ::open((corpus.string() + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));

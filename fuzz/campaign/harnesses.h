@@ -8,13 +8,13 @@
 #include <vector>
 
 #include "campaign/folder.h"
-#include "run/pool.h"
+#include "engine/run/pool.h"
 
 namespace tensorlaws {
 
-/// Those that exercise the target, by name. Throws a UserError if one is not built. There are
-/// none for Python, or beside an installed program.
-std::vector<std::string> harnesses_for(const std::string& target, const Declaration& declared);
+/// The names of the harnesses that exercise the target. Throws a UserError if one is not built.
+/// There are none for a Python or GPU target, or if this program is installed.
+std::vector<std::string> harnesses_for(const TargetName& target, const Declaration& declared);
 
 /// What a campaign wants to know while a harness runs.
 struct Listener {
@@ -27,8 +27,8 @@ class Harness {
  public:
   Harness(const CampaignFolder& folder, const RunSettings& settings, std::string name);
 
-  /// Fuzzes for about `time`, or until a case kills the harness. Gives an account of any other end.
-  /// Throws a UserError if the harness could not save a case.
+  /// Fuzzes for about `time`, or until a case kills the harness. Returns a description if it ended
+  /// for any other reason. Throws a UserError if the harness could not save a case.
   std::optional<std::string> fuzz(Seconds time, std::uint32_t seed, const Listener& listener) const;
 
   /// Removes the inputs that add no coverage, unless another process is doing that.
@@ -38,11 +38,11 @@ class Harness {
 
  private:
   struct End {
-    /// Nothing if it was stopped or killed.
+    /// The exit status. Nothing if the harness was stopped or killed.
     std::optional<int> status;
-    /// Its last word was of a failing case.
+    /// The last thing that the harness reported was a failing case.
     bool found_something = false;
-    std::string account;
+    std::string description;
   };
 
   /// The path as seen from the campaign's folder.

@@ -1,13 +1,13 @@
 #include "campaign/inbox.h"
 
 #include "campaign/harnesses.h"
-#include "judge/picture.h"
-#include "report/report.h"
-#include "run/saved.h"
-#include "run/triage.h"
-#include "support/builds.h"
-#include "support/error.h"
-#include "support/interrupt.h"
+#include "engine/judge/picture.h"
+#include "engine/run/report/report.h"
+#include "engine/run/saved.h"
+#include "engine/run/triage.h"
+#include "engine/support/builds.h"
+#include "engine/support/error.h"
+#include "engine/support/interrupt.h"
 
 namespace tensorlaws {
 namespace {
@@ -25,7 +25,8 @@ std::string draw_pictures(const Case& found, const Reported& reported,
   for (const auto& [label, request] :
        {std::pair("As found", &found), {"Shrunk", &reported.failing}}) {
     WorkerRunner runner(settings.worker);
-    const std::string picture = draw_wrong_cells(*request, runner, settings.effort);
+    const std::string picture =
+        draw_wrong_cells(*request, reported.finding.output, runner, settings.judging);
     if (!picture.empty()) text += fmt::format("{}: {}\n", label, picture);
   }
   return text;
@@ -43,7 +44,7 @@ RunSettings Inbox::settings_for(bool sanitized) const {
   return settings;
 }
 
-/// In the plain build if that shows it, since that is quicker and what users run.
+/// Tries the plain build first, since it is quicker and what users run, then the sanitized one.
 Reported Inbox::confirm(const Reported& waiting) const {
   const std::string origin = waiting.failing.finding.value().origin;
   Reported reported = triage(waiting.failing, waiting.finding, origin, settings_for(false));
@@ -54,10 +55,10 @@ Reported Inbox::confirm(const Reported& waiting) const {
   return reported;
 }
 
-/// A saved finding that has been mended since must not hide a new fault with its key.
+/// A saved finding that has been fixed since must not hide a new fault with its key.
 bool Inbox::is_same_fault(const Path& file, const Reported& reported) const {
   try {
-    const Reported saved = load_finding(file);
+    const Reported saved = load_finding(file, *settings_.worker.ops);
     if (!saved.reproduced) return !reported.reproduced;
     return reproduce(saved.failing, settings_for(saved.subject.sanitized)).has_value();
   } catch (const UserError&) {
@@ -68,7 +69,7 @@ bool Inbox::is_same_fault(const Path& file, const Reported& reported) const {
 std::string Inbox::file(const Reported& waiting) const {
   Reported reported = confirm(waiting);
   const std::string key = key_of(reported.failing, reported.finding.kind);
-  // A loaded or suspended machine does that to a correct kernel.
+  // A busy or suspended machine can make a correct kernel time out once.
   if (reported.finding.kind == Kind::Hang && !reported.reproduced) {
     save(reported, folder_.slow() / (key + ".json"));
     return std::string(kSlowStem);
@@ -102,7 +103,7 @@ void Inbox::process() {
     if (known == stems_.end() || !fs::exists(folder_.findings() / (known->second + ".json"))) {
       std::optional<Reported> waiting;
       try {
-        waiting = load_finding(path);
+        waiting = load_finding(path, *settings_.worker.ops);
       } catch (const UserError&) {
         continue;  // Another campaign has filed it. If it is broken, the summary says so.
       }

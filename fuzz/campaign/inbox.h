@@ -6,19 +6,19 @@
 #include <string>
 
 #include "campaign/folder.h"
-#include "run/pool.h"
+#include "engine/run/pool.h"
 
 namespace tensorlaws {
 
 class Inbox {
  public:
-  /// Told that a key has shrunk to the finding with this stem.
+  /// Called when a key has shrunk to the finding with this file stem.
   using Filed = std::function<void(const std::string& key, const std::string& stem)>;
 
   Inbox(const CampaignFolder& folder, RunSettings settings, Filed filed);
 
-  /// Files every waiting case. One is removed only after its finding is saved, so a kill or an
-  /// interrupt leaves it for the next start.
+  /// Shrinks and saves every pending case. A case is removed only after its finding is saved, so a
+  /// kill or an interrupt leaves it for the next run.
   void process();
 
  private:

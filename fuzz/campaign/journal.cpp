@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "support/text.h"
+#include "engine/support/text.h"
 
 namespace tensorlaws {
 namespace {
@@ -27,7 +27,7 @@ Journal::Journal(const CampaignFolder& folder, std::uint64_t seed, const Declara
   run_.seed = seed;
   if (const std::string rules = show_rules(target); rules != show(Rules{})) run_.rules = rules;
   run_.guided = guided;
-  for (const Op* op : all_ops()) {
+  for (const Op& op : built_in_ops().all()) {
     (target.has(op) ? run_.ops : run_.undeclared).emplace_back(op->name());
   }
   for (const auto& [refusal, name] : kRefusalNames) {
@@ -54,7 +54,7 @@ void Journal::add_sample() {
   latest_.seconds = elapsed().count();
   run_.timeline.push_back(latest_);
   if (run_.timeline.size() < kMostSamples) return;
-  // Halving keeps the file small however long the night is.
+  // Dropping every other sample keeps the file small however long the campaign runs.
   bool odd = true;
   std::erase_if(run_.timeline, [&](const Sample& /*sample*/) { return odd = !odd; });
   sample_interval_ *= 2;

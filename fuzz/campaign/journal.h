@@ -1,4 +1,4 @@
-// Keeps the record of one start of a campaign. Any thread may call it.
+// Keeps the record of one run of a campaign. Thread-safe.
 #pragma once
 
 #include <chrono>

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "case/seeded.h"
-#include "run/saved.h"
-#include "run/triage.h"
+#include "engine/run/saved.h"
+#include "engine/run/triage.h"
+#include "engine/tensor/seeded.h"
 
 namespace tensorlaws {
 namespace {
@@ -23,27 +23,28 @@ void fuzz_unguided(const CampaignFolder& folder, const RunSettings& settings, Pa
   std::map<std::string, Clock::time_point> next_save;
   for (std::uint64_t number = 0; !listener.should_stop(); ++number) {
     Activity activity;
-    Case request;
+    Case test;
     Verdict verdict;
     for (const bool reduced : {false, true}) {
-      request = expanded(draw_case(seed, number, reduced, {.ops = target.ops}, target));
-      Effort effort = settings.effort;
-      effort.diagnoses = false;
-      if (!reduced && !target.built_in) {
-        effort.affords = [&](double work) { return pacer.affords(*request.op, work); };
+      test = expanded(
+          draw_case(seed, number, reduced, {.ops = target.ops, .shapes = settings.shapes}, target));
+      JudgeSettings judging = settings.judging;
+      judging.diagnoses = false;
+      if (!reduced && !target.can.fast) {
+        judging.hooks.affords = [&](double work) { return pacer.affords(*test.request.op, work); };
       }
-      verdict = judge(request, runner, effort);
-      pacer.note(*request.op, verdict);
+      verdict = judge(test, runner, judging);
+      pacer.note(*test.request.op, verdict);
       if (verdict.skip != Skip::Slow) break;
       ++activity.tally.reduced;
     }
-    activity.add(request, verdict, target);
+    activity.add(test, verdict, target);
     if (verdict.finding) {
-      const std::string key = key_of(request, verdict.finding->kind);
+      const std::string key = key_of(test, verdict.finding->kind);
       ++activity.hits[key];
       if (Clock::now() >= next_save[key]) {
         next_save[key] = Clock::now() + kTimeBetweenSaves;
-        Reported reported{request, *verdict.finding, subject_of(settings, request.op)};
+        Reported reported{test, *verdict.finding, subject_of(settings, test.request.op)};
         record(reported, "the seeded generator");
         save(reported, folder.pending() / (key + ".json"));
       }

@@ -1,10 +1,10 @@
-// A campaign's job where there are no harnesses.
+// Runs a campaign without libFuzzer, for a target that has no harnesses.
 #pragma once
 
 #include <cstdint>
 
 #include "campaign/harnesses.h"
-#include "run/pacer.h"
+#include "engine/run/pacer.h"
 
 namespace tensorlaws {
 

@@ -5,14 +5,14 @@
 
 #include "campaign/campaign.h"
 #include "campaign/harnesses.h"
+#include "campaign/page.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/python.h"
 #include "cli/target_options.h"
-#include "report/page.h"
-#include "support/builds.h"
-#include "support/error.h"
-#include "support/text.h"
+#include "engine/support/builds.h"
+#include "engine/support/error.h"
+#include "engine/support/text.h"
 
 namespace tensorlaws::cli {
 namespace {
@@ -22,7 +22,7 @@ struct Options {
   CampaignSettings campaign{.seed = std::random_device()()};
   RunSettings run;
   Reports reports;
-  std::vector<const Op*> ops;
+  std::vector<Op> ops;
 };
 
 void add_dir(CLI::App& command, const std::string& name, std::string& dir) {
@@ -40,7 +40,7 @@ void prepare(const CampaignFolder& folder, RunSettings& settings) {
 
 int finish(Summary summary, const CampaignFolder& folder, const Reports& reports) {
   try {
-    write_atomically(folder.page(), format_page(folder, load_state(folder)));
+    write_atomically(folder.page(), format_page(folder, load_state(folder, built_in_ops())));
     summary.page = folder.page();
   } catch (const UserError& error) {
     summary.errors.emplace_back(error.what());
@@ -68,7 +68,7 @@ Action define_fuzz(CLI::App& command) {
   command.footer("The same command resumes the campaign. Several may share one folder.");
   return [options, &command] {
     WorkerCommand& worker = options->run.worker;
-    if (!options->ops.empty() && !is_python_function(worker.target)) {
+    if (!options->ops.empty() && worker.target.kind() != TargetName::Kind::PythonFunction) {
       throw UserError("--op is only for a Python function; a campaign runs all of a target's ops");
     }
     add_to_name(worker.target, command);
@@ -77,11 +77,12 @@ Action define_fuzz(CLI::App& command) {
     if (!CampaignFolder::is_one(options->dir)) {
       harnesses_for(worker.target, ask_declaration(worker));  // Fails before a folder is made.
     }
-    // The harnesses run in the folder, and a later start may be from anywhere.
-    if (is_plugin(worker.target))
-      worker.target = std::filesystem::absolute(worker.target).lexically_normal();
+    // The harnesses run in the folder, and the campaign may be resumed from any directory.
+    if (worker.target.is_plugin())
+      worker.target = std::filesystem::absolute(worker.target.text()).lexically_normal().string();
     const CampaignFolder folder = CampaignFolder::open_or_create(
-        options->dir, command.count("--target") > 0 ? std::optional(worker.target) : std::nullopt,
+        options->dir,
+        command.count("--target") > 0 ? std::optional(worker.target.text()) : std::nullopt,
         worker.overrides);
     prepare(folder, options->run);
     return finish(fuzz(folder, options->campaign, options->run), folder, options->reports);
@@ -105,7 +106,7 @@ Action define_report(CLI::App& command) {
   add_dir(command, "dir", *dir);
   return [dir] {
     const CampaignFolder folder = CampaignFolder::open(*dir);
-    const CampaignState state = load_state(folder);
+    const CampaignState state = load_state(folder, built_in_ops());
     write_atomically(folder.page(), format_page(folder, state));
     for (const std::string& error : state.errors) print_error(error);
     print(printable(folder.page().string()) + "\n");

@@ -2,24 +2,24 @@
 #include <limits>
 #include <memory>
 
-#include "case/file.h"
-#include "case/seeded.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/python.h"
 #include "cli/target_options.h"
+#include "engine/case/file.h"
+#include "engine/judge/specified.h"
+#include "engine/run/report/explain.h"
+#include "engine/run/report/report.h"
+#include "engine/run/triage.h"
+#include "engine/support/error.h"
+#include "engine/support/text.h"
+#include "engine/tensor/seeded.h"
 #include "extension/environment.h"
-#include "judge/specified.h"
-#include "report/explain.h"
-#include "report/report.h"
-#include "run/triage.h"
-#include "support/error.h"
-#include "support/text.h"
 
 namespace tensorlaws::cli {
 namespace {
 
-/// Half a minute or so.
+/// 2^32 steps of the oracle take about half a minute.
 constexpr int kMaxEvalStepBits = 32;
 
 void add_file(CLI::App& command, std::string& file) {
@@ -53,10 +53,10 @@ auto in_case(const std::string& file, std::size_t position, const Work& work) {
   }
 }
 
-Expectation evaluate(const Case& request) {
+Expectation evaluate(const Case& test) {
   const oracle::DefaultEnvironment environment;
-  const Case whole = expanded(request);
-  const Specified specified(whole);
+  const Case whole = expanded(test);
+  const Specified specified(whole.request);
   if (!specified.refusal() && specified.steps() > std::ldexp(1, kMaxEvalStepBits)) {
     throw UserError("the oracle would take {:.2g} steps, past the limit of 2^{}; give a window",
                     specified.steps(), kMaxEvalStepBits);
@@ -75,16 +75,16 @@ std::vector<std::uint64_t> parse_cell(std::string text) {
 }
 
 int shrink_file(const std::string& path, const std::string& which, const RunSettings& settings) {
-  const CaseFile file = read_cases(path);
+  const CaseFile file = read_cases(path, built_in_ops());
   const std::size_t first = which.empty() ? 0 : find_case(file, which);
   CaseFile shrunk;
   WorkerRunner runner(settings.worker);
   Tally tally;
   for (std::size_t at = first; at < (which.empty() ? file.cases.size() : first + 1); ++at) {
-    const Case& request = file.cases[at];
-    if (!runner.is_fresh() && (request.finding || !request.after.empty())) runner.retire();
+    const Case& test = file.cases[at];
+    if (!runner.is_fresh() && (test.finding || !test.after.empty())) runner.retire();
     const Verdict verdict =
-        in_case(path, at, [&] { return judge(request, runner, settings.effort); });
+        in_case(path, at, [&] { return judge(test, runner, settings.judging); });
     tally.add(verdict);
     if (verdict.skip) {
       print_error(fmt::format("{}: cases[{}] is skipped: {}", path, at,
@@ -92,15 +92,16 @@ int shrink_file(const std::string& path, const std::string& which, const RunSett
     }
     if (!verdict.finding) continue;
     const Reported reported =
-        triage(request, *verdict.finding, request.finding ? request.finding->origin : "", settings);
+        triage(test, *verdict.finding, test.finding ? test.finding->origin : "", settings);
     fmt::print(stderr, "{}\n", format_finding(reported));
     shrunk.cases.push_back(reported.failing);
   }
   if (tally.cases == 0) throw UserError("no case was judged");
   if (shrunk.cases.empty()) {
-    const std::optional<Record>& record = file.cases[first].finding;
+    const std::optional<SavedFinding>& record = file.cases[first].finding;
     print_error(fmt::format(
-        "{}: nothing to shrink: no case fails with the target {}{}", path, settings.worker.target,
+        "{}: nothing to shrink: no case fails with the target {}{}", path,
+        settings.worker.target.text(),
         record ? "; it was found with --target " + record->target + record->overrides.as_options()
                : ""));
     return kAgree;
@@ -115,7 +116,7 @@ Action define_eval(CLI::App& command) {
   const auto path = std::make_shared<std::string>();
   add_file(command, *path);
   return [path] {
-    CaseFile file = read_cases(*path);
+    CaseFile file = read_cases(*path, built_in_ops());
     for (std::size_t at = 0; at < file.cases.size(); ++at) {
       file.cases[at].expect = in_case(*path, at, [&] { return evaluate(file.cases[at]); });
     }
@@ -139,7 +140,7 @@ Action define_explain(CLI::App& command) {
           "Coordinates such as 0,3, or a flat position (default: the finding's, else the first)")
       ->type_name("CELL");
   return [options] {
-    const CaseFile file = read_cases(options->path);
+    const CaseFile file = read_cases(options->path, built_in_ops());
     const std::size_t at = options->which.empty() ? 0 : find_case(file, options->which);
     std::string text =
         in_case(options->path, at, [&] { return explain(file.cases[at], options->cell); });
@@ -156,7 +157,7 @@ Action define_shrink(CLI::App& command) {
   struct Options {
     std::string path;
     std::string which;
-    RunSettings run{.effort = {.steps = kReplaySteps}};
+    RunSettings run{.judging = {.budget = {.steps = kReplaySteps}}};
   };
   const auto options = std::make_shared<Options>();
   add_file(command, options->path);

@@ -7,10 +7,11 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/python.h"
+#include "engine/support/error.h"
+#include "engine/support/interrupt.h"
+#include "engine/target/serve.h"
 #include "extension/environment.h"
-#include "support/error.h"
-#include "support/interrupt.h"
-#include "targets/serve.h"
+#include "faults/fault.h"
 
 namespace tensorlaws::cli {
 namespace {
@@ -20,9 +21,12 @@ int run(int count, char** arguments) {
   if (count == 3 && std::string_view(arguments[1]) == "worker") {
     TensorMemory memory{Descriptor(Process::kMemory)};
     std::unique_ptr<Target> target;
-    serve([&]() -> const Target& { return *(target = make_target(arguments[2])); },
-          Process::kChannel, memory);
-    // A plug-in's destructors have no say in how the worker ends.
+    serve(
+        [&]() -> const Target& {
+          return *(target = load_target_or_fault(arguments[2], built_in_ops()));
+        },
+        Process::kChannel, memory);
+    // Skip a plug-in's destructors, so that they cannot change how the worker exits.
     std::_Exit(kAgree);
   }
 

@@ -7,11 +7,11 @@
 #include <cmath>
 #include <cstdio>
 
-#include "ops/op.h"
-#include "report/report.h"
-#include "support/error.h"
-#include "support/machine.h"
-#include "support/text.h"
+#include "engine/run/report/report.h"
+#include "engine/spec/spec.h"
+#include "engine/support/error.h"
+#include "engine/support/machine.h"
+#include "engine/support/text.h"
 
 namespace tensorlaws::cli {
 namespace {
@@ -75,12 +75,12 @@ CLI::Option* add_duration(CLI::App& command, const std::string& option,
   return command.add_option_function<std::string>(option, read, help)->type_name("TIME");
 }
 
-void add_ops(CLI::App& command, std::vector<const Op*>& ops) {
+void add_ops(CLI::App& command, std::vector<Op>& ops) {
   const auto read = [&ops](const std::vector<std::string>& names) {
-    for (const std::string& name : names) op_named(name);
-    ops.assign(all_ops().begin(), all_ops().end());
+    for (const std::string& name : names) built_in_ops().named(name);
+    ops.assign(built_in_ops().all().begin(), built_in_ops().all().end());
     // In the table's order, so that the order of the options does not change the cases.
-    std::erase_if(ops, [&](const Op* op) { return std::ranges::count(names, op->name()) == 0; });
+    std::erase_if(ops, [&](const Op& op) { return std::ranges::count(names, op->name()) == 0; });
   };
   command
       .add_option_function<std::vector<std::string>>(
@@ -89,7 +89,7 @@ void add_ops(CLI::App& command, std::vector<const Op*>& ops) {
       ->delimiter(',');
   std::string names = "Ops:";
   std::size_t line_start = 0;
-  for (const Op* op : all_ops()) {
+  for (const Op& op : built_in_ops().all()) {
     if (names.size() - line_start + op->name().size() > 90) {
       line_start = names.size();
       names += "\n    ";
@@ -102,10 +102,12 @@ void add_ops(CLI::App& command, std::vector<const Op*>& ops) {
 void add_steps(CLI::App& command, RunSettings& settings) {
   add_natural(
       command, "--steps", 1, UINT64_MAX,
-      [&settings](std::uint64_t steps) { settings.effort.steps = static_cast<double>(steps); },
+      [&settings](std::uint64_t steps) {
+        settings.judging.budget.steps = static_cast<double>(steps);
+      },
       fmt::format(
           "The oracle's terms for one case; past them it judges chosen cells (default: {:.0f})",
-          settings.effort.steps));
+          settings.judging.budget.steps));
 }
 
 void add_jobs(CLI::App& command, RunSettings& settings) {

@@ -6,7 +6,7 @@
 #include <functional>
 #include <string>
 
-#include "run/summary.h"
+#include "engine/run/summary.h"
 
 namespace tensorlaws::cli {
 
@@ -29,7 +29,7 @@ CLI::Option* add_duration(CLI::App& command, const std::string& option,
                           const std::function<void(Seconds)>& store, const std::string& help);
 
 /// --op, which may be repeated. Without it, `ops` stays empty.
-void add_ops(CLI::App& command, std::vector<const Op*>& ops);
+void add_ops(CLI::App& command, std::vector<Op>& ops);
 
 /// --steps, whose default is what `settings` has.
 void add_steps(CLI::App& command, RunSettings& settings);
@@ -51,7 +51,7 @@ struct Reports {
 /// Rewrites one line of standard error, if that is a terminal. An empty line clears it.
 void show_progress(const std::string& line);
 
-/// The same, and to a file or a pipe a line each minute.
+/// Like `show_progress`, but writes a line each minute if standard error is a file or a pipe.
 void log_progress(const std::string& line);
 
 void print_error(const std::string& message);

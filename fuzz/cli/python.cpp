@@ -6,9 +6,9 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "support/builds.h"
-#include "support/error.h"
-#include "targets/target.h"
+#include "engine/support/builds.h"
+#include "engine/support/error.h"
+#include "engine/target/name.h"
 
 namespace tensorlaws::cli {
 namespace {
@@ -17,7 +17,8 @@ std::vector<std::string> own_arguments;
 
 constexpr std::string_view kInstall = "pip install . in a checkout of tensorlaws";
 
-[[noreturn]] void become_module(const std::string& module, std::vector<std::string> words) {
+[[noreturn]] void exec_python_module(const std::string& module,
+                                     std::vector<std::string> arguments) {
   const std::string script = fmt::format(R"(
 import importlib.util, runpy, sys
 if not importlib.util.find_spec("tensorlaws"):
@@ -26,9 +27,10 @@ if not importlib.util.find_spec("tensorlaws"):
 runpy.run_module("{}", run_name="__main__"))",
                                          kInstall, module);
   // -I would also hide PYTHONPATH. Only the working directory must not shadow the package.
-  words.insert(words.begin(), {own_python().value_or("python3"), "-P", "-c", script});
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  arguments.insert(arguments.begin(), {own_python().value_or("python3"), "-P", "-c", script});
+  std::vector<char*> pointers(arguments.size() + 1);
+  std::ranges::transform(arguments, pointers.begin(),
+                         [](std::string& text) { return text.data(); });
   execvp(pointers[0], pointers.data());
   throw UserError("this needs Python 3.11 or later as python3, and then {}", kInstall);
 }
@@ -39,8 +41,8 @@ void remember_arguments(int count, char** arguments) {
   own_arguments.assign(arguments + 1, arguments + count);
 }
 
-void hand_over_if_python(const std::string& target) {
-  if (is_python(target) && !own_python()) become_module("tensorlaws", own_arguments);
+void hand_over_if_python(const TargetName& target) {
+  if (target.is_python() && !own_python()) exec_python_module("tensorlaws", own_arguments);
 }
 
 void add_python_options(CLI::App& command) {
@@ -52,30 +54,32 @@ void add_python_options(CLI::App& command) {
       ->type_name("NAME");
 }
 
-void add_to_name(std::string& target, const CLI::App& command) {
+void add_to_name(TargetName& target, const CLI::App& command) {
   for (const std::string key : {"framework", "device"}) {
     const CLI::Option* option = command.get_option("--" + key);
     if (option->empty()) continue;
-    if (!is_python(target)) throw UserError("--{} is only for a Python target", key);
-    target += fmt::format(",{}={}", key, option->as<std::string>());
+    if (!target.is_python()) throw UserError("--{} is only for a Python target", key);
+    target.add_option(key, option->as<std::string>());
   }
 }
 
-void add_to_name(std::string& target, std::span<const Op* const> ops) {
-  if (!is_python_function(target) || target.contains(",op=")) return;
-  if (ops.empty()) throw UserError("{}: say with --op which op the function computes", target);
-  for (const Op* op : ops)
-    target += fmt::format("{}{}", op == ops.front() ? ",op=" : "+", op->name());
+void add_to_name(TargetName& target, std::span<const Op> ops) {
+  if (target.kind() != TargetName::Kind::PythonFunction || target.has_option("op")) return;
+  if (ops.empty())
+    throw UserError("{}: say with --op which op the function computes", target.text());
+  std::string names;
+  for (const Op& op : ops) names += (names.empty() ? "" : "+") + op->name();
+  target.add_option("op", names);
 }
 
 Action define_script(CLI::App& command) {
-  const auto words = std::make_shared<std::vector<std::string>>(2);
-  command.add_option("file", words->front(), "A finding")->type_name("FILE")->required();
+  const auto arguments = std::make_shared<std::vector<std::string>>(2);
+  command.add_option("file", arguments->front(), "A finding")->type_name("FILE")->required();
   command
-      .add_option("--target", words->back(),
+      .add_option("--target", arguments->back(),
                   "A Python target (default: the one that it was found with)")
       ->type_name("TARGET");
-  return [words]() -> int { become_module("tensorlaws._script", *words); };
+  return [arguments]() -> int { exec_python_module("tensorlaws._script", *arguments); };
 }
 
 }  // namespace tensorlaws::cli

@@ -6,24 +6,25 @@
 #include <string>
 #include <vector>
 
-#include "ops/op.h"
+#include "engine/spec/spec.h"
+#include "engine/target/name.h"
 
 namespace tensorlaws::cli {
 
-/// Keeps them for `hand_over_if_python`.
+/// Saves the command line for `hand_over_if_python`.
 void remember_arguments(int count, char** arguments);
 
-/// Only the package's own copy of this program fits its module, so any other replaces itself with
-/// that one, on the same arguments. Returns if there is no need.
-void hand_over_if_python(const std::string& target);
+/// A Python target needs the copy of this program that ships in the Python package. Any other copy
+/// replaces itself with that one, on the same arguments. Returns if there is no need.
+void hand_over_if_python(const TargetName& target);
 
 /// --framework and --device.
 void add_python_options(CLI::App& command);
 
-/// Writes those options into the target's name, so that findings and campaigns keep them.
-void add_to_name(std::string& target, const CLI::App& command);
+/// Adds --framework and --device to the target's name, so that findings and campaigns keep them.
+void add_to_name(TargetName& target, const CLI::App& command);
 
-/// The same for the ops of a function, which must have some.
-void add_to_name(std::string& target, std::span<const Op* const> ops);
+/// Adds a Python function's ops to its name. Throws a UserError if it needs ops and has none.
+void add_to_name(TargetName& target, std::span<const Op> ops);
 
 }  // namespace tensorlaws::cli

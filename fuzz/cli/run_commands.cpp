@@ -8,21 +8,21 @@
 #include "cli/options.h"
 #include "cli/python.h"
 #include "cli/target_options.h"
-#include "report/report.h"
-#include "run/check.h"
-#include "run/replay.h"
-#include "run/saved.h"
-#include "support/error.h"
+#include "engine/run/check.h"
+#include "engine/run/replay.h"
+#include "engine/run/report/report.h"
+#include "engine/run/saved.h"
+#include "engine/support/error.h"
 
 namespace tensorlaws::cli {
 namespace {
 
-void choose_ops(std::vector<const Op*>& ops, const RunSettings& settings) {
+void choose_ops(std::vector<Op>& ops, const RunSettings& settings) {
   const Declaration& target = settings.declaration;
   if (ops.empty()) ops = target.ops;
-  if (std::ranges::none_of(ops, [&](const Op* op) { return target.has(op); })) {
+  if (std::ranges::none_of(ops, [&](const Op& op) { return target.has(op); })) {
     throw UserError("no case can be judged: {} does not declare {}; its ops are: {}",
-                    settings.worker.target, list_ops(ops), list_ops(target.ops));
+                    settings.worker.target.text(), list_ops(ops), list_ops(target.ops));
   }
 }
 
@@ -31,17 +31,17 @@ int finish(const Summary& summary, const RunSettings& settings, const Reports& r
   return reports.finish(summary);
 }
 
-/// A test starts with what it found before. Its crash ends the run, and that case is kept even
-/// if it came up only while another finding was shrunk.
+/// Replays the findings saved earlier, and then checks. A crash of the host ends the run, so its
+/// case is saved even if it came up only while another finding was being shrunk.
 Summary check_hosted(const CheckSettings& settings, RunSettings run) {
   if (!files_in(settings.out, ".json").empty()) {
-    Summary saved = replay({settings.out}, run);
+    Summary saved = replay({settings.out}, run, CampaignFolder::case_folders);
     saved.seed = settings.seed;
     if (!saved.findings.empty() || !saved.errors.empty() || saved.interrupted) return saved;
   }
   std::optional<Reported> last;
-  run.effort.on_failure = [&](const Case& request, const Finding& finding) {
-    if (run.worker.host->is_lost()) last = {request, finding, subject_of(run, request.op)};
+  run.judging.hooks.on_failure = [&](const Case& test, const Finding& finding) {
+    if (run.worker.host->is_lost()) last = {test, finding, subject_of(run, test.request.op)};
   };
   Summary summary = check(settings, run);
   const auto is_last = [&](const Reported& other) {
@@ -80,7 +80,7 @@ Action define_check(CLI::App& command) {
       command, "--time", [&](Seconds time) { settings.time = time; },
       "Stop generating after this long, such as 30s or 10m");
   command.add_flag("--small", settings.small,
-                   "Only outputs of up to 256 cells, and folds of up to 16 terms");
+                   "Only outputs of up to 256 cells, and sums of up to 16 terms");
   command.add_flag("--huge", settings.huge,
                    "Afterwards, cases with a tensor past 2^31 elements, where memory allows");
   add_steps(command, options->run);
@@ -98,7 +98,7 @@ Action define_check(CLI::App& command) {
     prepare_target(run);
     choose_ops(wanted.ops, run);
     if (!wanted.cases && !wanted.time) {
-      wanted.cases = run.declaration.built_in ? 2 * kDefaultCases : kDefaultCases;
+      wanted.cases = run.declaration.can.fast ? 2 * kDefaultCases : kDefaultCases;
     }
     return finish(run.worker.host ? check_hosted(wanted, run) : check(wanted, run), run, reports);
   };
@@ -107,7 +107,7 @@ Action define_check(CLI::App& command) {
 Action define_replay(CLI::App& command) {
   struct Options {
     std::vector<std::string> paths;
-    RunSettings run{.effort = {.steps = kReplaySteps}};
+    RunSettings run{.judging = {.budget = {.steps = kReplaySteps}}};
     Reports reports;
   };
   const auto options = std::make_shared<Options>();
@@ -125,7 +125,8 @@ Action define_replay(CLI::App& command) {
     add_to_name(run.worker.target, command);
     prepare_host(command, run);
     prepare_target(run);
-    return finish(replay({paths.begin(), paths.end()}, run), run, reports);
+    return finish(replay({paths.begin(), paths.end()}, run, CampaignFolder::case_folders), run,
+                  reports);
   };
 }
 

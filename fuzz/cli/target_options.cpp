@@ -2,16 +2,17 @@
 
 #include "cli/options.h"
 #include "cli/python.h"
-#include "support/interrupt.h"
+#include "engine/support/interrupt.h"
 
 namespace tensorlaws::cli {
 
 void add_target(CLI::App& command, RunSettings& settings) {
   Overrides& overrides = settings.worker.overrides;
   command
-      .add_option("--target", settings.worker.target,
-                  "A plug-in's path, MODULE:FUNCTION, torch, torch.compile, numpy, jax, jax.jit, "
-                  "onnxruntime, kernels (default), cuda, or a planted fault:NAME")
+      .add_option_function<std::string>(
+          "--target", [&settings](const std::string& text) { settings.worker.target = text; },
+          "A plug-in's path, MODULE:FUNCTION, torch, torch.compile, numpy, jax, jax.jit, "
+          "onnxruntime, kernels (default), cuda, or a planted fault:NAME")
       ->type_name("TARGET");
   add_python_options(command);
   command
@@ -38,15 +39,16 @@ void add_judging(CLI::App& command, RunSettings& settings) {
   add_duration(
       command, "--timeout",
       [&settings](Seconds time) {
-        settings.effort.timeout = time;
-        settings.effort.time_per_step = Seconds::zero();
+        settings.judging.budget.timeout = time;
+        settings.judging.budget.time_per_step = Seconds::zero();
       },
       "A call that takes longer has hung (default: 10s, and 50 ns for each term)");
   command
       .add_option_function<std::string>(
           "--known",
           [&settings](const std::string& file) {
-            settings.effort.known = std::make_shared<KnownFindings>(read_known(file));
+            settings.judging.known =
+                std::make_shared<KnownFindings>(read_known(file, built_in_ops()));
             settings.known_file = file;
           },
           "A list of accepted findings, which are reported but do not fail the run")
@@ -62,7 +64,7 @@ void add_hosted(CLI::App& command) { command.add_flag("--hosted")->group(""); }
 
 void prepare_host(const CLI::App& command, RunSettings& settings) {
   if (command.count("--hosted") == 0) return;
-  settings.worker.host = std::make_shared<Host>(settings.worker.overrides);
+  settings.worker.host = std::make_shared<Host>(*settings.worker.ops, settings.worker.overrides);
   settings.jobs = 1;
 }
 
@@ -71,10 +73,10 @@ void prepare_target(RunSettings& settings) {
   catch_interrupts();
   settings.declaration = ask_declaration(settings.worker);
   if (settings.has_default_jobs && settings.uses_gpu()) settings.jobs = std::min(settings.jobs, 4);
-  // A call may compile first, and a host gets no second try.
-  const bool is_default = settings.effort.time_per_step != Seconds::zero();
+  // Allow more time: a call may have to compile first, and a host's timeout is not retried.
+  const bool is_default = settings.judging.budget.time_per_step != Seconds::zero();
   if (is_default && (settings.worker.host || settings.declaration.reuse > 1)) {
-    settings.effort.timeout = Seconds(120);
+    settings.judging.budget.timeout = Seconds(120);
   }
 }
 

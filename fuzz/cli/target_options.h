@@ -3,7 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "run/settings.h"
+#include "engine/run/settings.h"
 
 namespace tensorlaws::cli {
 
@@ -19,7 +19,8 @@ void add_sanitized(CLI::App& command, RunSettings& settings);
 /// UserError if it cannot be loaded.
 void prepare_target(RunSettings& settings);
 
-/// --hosted, which is internal: see targets/host.h. `prepare_host` comes before `prepare_target`.
+/// --hosted, which is internal: see engine/target/host.h. Call `prepare_host` before
+/// `prepare_target`.
 void add_hosted(CLI::App& command);
 void prepare_host(const CLI::App& command, RunSettings& settings);
 

@@ -9,13 +9,14 @@
 #include <variant>
 #include <vector>
 
+#include "engine/target/name.h"
 #include "faults/work.h"
-#include "targets/target.h"
 
 namespace tensorlaws {
 
-/// Gets the right shape or refusal, and gives the target's.
-using WrongAnswer = std::function<Answer(const Call&, const Answer&)>;
+/// Maps the correct shape or refusal to the one that the faulty target gives.
+using WrongAnswer =
+    std::function<faults::ShapeOrCode(const faults::FaultCall&, const faults::ShapeOrCode&)>;
 
 /// Writes one piece of the output, for the ops that have this kind of work.
 template <class Work>
@@ -35,7 +36,7 @@ struct Fault {
 
 using Faults = std::vector<Fault>;
 
-/// Written with the generator in view.
+/// Written with knowledge of the generator.
 Faults chosen_kernel_faults();
 Faults chosen_call_faults();
 Faults chosen_one_input_faults();
@@ -44,10 +45,11 @@ Faults chosen_one_input_faults();
 Faults blind_faults();
 
 /// Hangs, leaks and the like, which are there to test how those are handled.
-Faults mishaps();
+Faults process_faults();
 
 std::span<const Fault> all_faults();
 
-std::unique_ptr<Target> make_fault_target(const Fault& fault);
+/// `load_target`, which also knows the names fault:NAME.
+std::unique_ptr<Target> load_target_or_fault(const TargetName& name, const Catalogue& ops);
 
 }  // namespace tensorlaws

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "engine/spec/spec.h"
 #include "extension/plans.h"
 #include "extension/preimage.h"
 #include "extension/request.h"
-#include "ops/op.h"
 
 namespace tensorlaws::faults {
 
@@ -19,8 +19,8 @@ const Integers& OneInput::list(const std::string& name) const {
 
 std::vector<int64_t> OneInput::terms_of(int64_t cell) const {
   constexpr oracle::Nat kLimit = oracle::request::kLargeCapacity;
-  const auto shape_of = [](const Extents& extents) {
-    return oracle::shape::construct(Dims(extents.begin(), extents.end()), kLimit).value();
+  const auto shape_of = [](const AxisSizes& axis_sizes) {
+    return oracle::shape::construct(Dims(axis_sizes.begin(), axis_sizes.end()), kLimit).value();
   };
   const oracle::shape::Shape source = shape_of(shape);
   const oracle::shape::Shape target =
@@ -32,9 +32,9 @@ std::vector<int64_t> OneInput::terms_of(int64_t cell) const {
   return positions;
 }
 
-int64_t count_of(const Extents& extents, std::size_t from) {
-  // Beside a zero, the others may be too large to multiply.
-  const Dims rest(extents.begin() + static_cast<std::ptrdiff_t>(from), extents.end());
+int64_t count_of(const AxisSizes& axis_sizes, std::size_t from) {
+  // If one size is zero, the product of the others may overflow.
+  const Dims rest(axis_sizes.begin() + static_cast<std::ptrdiff_t>(from), axis_sizes.end());
   return static_cast<int64_t>(element_count(rest));
 }
 
@@ -43,7 +43,7 @@ WrongRun in_ops(std::vector<std::string_view> ops,
   return [ops = std::move(ops), write = std::move(write)](const Launch& launch) {
     const std::string_view op = launch.call.request.op->name();
     if (std::ranges::count(ops, op) == 0) return launch.run();
-    const kernels::Tensor input = launch.call.inputs.tensor(0);
+    const kernels::Tensor input = launch.call.tensors.tensor(0);
     const OneInput work{launch,
                         op,
                         input.values.data(),

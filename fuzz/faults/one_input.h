@@ -7,29 +7,29 @@
 
 namespace tensorlaws::faults {
 
-using Extents = std::vector<int64_t>;
+using AxisSizes = std::vector<int64_t>;
 
 struct OneInput {
   const Launch& launch;
   std::string_view op;
-  /// The input's or the gradient's.
-  const float* words;
-  Extents shape;
-  Extents output;
+  /// The values of the input or of the gradient.
+  const float* floats;
+  AxisSizes shape;
+  AxisSizes output;
 
   /// The arguments are as the caller gave them, so an axis or a position may be negative.
   int64_t integer(const std::string& name) const;
   const Integers& list(const std::string& name) const;
 
-  /// Writes the right words.
+  /// Writes the right values.
   void compute(const Piece& piece) const { launch.compute(piece); }
 
   /// For a reduction: the positions that a cell sums, in order.
   std::vector<int64_t> terms_of(int64_t cell) const;
 };
 
-/// The product of the extents from axis `from` on.
-int64_t count_of(const Extents& extents, std::size_t from = 0);
+/// The product of the sizes from axis `from` on.
+int64_t count_of(const AxisSizes& axis_sizes, std::size_t from = 0);
 
 /// `write` takes the place of the real kernels in these ops.
 WrongRun in_ops(std::vector<std::string_view> ops,

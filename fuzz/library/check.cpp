@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <cctype>
 
-#include "ops/op.h"
-#include "support/error.h"
-#include "targets/plugin_target.h"
-#include "targets/serve.h"
+#include "engine/spec/spec.h"
+#include "engine/support/error.h"
+#include "engine/target/plugin_target.h"
+#include "engine/target/serve.h"
 
 namespace tensorlaws {
 namespace {
 
-/// Fit for a folder.
+/// The target's name, in a form that can name a folder.
 std::string name_of(const Declaration& declared) {
   std::string name = declared.name.empty() ? list_ops(declared.ops) : declared.name;
   std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
@@ -24,7 +24,8 @@ CheckResult check_kernel(const std::string& description,
                          const std::function<int(const tensorlaws_call&)>& kernel,
                          const CheckOptions& options) {
   try {
-    const std::unique_ptr<Target> target = make_function_target(description, kernel);
+    const std::unique_ptr<Target> target =
+        make_function_target(description, built_in_ops(), kernel);
     const std::string name = name_of(target->declaration());
     std::vector<std::string> command{
         options.command,

@@ -8,20 +8,23 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 function(add_module target name library)
-  nanobind_add_module(${target} NOMINSIZE NB_SUPPRESS_WARNINGS binding/array.cpp ${ARGN})
+  nanobind_add_module(${target} NOMINSIZE NB_SUPPRESS_WARNINGS)
+  tensorlaws_unite(${target} ${name} ${ARGN})
+  target_sources(${target} PRIVATE binding/array.cpp)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} INSTALL_RPATH $ORIGIN/_native)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
   target_link_libraries(${target} PRIVATE ${library} Python::NumPy)
   # No name of ours then clashes with another module's, or with a plug-in's.
   target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
+  # A RUNPATH would hide the interpreter's own folders. Under conda the system's older libstdc++
+  # would then be loaded, and PyTorch could no longer be imported.
+  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
   install(TARGETS ${target} LIBRARY DESTINATION tensorlaws)
 endfunction()
 
 add_module(python_kernels kernels tensorlaws::kernels binding/call.cpp binding/kernels.cpp)
 add_module(python_engine _engine tensorlaws_engine
            binding/engine.cpp binding/request.cpp binding/serving.cpp)
-# Calls within the kernels can then be inlined.
-set_target_properties(tensorlaws_kernels PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
 # The wheel carries the shared libraries that not every system has.
 set_target_properties(tensorlaws PROPERTIES INSTALL_RPATH $ORIGIN)

@@ -11,7 +11,7 @@ namespace {
 
 using nlohmann::json;
 
-/// Any would pass, but with this one the products' harness has the first turn.
+/// Any seed would pass, but with this one the products' harness has the first turn.
 constexpr int kSeed = 10;
 
 /// Fuzzes until there is a finding, files the rest, and gives the findings.
@@ -25,7 +25,7 @@ json findings_of(const Shell& shell, std::string_view fault, std::string_view op
   return shell.read_json("r.json")["findings"];
 }
 
-/// Checks the one finding of a mishap, and gives its log.
+/// Checks the one finding that a fault such as a crash gives, and returns its log.
 std::string require_shrunk_finding(std::string_view fault, std::string_view kind, bool sanitized,
                                    std::string_view options = "") {
   const Shell shell;

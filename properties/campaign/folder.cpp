@@ -1,4 +1,4 @@
-// A campaign's folder, through resumes, kills, full disks and company.
+// A campaign's folder, through resumes, kills, full disks and concurrent campaigns.
 #include "campaign/folder.h"
 
 #include <fmt/format.h>
@@ -71,7 +71,7 @@ TEST_CASE("a campaign shows a live line and Ctrl-C ends it cleanly") {
 
 TEST_CASE("a killed campaign loses no finding and does not block the next") {
   const Shell shell;
-  // Before a finding is shrunk, after that, and at moments that are nothing special.
+  // Kill it before a finding is shrunk, after that, and at arbitrary moments.
   for (const std::string_view moment :
        {"await compgen -G 'night/*ing*/*.json'", "await compgen -G 'night/findings/*.json'",
         "sleep 0.05", "sleep 0.7", "sleep 2.1"}) {

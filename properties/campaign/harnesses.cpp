@@ -10,7 +10,7 @@ namespace tensorlaws::testing {
 namespace {
 
 TEST_CASE("each harness runs alone and finds nothing") {
-  for (const std::string& name : harnesses_for("kernels", built_in_declaration())) {
+  for (const std::string& name : harnesses_for("kernels", library_declaration())) {
     const Shell shell;
     const Outcome outcome =
         shell.expect(0, fmt::format("tensorlaws-fuzz-{} -runs=500 -seed=1", name));

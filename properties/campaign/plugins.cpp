@@ -11,7 +11,7 @@ namespace {
 
 using nlohmann::json;
 
-TEST_CASE("a campaign on a plug-in keeps its path and rules and confirms a finding apart") {
+TEST_CASE("a campaign on a plug-in keeps its path and rules and reproduces its finding") {
   const PluginShell shell("products.c");
   shell.expect(1, R"(
       export MODE=fused; mv mine.so "it's \$mine.so"

@@ -138,7 +138,7 @@ TEST_CASE("a finding that cannot be saved is still shown") {
   const Shell shell;
   const Outcome outcome = shell.expect(
       2, "touch file; tensorlaws check --target fault:scatter-overwrites --cases 300 --out file");
-  CHECK(outcome.out.contains("a duplicate entry overwrites"));
+  CHECK(outcome.out.contains("a duplicate index overwrites"));
   CHECK(outcome.err.contains("cannot write"));
 }
 

@@ -20,8 +20,8 @@ std::string sum_case(std::string_view more) {
                      more);
 }
 
-std::string expecting(std::string_view word) {
-  return sum_case(fmt::format(R"("expect": {{"shape": [2], "values": [16777216, "{}"]}},)", word));
+std::string expecting(std::string_view value) {
+  return sum_case(fmt::format(R"("expect": {{"shape": [2], "values": [16777216, "{}"]}},)", value));
 }
 
 TEST_CASE("replay gives status 1 for an expect that is wrong by one bit") {
@@ -74,7 +74,7 @@ TEST_CASE("replay gets through ten thousand files with a crash and a broken one 
   CHECK(report["findings"][0]["file"] == "cases/3000.json");
 }
 
-TEST_CASE("nothing to judge is no pass") {
+TEST_CASE("a run with nothing to judge does not pass") {
   const Shell shell;
   CHECK(shell.expect(2, "mkdir empty; tensorlaws replay empty").err.contains("no .json file"));
   for (const std::string command : {"replay", "eval", "explain", "shrink"}) {
@@ -118,7 +118,7 @@ TEST_CASE("explain shows a cell's terms and partial sums") {
   CHECK(shell.expect(0, "tensorlaws explain in.json").out ==
         R"(index_select_backward  gradient [4], index [4], dim -1, input_shape [2]
   cell [0] of [2] is 16777216 (0x4b800000), by the law gather_scatter_cells
-  the sum of the gradient's words whose entry is 0, from +0.0, in increasing k along dim
+  the sum of the gradient's values where the index holds 0, from +0.0, in increasing k along dim
        k  term                        partial sum
        0  16777216 (0x4b800000)       16777216 (0x4b800000)
        2  1 (0x3f800000)              16777216 (0x4b800000)

@@ -40,7 +40,7 @@ TEST_CASE("a known finding hides no other wrong cell of the same output") {
   CHECK(said.contains("cell [0,1] is 0"));
 }
 
-TEST_CASE("a known mishap hides neither another one nor the words of its case") {
+TEST_CASE("a known hang or stray write hides no other hang and no wrong value") {
   const PluginShell shell("conduct.c");
   write_known(shell, R"({"op": "add", "kind": "hang", "where": {"elements": 6}},
                         {"op": "add", "kind": "input", "where": {"elements": {"min": 5}}})");
@@ -80,7 +80,7 @@ TEST_CASE("a known finding can be narrowed by an integer argument") {
          R"({"op": "slice", "kind": "shape", "where": {"step": {"min": 9}}})");
   replay(1, "slice-length-wraps",
          R"({"op": "slice", "kind": "shape", "where": {"step": {"max": 9}}})");
-  // Its axes are -1 and 1.
+  // The saved case's axes are -1 and 1.
   for (const int largest : {1, 2}) {
     replay(largest - 1, "duplicates-before-wrap",
            fmt::format(R"({{"op": "permute", "kind": "refusal", "refusal": "DuplicateAxis",
@@ -97,7 +97,7 @@ TEST_CASE("a bad or boundless list of known findings gives status 2") {
       {R"({"op": "add", "kind": "value", "where": {"rows": {"min": 0}}})",
        "holds for every number"},
       {R"({"op": "add", "kind": "value", "where": {"terms": 3}})", "unknown key \"terms\""},
-      {R"({"op": "add", "kind": "crash", "got": "nan"})", "has no cell and no word"},
+      {R"({"op": "add", "kind": "crash", "got": "nan"})", "has no cell and no value"},
       {R"({"op": "add", "kind": "oracle", "got": "nan"})", "unknown kind \"oracle\""},
       {R"({"op": ["add", "conv"], "kind": "value", "got": "nan"})", "op[1]: unknown op"},
       {R"({"kind": "value", "got": "nan"})", "the key \"op\" is missing"},

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "support/text.h"
+#include "engine/support/text.h"
 #include "testing/catch.h"
 #include "testing/shell.h"
 

@@ -21,9 +21,9 @@ else()
   add_test(NAME released COMMAND released)
 endif()
 
-add_executable(words words.cpp)
-target_link_libraries(words PRIVATE tensorlaws::kernels tensorlaws::oracle tensorlaws::plugin)
-add_test(NAME words COMMAND words)
+add_executable(bits bits.cpp)
+target_link_libraries(bits PRIVATE tensorlaws::kernels tensorlaws::oracle tensorlaws::plugin)
+add_test(NAME bits COMMAND bits)
 
 if(TARGET tensorlaws::cuda)
   add_executable(on_gpu on_gpu.cpp)

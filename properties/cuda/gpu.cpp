@@ -5,15 +5,17 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "case/seeded.h"
-#include "case/word.h"
-#include "judge/judge.h"
-#include "ops/op.h"
-#include "report/report.h"
-#include "support/text.h"
-#include "targets/observe.h"
-#include "targets/worker.h"
+#include "engine/judge/judge.h"
+#include "engine/run/report/report.h"
+#include "engine/spec/spec.h"
+#include "engine/support/text.h"
+#include "engine/target/kernel_binding.h"
+#include "engine/target/observe.h"
+#include "engine/target/worker.h"
+#include "engine/tensor/float_bits.h"
+#include "engine/tensor/seeded.h"
 #include "testing/property.h"
+#include "testing/target.h"
 
 namespace tensorlaws::testing {
 namespace {
@@ -33,31 +35,33 @@ Runner& cuda_runner() {
   return runner;
 }
 
-void ensure_words_of_the_cpu(const Case& request) {
-  const kernels::Plan plan = request.op->plan(request, KernelInputs(request));
-  const Job job{request, Dims(plan.shape().begin(), plan.shape().end()), 0x7F800123};
-  Values due(job.slots());
-  run_plan(plan, request, due, {});
+void ensure_same_as_cpu(const Case& test) {
+  const kernels::Plan plan = plan_kernel(invocation_of(test), KernelInputs(test.request));
+  const Job job = job_with_shape(test, Dims(plan.shape().begin(), plan.shape().end()));
+  Values expected(job.slots(0));
+  run_plan(plan, test.request.window, expected, {});
   const Observation observation = observe(cuda_runner(), job, Seconds(600));
   ENSURE(!observation.runs.empty());
   for (const Run& run : observation.runs) {
-    ENSURE(run.answer == *job.shape && !run.trespass);
-    for (std::size_t at = 0; at < due.size(); ++at) {
-      const float word = run.output[at];
-      if (bits_of(word) == bits_of(due[at]) || (std::isnan(word) && std::isnan(due[at]))) continue;
-      falsified(fmt::format("slot {} is {}, and the CPU's is {}: {}", at, word, due[at],
-                            save_failure(request)));
+    ENSURE(run.answer == Shapes{job.outputs[0].shape} && !run.stray_write);
+    for (std::size_t at = 0; at < expected.size(); ++at) {
+      const float value = run.outputs[0][at].as_float();
+      if (bits_of(value) == bits_of(expected[at]) ||
+          (std::isnan(value) && std::isnan(expected[at])))
+        continue;
+      falsified(fmt::format("slot {} is {}, and the CPU's is {}: {}", at, value, expected[at],
+                            save_failure(test)));
     }
   }
 }
 
-void ensure_on_gpu(const Case& request) {
-  const Verdict verdict = judge(request, cuda_runner(), {.timeout = Seconds(600)});
+void ensure_on_gpu(const Case& test) {
+  const Verdict verdict = judge(test, cuda_runner(), {.budget = {.timeout = Seconds(600)}});
   if (verdict.finding) {
-    falsified(format_finding({request, *verdict.finding, {"cuda"}}) + save_failure(request));
+    falsified(format_finding({test, *verdict.finding, {"cuda"}}) + save_failure(test));
   }
   ENSURE(!verdict.skip);
-  if (verdict.sampled) ensure_words_of_the_cpu(expanded(request));
+  if (verdict.sampled) ensure_same_as_cpu(expanded(test));
 }
 
 GpuShell::GpuShell() { choose_gpu(); }

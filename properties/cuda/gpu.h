@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "case/case.h"
-#include "targets/runner.h"
+#include "engine/case/case.h"
+#include "engine/target/runner.h"
 #include "testing/shell.h"
 
 namespace tensorlaws::testing {
@@ -12,12 +12,12 @@ namespace tensorlaws::testing {
 /// Runs the target `cuda` in a worker.
 Runner& cuda_runner();
 
-/// Of an accepted and `expanded` request.
-void ensure_words_of_the_cpu(const Case& request);
+/// The case must be accepted and `expanded`.
+void ensure_same_as_cpu(const Case& test);
 
-/// Falsifies on any finding. Where the oracle is asked only for chosen cells, all must be the
-/// CPU's.
-void ensure_on_gpu(const Case& request);
+/// Fails the property on any finding. If the oracle checks only a sample of the cells, every cell
+/// must also match the CPU's.
+void ensure_on_gpu(const Case& test);
 
 /// A folder whose commands use that GPU.
 class GpuShell : public Shell {

@@ -4,8 +4,8 @@
 #include "cuda/gpu.h"
 #include "cuda/positions.h"
 #include "cuda/tuning.h"
-#include "generate/generate.h"
-#include "ops/op.h"
+#include "engine/generate/generate.h"
+#include "engine/spec/spec.h"
 #include "testing/catch.h"
 #include "testing/property.h"
 #include "testing/target.h"
@@ -17,35 +17,36 @@ using namespace kernels::internal::gpu;
 using std::int64_t;
 using std::uint32_t;
 
-/// Fenced buffers end with their last word, and the others are aligned for loads of four.
-void require_on_gpu(Case request) {
-  request.large = true;
+/// Fenced buffers end with their last value, and the others are aligned for loads of four.
+void require_on_gpu(Case test) {
+  test.request.large = true;
   for (const Fence fence : {Fence::End, Fence::Start}) {
-    request.schedule.fence = fence;
-    ensure_on_gpu(request);
+    test.layout.fence = fence;
+    ensure_on_gpu(test);
   }
 }
 
 Case pair_of(std::string_view op, const Dims& left, const Dims& right, Arguments arguments = {}) {
-  return {.op = &op_named(op),
-          .inputs = {dense_input(left, 1), dense_input(right, 2)},
-          .arguments = std::move(arguments)};
+  return {{.op = built_in_ops().named(op),
+           .inputs = {dense_input(left, 1), dense_input(right, 2)},
+           .arguments = std::move(arguments)}};
 }
 
 Case one_of(std::string_view op, const Dims& shape, Arguments arguments) {
-  return {
-      .op = &op_named(op), .inputs = {dense_input(shape, 1)}, .arguments = std::move(arguments)};
+  return {{.op = built_in_ops().named(op),
+           .inputs = {dense_input(shape, 1)},
+           .arguments = std::move(arguments)}};
 }
 
-Case scatter_of(std::string_view op, const Dims& gradient, uint32_t extent, uint32_t bound) {
+Case scatter_of(std::string_view op, const Dims& gradient, uint32_t size, uint32_t bound) {
   const Dims index = op == "gather_backward" ? gradient : Dims{gradient[1]};
   return {
-      .op = &op_named(op),
-      .inputs = {dense_input(gradient, 1), {index, Entries{}, Seeded{"uniform", 3, bound}}},
-      .arguments = {{"dim", int64_t{1}}, {"input_shape", Dims{gradient[0], extent, gradient[2]}}}};
+      {.op = built_in_ops().named(op),
+       .inputs = {dense_input(gradient, 1), {index, Indices{}, Seeded{"uniform", 3, bound}}},
+       .arguments = {{"dim", int64_t{1}}, {"input_shape", Dims{gradient[0], size, gradient[2]}}}}};
 }
 
-/// The backward products read their sides along other steps, and so take other kernels.
+/// The backward products read their operands with other strides, and so take other kernels.
 void require_products(uint32_t batches, uint32_t rows, uint32_t terms, uint32_t columns) {
   const Arguments whole{{"input_shape", Dims{batches, rows, columns}}};
   require_on_gpu(pair_of("matmul", {batches, rows, terms}, {batches, terms, columns}));
@@ -99,32 +100,32 @@ TEST_CASE("CUDA products are right around the medium and the large tile", "[gpu]
 }
 
 TEST_CASE("CUDA products are right in windows that cut batches and rows", "[gpu]") {
-  Case request = pair_of("matmul", {2, 1, 37, 70}, {3, 70, 45});
+  Case test = pair_of("matmul", {2, 1, 37, 70}, {3, 70, 45});
   for (const std::uint64_t base : {0, 44, 45, 1664, 1665, 4000}) {
-    request.window = {.depth = 13, .count = 9000, .base = base};
-    request.schedule.splits = base % 3;
-    require_on_gpu(request);
+    test.request.window = {.depth = 13, .count = 9000, .base = base};
+    test.schedule.splits = base % 3;
+    require_on_gpu(test);
   }
 }
 
 TEST_CASE("CUDA blocks go round again past the grid and past 65535 batches", "[gpu]") {
   static_assert(kMostBlocks < 65535);
   constexpr uint32_t kPast = kMostBlocks + 3;
-  const auto once = [](Case request) {
-    request.large = true;
-    ensure_words_of_the_cpu(request);
+  const auto once = [](Case test) {
+    test.request.large = true;
+    ensure_same_as_cpu(test);
   };
   once(pair_of("matmul", {65537, 2, 3}, {65537, 3, 2}));
   once(pair_of("matmul", {kPast, 8, 4}, {kPast, 4, 8}));
   once(one_of("permute", {kPast, 8, 8}, {{"axes", Integers{0, 2, 1}}}));
   once(pair_of("add", {kPast, 1}, {4 * kThreads}));
-  // The one bad entry is in a block's second share.
-  Entries entries(kPast * kThreads);
-  entries.back() = 1;
-  ensure_on_gpu({.op = &op_named("index_select"),
-                 .inputs = {dense_input({1}, 1), {{kPast * kThreads}, entries}},
-                 .arguments = {{"dim", int64_t{0}}},
-                 .large = true});
+  // The one bad index is reached only in a block's second pass.
+  Indices indices(kPast * kThreads);
+  indices.back() = 1;
+  ensure_on_gpu({{.op = built_in_ops().named("index_select"),
+                  .inputs = {dense_input({1}, 1), {{kPast * kThreads}, indices}},
+                  .arguments = {{"dim", int64_t{0}}},
+                  .large = true}});
 }
 
 TEST_CASE("CUDA transpositions are right around their tile", "[gpu]") {
@@ -139,34 +140,34 @@ TEST_CASE("CUDA transpositions are right around their tile", "[gpu]") {
   }
 }
 
-TEST_CASE("CUDA loads of four words are made only where all are aligned", "[gpu]") {
+TEST_CASE("CUDA loads of four values are made only where all are aligned", "[gpu]") {
   const Arguments rows{{"dim", int64_t{1}}, {"start", int64_t{4}}, {"length", int64_t{8}}};
   Arguments back = rows;
   back["input_shape"] = Dims{3, 16};
-  for (Case request : {pair_of("sub", {5, 8}, {8}), pair_of("sub", {5, 1}, {5, 8}),
-                       pair_of("sub", {1031}, {1031}), one_of("narrow", {3, 16}, rows),
-                       one_of("narrow", {3, 14}, rows), one_of("narrow_backward", {3, 8}, back),
-                       scatter_of("index_select_backward", {2, 9, 8}, 4, 4)}) {
+  for (Case test : {pair_of("sub", {5, 8}, {8}), pair_of("sub", {5, 1}, {5, 8}),
+                    pair_of("sub", {1031}, {1031}), one_of("narrow", {3, 16}, rows),
+                    one_of("narrow", {3, 14}, rows), one_of("narrow_backward", {3, 8}, back),
+                    scatter_of("index_select_backward", {2, 9, 8}, 4, 4)}) {
     for (const int misaligned : {0, 1, 2, 3}) {
-      request.schedule.offsets.assign(4, 0);
-      request.schedule.offsets[misaligned] = 2;
-      ensure_on_gpu(request);
+      test.layout.offsets.assign(4, 0);
+      test.layout.offsets[misaligned] = 2;
+      ensure_on_gpu(test);
     }
   }
 }
 
 TEST_CASE("CUDA scatters keep the order of long groups", "[gpu]") {
   for (const std::string_view op : {"index_select_backward", "gather_backward"}) {
-    for (const uint32_t extent : {1, 2, 256, 257}) {
-      require_on_gpu(scatter_of(op, {2, 3000, 4}, extent, extent));
+    for (const uint32_t size : {1, 2, 256, 257}) {
+      require_on_gpu(scatter_of(op, {2, 3000, 4}, size, size));
     }
   }
 }
 
 TEST_CASE("CUDA kernels have 64-bit positions", "[gpu]") {
-  const auto require_end = [](Case request, std::uint64_t cells) {
-    request.window = {.depth = 12, .count = cells, .base = cells - 4000};
-    require_on_gpu(request);
+  const auto require_end = [](Case test, std::uint64_t cells) {
+    test.request.window = {.depth = 12, .count = cells, .base = cells - 4000};
+    require_on_gpu(test);
   };
   constexpr uint32_t kSide = 100'004;
   constexpr std::uint64_t kSquare = std::uint64_t{kSide} * kSide;
@@ -179,11 +180,11 @@ TEST_CASE("CUDA kernels have 64-bit positions", "[gpu]") {
       one_of("select_backward", {kSide},
              {{"dim", int64_t{1}}, {"index", int64_t{-2}}, {"input_shape", Dims{kSide, kSide}}}),
       kSquare);
-  // The last slab's words go to its first rows, which lie past 2^32.
+  // The last slab's values go to its first rows, which lie past 2^32.
   for (const std::string_view op : {"index_select_backward", "gather_backward"}) {
-    Case request = scatter_of(op, {2, 500, 2}, UINT32_MAX, 100);
-    request.window = {.depth = 9, .count = 4ULL * UINT32_MAX, .base = 2ULL * UINT32_MAX - 100};
-    require_on_gpu(request);
+    Case test = scatter_of(op, {2, 500, 2}, UINT32_MAX, 100);
+    test.request.window = {.depth = 9, .count = 4ULL * UINT32_MAX, .base = 2ULL * UINT32_MAX - 100};
+    require_on_gpu(test);
   }
 }
 

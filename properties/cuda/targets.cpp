@@ -5,16 +5,16 @@
 #include <nlohmann/json.hpp>
 
 #include "cuda/gpu.h"
-#include "gpu/gpu.h"
-#include "support/text.h"
-#include "targets/kernels_target.h"
+#include "engine/support/text.h"
+#include "engine/target/gpu/gpu.h"
+#include "engine/target/kernels_target.h"
 #include "testing/catch.h"
 #include "testing/target.h"
 
 namespace tensorlaws::testing {
 namespace {
 
-constexpr std::string_view kMishaps = "properties/cuda/libraries/mishaps.cu";
+constexpr std::string_view kFailureKinds = "properties/cuda/libraries/mishaps.cu";
 
 TEST_CASE("without a GPU its targets give status 2 and say why") {
   const Shell shell;
@@ -47,7 +47,7 @@ TEST_CASE("the target cuda works with check and replay and fuzz", "[gpu]") {
   const GpuShell shell;
   shell.expect(0, "tensorlaws check --target cuda --timeout 10m --cases 500 --json r.json");
   CHECK(shell.read_json("r.json")["cases"] == 500);
-  // The witnesses have the words at which CUDA's exp and log may round otherwise.
+  // The corpus has the values at which CUDA's exp and log may round differently.
   shell.expect(0, fmt::format("tensorlaws replay --timeout 10m --target cuda {}/corpus",
                               quote_for_shell(TENSORLAWS_SOURCE)));
   const Outcome fuzzed =
@@ -65,9 +65,9 @@ TEST_CASE("the example plug-in passes on a GPU", "[gpu]") {
   shell.expect(0, "tensorlaws check --target ./mine.so --cases 300");
 }
 
-TEST_CASE("each mishap on a GPU is a shrunk finding and the run goes on", "[gpu]") {
+TEST_CASE("each kind of failure on a GPU is a shrunk finding and the run goes on", "[gpu]") {
   const GpuShell shell;
-  shell.build_plugin(kMishaps);
+  shell.build_plugin(kFailureKinds);
   const auto check = [&](int status, std::string_view mode) {
     return shell
         .expect(status,
@@ -95,7 +95,7 @@ TEST_CASE("each mishap on a GPU is a shrunk finding and the run goes on", "[gpu]
 #ifndef TENSORLAWS_SANITIZED
 TEST_CASE("a lambda's fault on a GPU ends its check with the case that caused it", "[gpu]") {
   const GpuShell shell;
-  shell.build_plugin(kMishaps);
+  shell.build_plugin(kFailureKinds);
   shell.write("main.cpp", R"(#include <tensorlaws/check.h>
 int main() {
   const auto run = [](const tensorlaws_call& call) { return tensorlaws_run(&call); };
@@ -114,7 +114,7 @@ int main() {
 }
 #endif
 
-TEST_CASE("a GPU that fills up between two calls of a case accuses nobody") {
+TEST_CASE("a GPU that fills up between two calls of a case gives no finding") {
   struct GivesUp : KernelsTarget {
     const char* reason = "";
 
@@ -124,13 +124,13 @@ TEST_CASE("a GPU that fills up between two calls of a case accuses nobody") {
       return std::unexpected(kUnsupported);
     }
   };
-  Case request = parse_case(R"({"op": "sum", "inputs": [{"shape": [1], "values": [1]}]})");
-  request.schedule.twice = true;
+  Case test = parse_case(R"({"op": "sum", "inputs": [{"shape": [1], "values": [1]}]})");
+  test.schedule.twice = true;
   GivesUp target;
   LocalRunner runner(target);
-  CHECK(judge(request, runner).finding);
+  CHECK(judge(test, runner).finding);
   target.reason = kNoRoomOnGpu;
-  const Verdict verdict = judge(request, runner);
+  const Verdict verdict = judge(test, runner);
   CHECK(!verdict.finding);
   CHECK(verdict.skip == Skip::Unsupported);
 }

@@ -1,10 +1,10 @@
 // Cases from libFuzzer's bytes.
-#include "generate/bytes.h"
+#include "engine/generate/bytes.h"
 
 #include <utility>
 
-#include "case/file.h"
-#include "generate/features.h"
+#include "engine/case/file.h"
+#include "engine/generate/features.h"
 #include "testing/catch.h"
 #include "testing/property.h"
 #include "testing/target.h"
@@ -22,9 +22,9 @@ TEST_CASE("most mutated inputs are new cases that get past the planner") {
   std::string last;
   for (int step = 0; step < kMutations; ++step) {
     bytes = mutate(bytes, kSmall, random_bits(test_seed(), step));
-    const Case request = case_from(bytes, kSmall);
-    accepted += request.op->specify(expanded(request)) ? 1 : 0;
-    const std::string text = format_cases({.cases = {request}});
+    const Case test = case_from(bytes, kSmall);
+    accepted += specify(expanded(test.request)) ? 1 : 0;
+    const std::string text = format_cases({.cases = {test}});
     changed += std::exchange(last, text) != text ? 1 : 0;
   }
   CHECK(accepted > kMutations * 2 / 3);
@@ -32,7 +32,7 @@ TEST_CASE("most mutated inputs are new cases that get past the planner") {
 }
 
 TEST_CASE("a changed byte leaves the other parts of a case alone") {
-  const Focus valid{.largest = Scale::Small, .spoiled = Often::Never};
+  const Focus valid{.largest = Scale::Small, .corrupted = Frequency::Never};
   for_all([&](Choices& choices) {
     Bytes bytes = mutate({}, valid, choices.below(UINT32_MAX));
     const Case before = expanded(case_from(bytes, valid));
@@ -40,14 +40,15 @@ TEST_CASE("a changed byte leaves the other parts of a case alone") {
         choices.pick({Part::OtherInputs, Part::Scalars, Part::Window, Part::Schedule});
     ++bytes[std::to_underlying(part) * kBytesPerPart + choices.below(64)];
     const Case after = expanded(case_from(bytes, valid));
-    const auto input_text = [&](const Case& request, std::size_t at) {
+    const auto input_text = [&](const Case& test, std::size_t at) {
       Case only = before;
-      only.inputs[at] = request.inputs[at];
+      only.request.inputs[at] = test.request.inputs[at];
       return format_cases({.cases = {only}});
     };
-    ENSURE(after.op == before.op && after.inputs.back().shape == before.inputs.back().shape);
+    ENSURE(after.request.op == before.request.op &&
+           after.request.inputs.back().shape == before.request.inputs.back().shape);
     ENSURE(input_text(after, 0) == input_text(before, 0));
-    const std::size_t last = before.inputs.size() - 1;
+    const std::size_t last = before.request.inputs.size() - 1;
     ENSURE(part == Part::OtherInputs || input_text(after, last) == input_text(before, last));
   });
 }
@@ -60,11 +61,11 @@ TEST_CASE("any bytes make a case that the kernels agree on") {
   });
 }
 
-TEST_CASE("features tell tails and broadcasts and classes of words apart") {
-  const auto features = [](const Dims& left, const Dims& right, float word) {
-    return features_of({.op = &op_named("add"),
-                        .inputs = {{left, Values(element_count(left), word)},
-                                   {right, Values(element_count(right), 1)}}});
+TEST_CASE("features tell tails and broadcasts and classes of values apart") {
+  const auto features = [](const Dims& left, const Dims& right, float value) {
+    return features_of({{.op = built_in_ops().named("add"),
+                         .inputs = {{left, Values(element_count(left), value)},
+                                    {right, Values(element_count(right), 1)}}}});
   };
   const auto plain = features({2, 18}, {2, 18}, 1);
   CHECK(features({2, 18}, {2, 18}, 3) == plain);

@@ -1,9 +1,9 @@
 // Reading and writing case files.
-#include "case/file.h"
-#include "case/word.h"
-#include "generate/data.h"
-#include "generate/generate.h"
-#include "support/error.h"
+#include "engine/case/file.h"
+#include "engine/generate/data.h"
+#include "engine/generate/generate.h"
+#include "engine/support/error.h"
+#include "engine/tensor/float_bits.h"
 #include "testing/catch.h"
 #include "testing/property.h"
 #include "testing/target.h"
@@ -24,11 +24,13 @@ std::string replaced(std::string_view text, std::string_view from, std::string_v
   return result;
 }
 
-std::string rewritten(std::string_view text) { return format_cases(parse_cases(text)); }
+std::string rewritten(std::string_view text) {
+  return format_cases(parse_cases(text, built_in_ops()));
+}
 
 std::string error_of(std::string_view text) {
   try {
-    parse_cases(text);
+    parse_cases(text, built_in_ops());
   } catch (const UserError& error) {
     return error.what();
   }
@@ -36,7 +38,8 @@ std::string error_of(std::string_view text) {
 }
 
 std::uint32_t bits_read(std::string_view value) {
-  return bits_of(parse_cases(replaced(kClean, "1.5", value)).cases[0].values(0)[0]);
+  return bits_of(
+      parse_cases(replaced(kClean, "1.5", value), built_in_ops()).cases[0].request.values(0)[0]);
 }
 
 TEST_CASE("a value is rounded once from its text") {
@@ -58,49 +61,52 @@ TEST_CASE("a value is rounded once from its text") {
   CHECK(bits_read(R"("0x7f800001")") == 0x7F800001);
 }
 
-TEST_CASE("every word reads back as it was written") {
+TEST_CASE("every value reads back as it was written") {
   const auto property = [](Choices& choices) {
-    const float word =
-        choices.one_in(2) ? draw_word(choices) : static_cast<float>(choices.below(1 << 30)) / -256;
-    CaseFile file = parse_cases(kClean);
-    std::get<Values>(file.cases[0].inputs[0].data)[0] = word;
-    ENSURE(bits_of(parse_cases(format_cases(file)).cases[0].values(0)[0]) == bits_of(word));
+    const float value =
+        choices.one_in(2) ? draw_value(choices) : static_cast<float>(choices.below(1 << 30)) / -256;
+    CaseFile file = parse_cases(kClean, built_in_ops());
+    file.cases[0].request.inputs[0].values()[0] = value;
+    ENSURE(bits_of(parse_cases(format_cases(file), built_in_ops()).cases[0].request.values(0)[0]) ==
+           bits_of(value));
   };
   for_all(property, 10);
 }
 
 TEST_CASE("a generated case reads back with all that it had") {
   const auto property = [](Choices& choices) {
-    Declaration target = built_in_declaration();
+    Declaration target = library_declaration();
     target.strided = true;
     target.rules.order = choices.pick({Order::Exact, Order::Any});
-    Case request = generate(choices, {.largest = Scale::Medium, .target = &target});
-    if (!request.after.empty() && choices.one_in(2)) request.after.push_back(request.after[0]);
-    // A file has no list of zeros.
-    std::vector<int>& offsets = request.schedule.offsets;
+    Case test = generate(choices, {.largest = Scale::Medium, .target = &target});
+    if (!test.after.empty() && choices.one_in(2)) test.after.push_back(test.after[0]);
+    // Offsets that are all zero are not written to a file.
+    std::vector<int>& offsets = test.layout.offsets;
     if (std::ranges::count(offsets, 0) == std::ssize(offsets)) offsets.clear();
-    request.name = "quote \" and \\ and \n and \u00e9";
-    request.finding = Record{"kernels", "value", "message", choices.below(9), "origin"};
-    request.finding->rules = target.rules;
-    request.finding->overrides.add_allowance("tf32");
-    about(request);
-    const std::string text = format_cases({"note", {request}});
-    const Case read = parse_cases(text).cases.at(0);
+    test.name = "quote \" and \\ and \n and \u00e9";
+    test.finding = SavedFinding{"kernels", "value", "message", choices.below(9), "origin"};
+    test.finding->rules = target.rules;
+    test.finding->overrides.add_allowance("tf32");
+    about(test);
+    const std::string text = format_cases({"note", {test}});
+    const Case read = parse_cases(text, built_in_ops()).cases.at(0);
     ENSURE(rewritten(text) == text);
-    ENSURE(read.name == request.name && read.op == request.op && read.large == request.large);
-    ENSURE(read.op->describe(read) == request.op->describe(request));
+    ENSURE(read.name == test.name && read.request.op == test.request.op &&
+           read.request.large == test.request.large);
+    ENSURE(describe(read.request) == describe(test.request));
     ENSURE(read.finding.value().rules.order == target.rules.order);
-    ENSURE(read.finding.value().overrides == request.finding->overrides);
-    ENSURE(read.after.size() == request.after.size());
-    ENSURE(read.finding.value().cell == request.finding->cell);
+    ENSURE(read.finding.value().overrides == test.finding->overrides);
+    ENSURE(read.after.size() == test.after.size());
+    ENSURE(read.finding.value().cell == test.finding->cell);
     const auto tied = [](const Case& c) {
-      const auto& [splits, threads, offsets, fence, poison, shared, twice] = c.schedule;
-      const auto [depth, count, base] = c.window.value_or(Window{.depth = -1});
-      return std::tuple(splits, threads, c.schedule.offset_of(0), c.schedule.offset_of(2), fence,
+      const auto& [splits, threads, twice] = c.schedule;
+      const auto& [views, offsets, fence, poison, shared] = c.layout;
+      const auto [depth, count, base] = c.request.window.value_or(Window{.depth = -1});
+      return std::tuple(splits, threads, c.layout.offset_of(0), c.layout.offset_of(2), fence,
                         poison, shared, twice, depth, count, base);
     };
-    ENSURE(tied(read) == tied(request));
-    ENSURE(format_cases({"", {expanded(read)}}) == format_cases({"", {expanded(request)}}));
+    ENSURE(tied(read) == tied(test));
+    ENSURE(format_cases({"", {expanded(read)}}) == format_cases({"", {expanded(test)}}));
   };
   for_all(property, 4);
 }
@@ -118,15 +124,16 @@ TEST_CASE("a file as people save it reads like a clean one") {
   CHECK(bits_read(R"("NaN")") == 0x7FC00000);
 }
 
-TEST_CASE("a request to refuse is a good case however far out it is") {
-  for (const char* entry : {"-1", "4294967296", "18446744073709551615", "1e30", "-1e30"}) {
-    const Case request =
-        parse_cases(replaced(kClean, "[0, 1]", fmt::format("[0, {}]", entry))).cases[0];
-    CHECK(request.op->specify(request).error() == Refusal::OutOfRange);
+TEST_CASE("an invalid request is a readable case however extreme it is") {
+  for (const char* index : {"-1", "4294967296", "18446744073709551615", "1e30", "-1e30"}) {
+    const Case test =
+        parse_cases(replaced(kClean, "[0, 1]", fmt::format("[0, {}]", index)), built_in_ops())
+            .cases[0];
+    CHECK(specify(test.request).error() == Refusal::OutOfRange);
   }
   for (const char* dim : {"1", "-2", "4294967296", "-4294967297", "1e30"}) {
-    const Case request = parse_cases(replaced(kClean, "-1", dim)).cases[0];
-    CHECK(request.op->specify(request).error() == Refusal::AxisOutOfBounds);
+    const Case test = parse_cases(replaced(kClean, "-1", dim), built_in_ops()).cases[0];
+    CHECK(specify(test.request).error() == Refusal::AxisOutOfBounds);
   }
 }
 
@@ -135,19 +142,20 @@ TEST_CASE("lists and switches are keys of the case and a size may be -1 but no l
     return parse_cases(
                fmt::format(
                    R"({{"format": 1, "cases": [{{{}, "inputs": [{{"shape": [2], "values": [1, 2]}}]}}]}})",
-                   keys))
+                   keys),
+               built_in_ops())
         .cases[0];
   };
   const Case sum = read(R"("op": "sum_dims", "axes": [-1.0], "keepdim": true)");
-  CHECK(sum.op->describe(sum) == "input [2], axes [-1], keepdim true");
+  CHECK(describe(sum.request) == "input [2], axes [-1], keepdim true");
   const Case far = read(R"("op": "slice", "dim": 0, "start": -1e30, "stop": 1e30, "step": 1e30)");
-  CHECK(far.op->specify(far)->shape == Dims{1});
+  CHECK(specify(far.request)->front().shape == Dims{1});
   const Case inferred = read(R"("op": "reshape", "shape": [1, -1])");
-  CHECK(inferred.op->specify(inferred)->shape == Dims{1, 2});
+  CHECK(specify(inferred.request)->front().shape == Dims{1, 2});
   for (const char* size : {"-2", "4294967296"}) {
     CHECK_THROWS_WITH(
         read(fmt::format(R"("op": "reshape", "shape": [1, {}])", size)),
-        "cases[0].shape[1]: expected an extent from 0 to 4294967295, or -1 to infer it");
+        "cases[0].shape[1]: expected an axis size from 0 to 4294967295, or -1 to infer it");
   }
 }
 

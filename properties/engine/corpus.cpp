@@ -1,32 +1,33 @@
-// The corpus can fail: each of its cases against a planted fault shows that fault.
+// The corpus can catch faults: each of its cases exposes the planted fault that it was made for.
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "case/file.h"
+#include "engine/case/file.h"
+#include "engine/run/triage.h"
 #include "faults/fault.h"
-#include "run/triage.h"
 #include "testing/catch.h"
 
 namespace tensorlaws::testing {
 namespace {
 
 CaseFile corpus_file(std::string_view folder, std::string_view name) {
-  return read_cases(fmt::format("{}/corpus/{}/{}.json", TENSORLAWS_SOURCE, folder, name));
+  return read_cases(fmt::format("{}/corpus/{}/{}.json", TENSORLAWS_SOURCE, folder, name),
+                    built_in_ops());
 }
 
-std::optional<Finding> run_on(std::string_view fault, const Case& request) {
+std::optional<Finding> run_on(std::string_view fault, const Case& test) {
   RunSettings settings;
   settings.worker = {.target = fmt::format("fault:{}", fault), .program = TENSORLAWS_PROGRAM};
-  return reproduce(request, settings);
+  return reproduce(test, settings);
 }
 
 TEST_CASE("each planted fault has its smallest trigger in the corpus") {
   for (const Fault& fault : all_faults()) {
-    if (std::ranges::count(mishaps(), fault.name, &Fault::name) > 0) continue;
+    if (std::ranges::count(process_faults(), fault.name, &Fault::name) > 0) continue;
     CAPTURE(fault.name);
     const Case trigger = corpus_file("faults", fault.name).cases.at(0);
-    // A race needs the luck of two threads.
+    // A race shows only with lucky timing, so try several times.
     std::optional<Finding> finding;
     for (int round = 0; round < 50 && !finding; ++round) finding = run_on(fault.name, trigger);
     REQUIRE(finding);

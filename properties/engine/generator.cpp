@@ -3,10 +3,10 @@
 #include <cmath>
 #include <map>
 
-#include "case/file.h"
-#include "case/word.h"
-#include "generate/generate.h"
-#include "ops/matmul.h"
+#include "engine/case/file.h"
+#include "engine/generate/generate.h"
+#include "engine/spec/ops/matmul.h"
+#include "engine/tensor/float_bits.h"
 #include "testing/catch.h"
 #include "testing/property.h"
 
@@ -15,7 +15,7 @@ namespace {
 
 using Features = std::set<std::string>;
 
-void add_word_features(const Values& values, Features& features) {
+void add_value_features(std::span<const float> values, Features& features) {
   const auto add_if = [&](const char* feature, auto holds) {
     if (std::ranges::any_of(values, holds)) features.insert(feature);
   };
@@ -28,13 +28,13 @@ void add_word_features(const Values& values, Features& features) {
   add_if("24 bits", [](float x) { return std::isnormal(x) && bits_of(x) % 2 == 1; });
 }
 
-void add_index_features(const Entries& entries, Features& features) {
-  if (entries.size() < 8) return;
-  const std::size_t distinct = std::set(entries.begin(), entries.end()).size();
-  if (distinct == 1 && entries[0] > 0) features.insert("constant index");
-  if (distinct > 4 && std::ranges::is_sorted(entries)) features.insert("sorted index");
-  if (distinct == entries.size()) features.insert("distinct index");
-  if (distinct == 3 && std::ranges::max(entries) > 10) features.insert("colliding index");
+void add_index_features(std::span<const std::int64_t> indices, Features& features) {
+  if (indices.size() < 8) return;
+  const std::size_t distinct = std::set(indices.begin(), indices.end()).size();
+  if (distinct == 1 && indices[0] > 0) features.insert("constant index");
+  if (distinct > 4 && std::ranges::is_sorted(indices)) features.insert("sorted index");
+  if (distinct == indices.size()) features.insert("distinct index");
+  if (distinct == 3 && std::ranges::max(indices) > 10) features.insert("colliding index");
 }
 
 /// Whether a partial sum vanishes although its terms do not.
@@ -50,73 +50,76 @@ bool cancels(const Output& output) {
 }
 
 void add_features(const Case& drawn, Features& features) {
-  const Case request = expanded(drawn);
-  const std::string family(request.op->signature().family);
-  const Specification specified = request.op->specify(request);
-  features.insert(
-      fmt::format("{} {}", request.op->name(), specified ? "accepted" : name(specified.error())));
+  const Case test = expanded(drawn);
+  const std::string family(test.request.op->signature().family);
+  const Specification specified = specify(test.request);
+  features.insert(fmt::format("{} {}", test.request.op->name(),
+                              specified ? "accepted" : name(specified.error())));
   if (!specified) return;
-  const std::uint64_t cells = element_count(specified->shape);
-  for (const Input& input : request.inputs) {
+  const std::uint64_t cells = element_count(specified->front().shape);
+  for (const Input& input : test.request.inputs) {
     if (data_size(input) > 1 << 10) continue;
-    if (const auto* values = std::get_if<Values>(&input.data)) add_word_features(*values, features);
-    if (const auto* index = std::get_if<Entries>(&input.data)) add_index_features(*index, features);
-    if (data_size(input) == 0) features.insert(family + " zero extent");
-    if (std::ranges::count(input.shape, UINT32_MAX) > 0) features.insert("largest extent");
+    if (is_float(input.type)) {
+      add_value_features(input.values(), features);
+    } else {
+      add_index_features(input.indices(), features);
+    }
+    if (data_size(input) == 0) features.insert(family + " zero size");
+    if (std::ranges::count(input.shape, UINT32_MAX) > 0) features.insert("largest size");
   }
-  if (cells > 0 && cancels(*specified)) features.insert(family + " cancellation");
+  if (cells > 0 && cancels(specified->front())) features.insert(family + " cancellation");
   if (cells == 1 << 20) features.insert("at the capacity");
   if (cells > 1 << 20) features.insert("past the capacity");
-  if (const auto& window = request.window; window && window->base < window->count) {
+  if (const auto& window = test.request.window; window && window->base < window->count) {
     if (window->base >> 32U != 0) features.insert("position past 2^32");
     if (window->base % 2 == 1 && window->count < std::min(cells, window->base + window->slots())) {
       features.insert("window cut at both ends");
     }
   }
   if (family == "matmul") {
-    features.insert(fmt::format("columns {}", product_plan(request)->layout.columns));
+    features.insert(fmt::format("columns {}", product_plan(test.request)->layout.columns));
   }
 }
 
 Features due_features() {
-  Features due{"NaN",
-               "signalling NaN",
-               "+inf",
-               "-inf",
-               "subnormal",
-               "-0",
-               "24 bits",
-               "constant index",
-               "sorted index",
-               "distinct index",
-               "colliding index",
-               "elementwise zero extent",
-               "matmul zero extent",
-               "lookup zero extent",
-               "reduction zero extent",
-               "layout zero extent",
-               "slice zero extent",
-               "reduction cancellation",
-               "matmul cancellation",
-               "lookup cancellation",
-               "largest extent",
-               "at the capacity",
-               "past the capacity",
-               "position past 2^32",
-               "window cut at both ends"};
-  for (const Op* op : all_ops()) {
-    due.insert(fmt::format("{} accepted", op->name()));
+  Features expected{"NaN",
+                    "signalling NaN",
+                    "+inf",
+                    "-inf",
+                    "subnormal",
+                    "-0",
+                    "24 bits",
+                    "constant index",
+                    "sorted index",
+                    "distinct index",
+                    "colliding index",
+                    "elementwise zero size",
+                    "matmul zero size",
+                    "lookup zero size",
+                    "reduction zero size",
+                    "layout zero size",
+                    "slice zero size",
+                    "reduction cancellation",
+                    "matmul cancellation",
+                    "lookup cancellation",
+                    "largest size",
+                    "at the capacity",
+                    "past the capacity",
+                    "position past 2^32",
+                    "window cut at both ends"};
+  for (const Op& op : built_in_ops().all()) {
+    expected.insert(fmt::format("{} accepted", op->name()));
     for (const Refusal refusal : op->signature().refusals) {
-      due.insert(fmt::format("{} {}", op->name(), name(refusal)));
+      expected.insert(fmt::format("{} {}", op->name(), name(refusal)));
     }
   }
   for (const int lanes : {4, 8, 16, 32, 64}) {
-    for (const int step : {-1, 0, 1}) due.insert(fmt::format("columns {}", lanes + step));
+    for (const int step : {-1, 0, 1}) expected.insert(fmt::format("columns {}", lanes + step));
   }
-  return due;
+  return expected;
 }
 
-TEST_CASE("the generator reaches every class of word and size and index") {
+TEST_CASE("the generator reaches every class of value and size and index") {
   // Through RapidCheck, as the properties draw, and as many cases whatever the count is set to.
   constexpr double kCases = 180000;
   Features missing = due_features();
@@ -131,34 +134,34 @@ TEST_CASE("the generator reaches every class of word and size and index") {
 }
 
 TEST_CASE(
-    "most generated requests are accepted and an unspoiled one is refused only for its size") {
+    "most generated requests are accepted and an uncorrupted one is refused only for its size") {
   int accepted = 0;
   for (int number = 0; number < 2000; ++number) {
     SeededChoices choices(test_seed(), number);
     const Case any = expanded(generate(choices, {.largest = Scale::Medium}));
-    accepted += any.op->specify(any) ? 1 : 0;
+    accepted += specify(any.request) ? 1 : 0;
     const Case valid =
-        expanded(generate(choices, {.largest = Scale::Medium, .spoiled = Often::Never}));
-    const Specification specified = valid.op->specify(valid);
+        expanded(generate(choices, {.largest = Scale::Medium, .corrupted = Frequency::Never}));
+    const Specification specified = specify(valid.request);
     if (specified || specified.error() == Refusal::CapacityExceeded) continue;
-    FAIL(valid.op->name() << ' ' << valid.op->describe(valid));
+    FAIL(valid.request.op->name() << ' ' << describe(valid.request));
   }
   CHECK(accepted > 1500);
   CHECK(accepted < 1900);
 }
 
-TEST_CASE("small cases have up to 256 cells and folds of up to 16 terms") {
+TEST_CASE("small cases have up to 256 cells and sums of up to 16 terms") {
   std::uint64_t most_cells = 0;
   std::uint64_t most_terms = 0;
   for (int number = 0; number < 5000; ++number) {
     SeededChoices choices(test_seed(), number);
-    Focus focus = small_cases(all_ops());
-    focus.spoiled = Often::Never;
-    const Case request = expanded(generate(choices, focus));
-    const Specification specified = request.op->specify(request);
-    if (!specified || element_count(specified->shape) == 0) continue;
-    most_cells = std::max(most_cells, element_count(specified->shape));
-    most_terms = std::max(most_terms, specified->steps_per_cell);
+    Focus focus = small_cases(built_in_ops().all());
+    focus.corrupted = Frequency::Never;
+    const Case test = expanded(generate(choices, focus));
+    const Specification specified = specify(test.request);
+    if (!specified || element_count(specified->front().shape) == 0) continue;
+    most_cells = std::max(most_cells, element_count(specified->front().shape));
+    most_terms = std::max(most_terms, specified->front().steps_per_cell);
   }
   CHECK(most_cells == 256);
   CHECK(most_terms == 16);
@@ -169,10 +172,10 @@ TEST_CASE("RapidCheck shrinks the choices of a failure and its case is saved") {
   const std::string report = falsify(
       "a planted failure",
       [&](Choices& choices) {
-        const Case request = generate(choices, {.ops = std::array{&op_named("add")}});
-        about(request);
-        if (data_size(request.inputs[0]) < 3) return;
-        last_cells = data_size(request.inputs[0]);
+        const Case test = generate(choices, {.ops = std::array{built_in_ops().named("add")}});
+        about(test);
+        if (data_size(test.request.inputs[0]) < 3) return;
+        last_cells = data_size(test.request.inputs[0]);
         falsified("too many cells");
       },
       500.0 / static_cast<double>(test_count()));
@@ -182,7 +185,7 @@ TEST_CASE("RapidCheck shrinks the choices of a failure and its case is saved") {
   const std::size_t start = report.find(TENSORLAWS_FAILURES);
   REQUIRE(start != std::string::npos);
   const Path file = report.substr(start, report.find(".json") + 5 - start);
-  CHECK(data_size(read_cases(file).cases[0].inputs[0]) == last_cells);
+  CHECK(data_size(read_cases(file, built_in_ops()).cases[0].request.inputs[0]) == last_cells);
   std::filesystem::remove(file);
 }
 

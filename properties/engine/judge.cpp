@@ -1,15 +1,15 @@
 // The judge sees each kind of fault, and accuses no correct target.
-#include "judge/judge.h"
+#include "engine/judge/judge.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "case/seeded.h"
-#include "case/word.h"
-#include "judge/slots.h"
-#include "judge/specified.h"
-#include "support/error.h"
-#include "targets/kernels_target.h"
+#include "engine/judge/slots.h"
+#include "engine/judge/specified.h"
+#include "engine/support/error.h"
+#include "engine/target/kernels_target.h"
+#include "engine/tensor/float_bits.h"
+#include "engine/tensor/seeded.h"
 #include "testing/catch.h"
 #include "testing/target.h"
 
@@ -22,7 +22,7 @@ using Tampering = std::function<void(const Call&, Answer&)>;
 class Tampered : public KernelsTarget {
  public:
   explicit Tampered(Tampering tamper) : tamper_(std::move(tamper)) {
-    declaration_.instruction_sets = {"", std::string(kernels::instruction_sets().back())};
+    declaration_.can.instruction_sets = {"", std::string(kernels::instruction_sets().back())};
   }
 
   Answer run(const Call& call) const override {
@@ -35,24 +35,24 @@ class Tampered : public KernelsTarget {
   Tampering tamper_;
 };
 
-Verdict verdict_on(const Case& request, const Tampering& tamper, const Effort& effort = {}) {
+Verdict verdict_on(const Case& test, const Tampering& tamper, const JudgeSettings& judging = {}) {
   const Tampered target(tamper);
   LocalRunner runner(target);
-  return judge(request, runner, effort);
+  return judge(test, runner, judging);
 }
 
 void leave_alone(const Call& /*call*/, Answer& /*answer*/) {}
 
 /// The kind and the lines of the finding.
-std::string found(const Case& request, const Tampering& tamper = leave_alone,
-                  const Effort& effort = {}) {
-  const std::optional<Finding> finding = verdict_on(request, tamper, effort).finding;
+std::string found(const Case& test, const Tampering& tamper = leave_alone,
+                  const JudgeSettings& judging = {}) {
+  const std::optional<Finding> finding = verdict_on(test, tamper, judging).finding;
   if (!finding) return "nothing";
   return fmt::format("{}: {}", name(finding->kind), fmt::join(lines_of(*finding), "; "));
 }
 
-Tampering write(std::size_t slot, float word) {
-  return [=](const Call& call, Answer& /*answer*/) { call.output[slot] = word; };
+Tampering write(std::size_t slot, float value) {
+  return [=](const Call& call, Answer& /*answer*/) { call.output()[slot] = value; };
 }
 
 /// As a faulty kernel would, where AddressSanitizer does not stop it first.
@@ -72,55 +72,56 @@ Case dot(std::string_view left) {
                                 left));
 }
 
-TEST_CASE("the judge compares bits but for a computed NaN") {
+TEST_CASE("the judge compares bits except for a computed NaN") {
   CHECK(found(binary("add")) == "nothing");
-  CHECK(found(binary("add"), write(0, word_of(0x3F800001))) ==
+  CHECK(found(binary("add"), write(0, float_of(0x3F800001))) ==
         "value: cell [0] is 1.0000001 (0x3f800001); the specification gives 1 (0x3f800000); "
         "1 of 3 cells of [3] is wrong, in cell 0");
   CHECK(found(binary("add"), write(1, -0.0F)).contains("only the sign of zero differs"));
   CHECK(found(binary("add"), write(2, 0)).starts_with("value: cell [2]"));
-  CHECK(found(binary("add"), write(2, word_of(0xFFC00002))) == "nothing");
-  CHECK(found(binary("negate_left"), write(2, word_of(0x7FC00002))) == "nothing");
+  CHECK(found(binary("add"), write(2, float_of(0xFFC00002))) == "nothing");
+  CHECK(found(binary("negate_left"), write(2, float_of(0x7FC00002))) == "nothing");
   for (const char* copy : {"keep_left", "relu_left"}) {
-    CHECK(found(binary(copy), write(2, word_of(0x7FC00002))).contains("must keep its bits"));
+    CHECK(found(binary(copy), write(2, float_of(0x7FC00002))).contains("must keep its bits"));
   }
 }
 
-TEST_CASE("the judge sees an unwritten cell even where a NaN is due") {
+TEST_CASE("the judge sees an unwritten cell even where a NaN is specified") {
   const Tampering unwrite = [](const Call& call, Answer& /*answer*/) {
-    call.output[2] = word_of(0x7F85A5A5);
+    call.output()[2] = float_of(0x7F85A5A5);
   };
   CHECK(found(binary("add"), unwrite).starts_with("unwritten: cell [2]"));
 }
 
 TEST_CASE("an input that holds the usual poison raises no alarm") {
   for (const char* op : {"keep_left", "negate_left"}) {
-    Case request = binary(op);
-    request.inputs[0].data = Values{word_of(0x7F85A5A5), word_of(0xFF85A5A6), word_of(0x7F85A5A7)};
-    CHECK(found(request) == "nothing");
+    Case test = binary(op);
+    test.request.inputs[0].assign(
+        Values{float_of(0x7F85A5A5), float_of(0xFF85A5A6), float_of(0x7F85A5A7)});
+    CHECK(found(test) == "nothing");
   }
 }
 
-TEST_CASE("a finite poison is a finding only where it is not the right word") {
-  const float poison = word_of(0x7F25A5A5);
-  Case request = binary("add", R"("layout": {"poison": "highest"},)");
-  CHECK(found(request, write(1, poison)).starts_with("unwritten: cell [1]"));
-  request.inputs[0].data = Values{poison / 2, 0, 0};
-  request.inputs[1].data = Values{poison / 2};
-  CHECK(found(request) == "nothing");
+TEST_CASE("a finite poison is a finding only where it is not the right value") {
+  const float poison = float_of(0x7F25A5A5);
+  Case test = binary("add", R"("layout": {"poison": "highest"},)");
+  CHECK(found(test, write(1, poison)).starts_with("unwritten: cell [1]"));
+  test.request.inputs[0].assign(Values{poison / 2, 0, 0});
+  test.request.inputs[1].assign(Values{poison / 2});
+  CHECK(found(test) == "nothing");
 }
 
 TEST_CASE("the judge sees a write beside the output or to an input") {
   const auto beside_output = [](std::ptrdiff_t at) -> Tampering {
-    return [at](const Call& call, Answer& /*answer*/) { stray_write(call.output.data(), at); };
+    return [at](const Call& call, Answer& /*answer*/) { stray_write(call.output().data(), at); };
   };
   const auto near_input = [](std::ptrdiff_t at) -> Tampering {
     return [at](const Call& call, Answer& /*answer*/) {
-      stray_write(call.inputs.tensor(0).values.data(), at);
+      stray_write(call.inputs[0].values().data(), at);
     };
   };
   CHECK(found(binary("add"), beside_output(3)) ==
-        "guard: position 3 of the output was written, outside its 3 words");
+        "guard: position 3 of the output was written, outside its 3 elements");
   CHECK(found(binary("add"), beside_output(-1)).starts_with("guard: position -1 of the output"));
   CHECK(found(binary("add"), beside_output(100)).starts_with("guard: position 100 of the output"));
   CHECK(found(binary("add", R"("layout": {"fence": "end"},)"), beside_output(-2))
@@ -135,35 +136,34 @@ TEST_CASE("the judge sees a wrong shape or refusal") {
   const auto answering = [](const Answer& given) -> Tampering {
     return [given](const Call& /*call*/, Answer& answer) { answer = given; };
   };
-  CHECK(found(binary("add"), answering(Dims{1, 3})) ==
+  CHECK(found(binary("add"), answering(Shapes{{1, 3}})) ==
         "shape: the target gives the shape [1,3]; the specification gives the shape [3]");
   CHECK(
       found(binary("add"), answering(std::unexpected(Refusal::OutOfRange))).starts_with("refusal"));
   const Case refused = binary("matmul");
   CHECK(found(refused) == "nothing");
-  CHECK(found(refused, answering(Dims{3})).starts_with("refusal"));
+  CHECK(found(refused, answering(Shapes{{3}})).starts_with("refusal"));
   CHECK(found(refused, answering(std::unexpected(Refusal::RankExceeded))).starts_with("refusal"));
   CHECK(found(refused, write(0, 0)) ==
         "guard: the request was refused, but the output was written");
 }
 
 TEST_CASE("the judge checks a window's padding and the number of pieces") {
-  const Case request =
-      binary("add", R"("window": {"depth": 2, "count": 2, "base": 1}, "splits": 5,)");
-  CHECK(found(request) == "nothing");
-  CHECK(found(request, write(0, 7)).starts_with("value: cell [1] (slot 0) is 7"));
-  CHECK(found(request, write(1, -0.0F)).starts_with("value: slot 1 (past the count) is -0"));
+  const Case test = binary("add", R"("window": {"depth": 2, "count": 2, "base": 1}, "splits": 5,)");
+  CHECK(found(test) == "nothing");
+  CHECK(found(test, write(0, 7)).starts_with("value: cell [1] (slot 0) is 7"));
+  CHECK(found(test, write(1, -0.0F)).starts_with("value: slot 1 (past the count) is -0"));
   const Tampering one_more = [](const Call& call, Answer& /*answer*/) {
     call.executor.run(1, [](std::int64_t /*piece*/) {});
   };
-  CHECK(found(request, one_more) == "pieces: 5 pieces ran; the splits ask for 4");
+  CHECK(found(test, one_more) == "pieces: 5 pieces ran; the splits ask for 4");
   CHECK_THROWS_AS(found(binary("add", R"("window": {"depth": 2, "count": 4, "base": 0},)")),
                   UserError);
 }
 
 TEST_CASE("the judge names the one variant that is wrong") {
   const Verdict verdict = verdict_on(binary("add"), [](const Call& call, Answer& /*answer*/) {
-    if (!call.variant.instruction_set.empty()) call.output[0] = 2;
+    if (!call.variant.instruction_set.empty()) call.output()[0] = 2;
   });
   CHECK(verdict.finding.value().variant == kernels::instruction_sets().back());
   CHECK(verdict_on(binary("add"), write(0, 2)).finding.value().variant.empty());
@@ -189,60 +189,60 @@ TEST_CASE("the judge holds the oracle to what a file expects") {
   CHECK(found(binary("matmul", R"("expect": {"refusal": "OutOfRange"},)")).starts_with("expect"));
 }
 
-TEST_CASE("a diagnosis is one that gives the wrong word") {
+TEST_CASE("a diagnosis is one that gives the wrong value") {
   CHECK(found(dot("1, 2, 0"), write(0, 1)).contains("the term k = 1 is missing"));
   CHECK(found(dot("1, 4, 0"), write(0, 6)).contains("the term k = 0 is added twice"));
   CHECK(found(dot("-16785408, 0, 4097"), write(0, 1)).contains("each multiply and add is fused"));
   CHECK(found(dot("1, 2, 0"), write(0, 9)).ends_with("the specification gives 3 (0x40400000)"));
 }
 
-TEST_CASE("a reciprocal is named only if the rounded one gives the word") {
-  const Case request = parse_case(R"({"op": "divide", "inputs": [
+TEST_CASE("a reciprocal is named only if the rounded one gives the value") {
+  const Case test = parse_case(R"({"op": "divide", "inputs": [
       {"shape": [], "values": [5]}, {"shape": [], "values": [3]}]})");
-  CHECK(found(request, write(0, 5 * (1.0F / 3))).contains("multiplies by a reciprocal"));
-  const std::string approximate = found(request, write(0, 5 * std::nextafter(1.0F / 3, 1.0F)));
+  CHECK(found(test, write(0, 5 * (1.0F / 3))).contains("multiplies by a reciprocal"));
+  const std::string approximate = found(test, write(0, 5 * std::nextafter(1.0F / 3, 1.0F)));
   CHECK(approximate.contains("passes with --allow reciprocal-divide"));
   CHECK(!approximate.contains("multiplies by a reciprocal"));
 }
 
 TEST_CASE("a large case is judged on chosen cells and on every disputed one") {
-  Case request{.op = &op_named("matmul"),
-               .inputs = {dense_input({300, 9}, 1), dense_input({9, 300}, 2)}};
-  const Effort little{.steps = 1000};
-  const Verdict verdict = verdict_on(request, leave_alone, little);
+  Case test{{.op = built_in_ops().named("matmul"),
+             .inputs = {dense_input({300, 9}, 1), dense_input({9, 300}, 2)}}};
+  const JudgeSettings little{.budget = {.steps = 1000}};
+  const Verdict verdict = verdict_on(test, leave_alone, little);
   CHECK(verdict.sampled);
   CHECK(verdict.cells <= 1000 / 9);
-  CHECK(!verdict_on(request, leave_alone).sampled);
-  CHECK(found(request, write(0, 7), little).starts_with("value"));
-  CHECK(found(request, write(89999, 7), little).starts_with("value"));
+  CHECK(!verdict_on(test, leave_alone).sampled);
+  CHECK(found(test, write(0, 7), little).starts_with("value"));
+  CHECK(found(test, write(89999, 7), little).starts_with("value"));
 
   constexpr std::size_t kUnchosen = 45001;
-  REQUIRE(found(request, write(kUnchosen, 7), little) == "nothing");
+  REQUIRE(found(test, write(kUnchosen, 7), little) == "nothing");
   const Tampering one_variant = [](const Call& call, Answer& /*answer*/) {
-    if (!call.variant.instruction_set.empty()) call.output[kUnchosen] = 7;
+    if (!call.variant.instruction_set.empty()) call.output()[kUnchosen] = 7;
   };
-  CHECK(found(request, one_variant, little).starts_with("value: cell [150,1]"));
-  CHECK(found(request, write(kUnchosen, word_of(0x7F85A5A5)), little).starts_with("unwritten"));
-  CHECK(
-      found(request, write(kUnchosen, word_of(0x7FC5A5A5)), little).contains("comes from poison"));
-  CHECK(found(request, write(kUnchosen, -1e30F), little).starts_with("value: cell [150,1]"));
+  CHECK(found(test, one_variant, little).starts_with("value: cell [150,1]"));
+  CHECK(found(test, write(kUnchosen, float_of(0x7F85A5A5)), little).starts_with("unwritten"));
+  CHECK(found(test, write(kUnchosen, float_of(0x7FC5A5A5)), little).contains("comes from poison"));
+  CHECK(found(test, write(kUnchosen, -1e30F), little).starts_with("value: cell [150,1]"));
 
-  request.finding = Record{.cell = kUnchosen};
-  CHECK(found(request, write(kUnchosen, 7), little).starts_with("value"));
-  request.finding.reset();
-  Tensor expected = Specified(request).expectation().value();
-  expected.values[kUnchosen] = std::nextafter(expected.values[kUnchosen], INFINITY);
-  request.expect = expected;
-  CHECK(found(request, leave_alone, little).starts_with("expect: the file expects cell [150,1]"));
+  test.finding = SavedFinding{.cell = kUnchosen};
+  CHECK(found(test, write(kUnchosen, 7), little).starts_with("value"));
+  test.finding.reset();
+  test.expect = Specified(test.request).expectation();
+  float& expected = test.expect->value()[0].values()[kUnchosen];
+  expected = std::nextafter(expected, INFINITY);
+  CHECK(found(test, leave_alone, little).starts_with("expect: the file expects cell [150,1]"));
 }
 
 TEST_CASE("the cells chosen from a large product lie on its edges and at the borders of tiles") {
-  const Case request{.op = &op_named("matmul"),
-                     .inputs = {dense_input({1000, 1024}, 1), dense_input({1024, 1000}, 2)}};
+  const Case test{{.op = built_in_ops().named("matmul"),
+                   .inputs = {dense_input({1000, 1024}, 1), dense_input({1024, 1000}, 2)}}};
   const std::vector<std::uint64_t> slots = choose_slots(
-      request, Specified(request), std::array{std::span<const float>()}, Effort().steps);
+      test, Specified(test.request).output(), std::array{Elements()}, JudgeSettings().budget.steps);
   REQUIRE(slots.size() <= 4096);
-  // Away from the first and the last row, which are chosen anyway. By chance each would get two.
+  // Skip the first and the last row, which are chosen anyway. Chance alone would give each border
+  // about two cells.
   const auto chosen_at = [&](std::uint64_t at, bool across) {
     return std::ranges::count_if(slots, [&](std::uint64_t slot) {
       return slot >= 1000 && slot < 999000 && (across ? slot % 1000 : slot / 1000) == at;

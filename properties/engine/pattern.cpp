@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "judge/diagnose.h"
+#include "engine/judge/diagnose.h"
 #include "testing/catch.h"
 #include "testing/target.h"
 
@@ -10,14 +10,15 @@ namespace tensorlaws::testing {
 namespace {
 
 std::string pattern_where(const Dims& shape, const std::function<bool(std::uint64_t)>& is_wrong) {
-  const Case request{.op = &op_named("add"), .inputs = {dense_input(shape, 1), dense_input({}, 2)}};
+  const Case test{
+      {.op = built_in_ops().named("add"), .inputs = {dense_input(shape, 1), dense_input({}, 2)}}};
   std::vector<std::uint64_t> judged(element_count(shape));
   std::iota(judged.begin(), judged.end(), 0);
-  std::vector<WrongWord> wrong;
+  std::vector<WrongValue> wrong;
   for (const std::uint64_t slot : judged) {
     if (is_wrong(slot)) wrong.push_back({slot, 0, 1});
   }
-  return pattern_of(Specified(request), judged, wrong);
+  return pattern_of(Specified(test.request).output(), judged, wrong);
 }
 
 TEST_CASE("the pattern of wrong cells is named where there is one") {

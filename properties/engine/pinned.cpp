@@ -6,14 +6,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "case/file.h"
-#include "case/word.h"
-#include "generate/bytes.h"
-#include "generate/huge.h"
-#include "judge/specified.h"
-#include "run/pacer.h"
-#include "shrink/shrink.h"
-#include "support/text.h"
+#include "engine/case/file.h"
+#include "engine/generate/bytes.h"
+#include "engine/generate/huge.h"
+#include "engine/judge/specified.h"
+#include "engine/run/pacer.h"
+#include "engine/shrink/shrink.h"
+#include "engine/support/text.h"
+#include "engine/tensor/float_bits.h"
 #include "testing/catch.h"
 
 namespace tensorlaws::testing {
@@ -35,7 +35,7 @@ void mix(std::uint64_t& digest, const Case& test) { mix(digest, format_cases({.c
 
 /// Our own targets' declaration, then plug-ins that between them use every key.
 std::vector<Declaration> pinned_declarations() {
-  std::vector<Declaration> all{built_in_declaration()};
+  std::vector<Declaration> all{library_declaration()};
   for (
       const char* keys : {
           R"("refusals": ["RankExceeded", "CapacityExceeded", "OutOfRange", "AxisOutOfBounds"],
@@ -45,8 +45,9 @@ std::vector<Declaration> pinned_declarations() {
               "zero-sign", "reciprocal-divide", "tf32", "nan-payload"])",
           R"("allowances": ["zero-sign", "tf32"],
               "limits": {"min_rank": 1, "max_rank": 3, "multiple_of": 2, "max_extent": 500})"}) {
-    all.push_back(parse_declaration(fmt::format(R"({{"ops": ["add"], {}}})", keys)));
-    all.back().ops = built_in_declaration().ops;
+    all.push_back(
+        parse_declaration(fmt::format(R"({{"ops": ["add"], {}}})", keys), built_in_ops()));
+    all.back().ops = library_declaration().ops;
   }
   return all;
 }
@@ -55,37 +56,35 @@ std::vector<Declaration> pinned_declarations() {
 class Perturbed : public Target {
  public:
   Perturbed(const Declaration& declared, const Case& test, std::uint64_t number)
-      : declared_(declared), specified_(test), bits_(random_bits(7, number)) {}
-
-  const Declaration& declaration() const override { return declared_; }
+      : Target(declared), specified_(test.request), bits_(random_bits(7, number)) {}
 
   Answer run(const Call& call) const override {
     if (const std::optional<Refusal> refusal = specified_.refusal()) {
       return std::unexpected(bits_ % 8 == 0 ? Refusal::RankExceeded : *refusal);
     }
     const int splits =
-        std::min(call.request.schedule.splits.value_or(0), specified_.window().depth);
+        std::min(call.invocation.splits.value_or(0), specified_.output().window().depth);
     call.executor.run(std::int64_t{1} << splits, [](std::int64_t /*piece*/) {});
-    const std::span<float> out = call.output;
+    const std::span<float> out = call.output();
     for (std::size_t slot = 0; slot < std::min(out.size(), specified_.slots()); ++slot) {
       const bool is_hit = bits_ >> 62U == 0 || slot == (bits_ >> 8U) % out.size();
-      out[slot] = is_hit ? perturbed(specified_.word(slot), out[slot]) : specified_.word(slot);
+      out[slot] = is_hit ? perturbed(specified_.output().value(slot).as_float(), out[slot])
+                         : specified_.output().value(slot).as_float();
     }
-    return specified_.output().shape;
+    return Shapes{specified_.output().shape()};
   }
 
  private:
   float perturbed(float right, float poison) const {
-    // Which NaN arithmetic makes is the hardware's choice.
+    // The bits of a computed NaN depend on the hardware.
     const auto moved = [&](int ulps) {
-      return std::isnan(right) ? right : word_of(bits_of(right) + ulps);
+      return std::isnan(right) ? right : float_of(bits_of(right) + ulps);
     };
     return std::array{right,    right,    moved(1),  moved(-1), moved(2), moved(-4),
                       moved(5), moved(9), moved(70), -right,    0.0F,     -0.0F,
                       NAN,      INFINITY, poison,    2 * right}[bits_ % 16];
   }
 
-  const Declaration& declared_;
   Specified specified_;
   std::uint64_t bits_;
 };
@@ -105,16 +104,16 @@ std::string pinned_text(const Verdict& verdict) {
 }
 
 bool has_at_most(const Case& test, std::uint64_t elements) {
-  if (std::ranges::any_of(test.inputs,
+  if (std::ranges::any_of(test.request.inputs,
                           [&](const Input& input) { return data_size(input) > elements; })) {
     return false;
   }
   const Case whole = expanded(test);
-  const Specified specified(whole);
+  const Specified specified(whole.request);
   return specified.slots() <= elements;
 }
 
-void add_seeded_cases(std::span<const Op* const> ops, const Declaration& target, Digests& digests) {
+void add_seeded_cases(std::span<const Op> ops, const Declaration& target, Digests& digests) {
   for (std::uint64_t number = 0; number < kPinnedCases; ++number) {
     const Case test = draw_case(1, number, false, {.ops = ops}, target);
     mix(digests.cases, test);
@@ -122,18 +121,18 @@ void add_seeded_cases(std::span<const Op* const> ops, const Declaration& target,
     const Case whole = expanded(test);
     const Perturbed perturbed(target, whole, digests.cases);
     LocalRunner runner(perturbed);
-    mix(digests.verdicts, pinned_text(judge(test, runner, {.steps = 1 << 10})));
+    mix(digests.verdicts, pinned_text(judge(test, runner, {.budget = {.steps = 1 << 10}})));
     if (number % 10 != 0 || !has_at_most(test, 1 << 7)) continue;
     std::uint64_t offered = 0;
-    mix(digests.shrunk,
-        shrink(test, [&](const Case& /*candidate*/) { return ++offered % 3 == 0; }));
+    mix(digests.shrunk, shrink(test, built_in_shapes(),
+                               [&](const Case& /*candidate*/) { return ++offered % 3 == 0; }));
   }
 }
 
-std::string pinned_line(std::string_view label, std::span<const Op* const> ops) {
+std::string pinned_line(std::string_view label, std::span<const Op> ops) {
   Digests digests;
   for (const Declaration& target : pinned_declarations()) add_seeded_cases(ops, target, digests);
-  for (const Case& test : huge_cases(*ops.front(), built_in_declaration(), 1)) {
+  for (const Case& test : huge_cases(ops.front(), built_in_shapes(), library_declaration(), 1)) {
     mix(digests.cases, test);
   }
   // As libFuzzer draws them.
@@ -148,8 +147,8 @@ std::string pinned_line(std::string_view label, std::span<const Op* const> ops) 
 
 TEST_CASE("a seed gives the pinned cases and verdicts of every op") {
   std::string text = fmt::format("{:<22} {:<16} {:<16} shrunk\n", "op", "cases", "verdicts");
-  for (const Op* op : all_ops()) text += pinned_line(op->name(), std::array{op});
-  text += pinned_line("all", all_ops());
+  for (const Op& op : built_in_ops().all()) text += pinned_line(op->name(), std::array{op});
+  text += pinned_line("all", built_in_ops().all());
   const Path now = Path(TENSORLAWS_FAILURES) / "pinned.txt";
   write_atomically(now, text);
   CAPTURE(now);

@@ -1,24 +1,23 @@
 // The seeded functions are part of the case format. These sums were computed apart from the C++,
-// from the table in docs/case-files.md, and must never change.
-#include "case/seeded.h"
+// from the table in docs/reference/case-files.md, and must never change.
+#include "engine/tensor/seeded.h"
 
 #include <map>
 
-#include "case/word.h"
+#include "engine/tensor/float_bits.h"
 #include "testing/catch.h"
 
 namespace tensorlaws {
 namespace {
 
-using Sums = std::map<std::string_view, std::uint64_t>;
+using Checksums = std::map<std::string_view, std::uint64_t>;
 
 /// Each element's bits, weighted by its position.
 std::uint64_t weighted_sum(Input input) {
   expand(input);
   std::uint64_t sum = 0;
   for (std::uint64_t at = 0; at < 1000; ++at) {
-    const auto* values = std::get_if<Values>(&input.data);
-    sum += (at + 1) * (values ? bits_of(values->at(at)) : std::get<Entries>(input.data).at(at));
+    sum += (at + 1) * input.elements()[at].bits;
   }
   return sum;
 }
@@ -29,11 +28,11 @@ TEST_CASE("the random bits are SplitMix64's") {
 }
 
 TEST_CASE("seeded values are the same in every release") {
-  Sums sums;
+  Checksums sums;
   for (const auto& [name, function] : value_functions()) {
     sums[name] = weighted_sum({{10, 100}, Values{}, Seeded{std::string(name), 42}});
   }
-  CHECK(sums == Sums{
+  CHECK(sums == Checksums{
                     {"integers", 1015949192855552},
                     {"dense", 1070497820182097},
                     {"bits", 1091967967430225},
@@ -55,12 +54,12 @@ TEST_CASE("seeded odd values are the same in every release") {
   CHECK(sum_of("positive-odd", 11, 7) == 66347131715584);
 }
 
-TEST_CASE("seeded entries are the same in every release") {
-  Sums sums;
-  for (const auto& [name, function] : entry_functions()) {
-    sums[name] = weighted_sum({{1000}, Entries{}, Seeded{std::string(name), 4242, 97}});
+TEST_CASE("seeded indices are the same in every release") {
+  Checksums sums;
+  for (const auto& [name, function] : index_functions()) {
+    sums[name] = weighted_sum({{1000}, Indices{}, Seeded{std::string(name), 4242, 97}});
   }
-  CHECK(sums == Sums{
+  CHECK(sums == Checksums{
                     {"uniform", 23438866},
                     {"colliding", 26597781},
                     {"constant", 35535500},

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "cpu/tuning.h"
-#include "generate/generate.h"
-#include "ops/lookup.h"
-#include "ops/matmul.h"
+#include "engine/generate/generate.h"
+#include "engine/spec/ops/lookup.h"
+#include "engine/spec/ops/matmul.h"
 #include "testing/catch.h"
 #include "testing/property.h"
 
@@ -13,10 +13,10 @@ namespace tensorlaws::testing {
 namespace {
 
 using namespace kernels::tuning;
-using Sizes = std::map<std::string, std::set<std::uint64_t>>;
+using SeenSizes = std::map<std::string, std::set<std::uint64_t>>;
 
-/// Each size counts only in a request whose path it decides.
-void add_product(const oracle::batched::Layout& layout, std::uint64_t cells, Sizes& sizes) {
+/// Records a size only if it decides which path the kernel takes for this request.
+void add_product(const oracle::batched::Layout& layout, std::uint64_t cells, SeenSizes& sizes) {
   if (layout.inner == 1) sizes["cells of an outer product"].insert(cells);
   if (layout.inner < 2) return;
   if (layout.columns == 1 && layout.rows >= 16) sizes["terms by a vector"].insert(layout.inner);
@@ -27,38 +27,38 @@ void add_product(const oracle::batched::Layout& layout, std::uint64_t cells, Siz
   sizes["columns" + kind].insert(layout.columns);
 }
 
-void add_lookup(const LookupPlan& lookup, std::uint64_t cells, Sizes& sizes) {
+void add_lookup(const LookupPlan& lookup, std::uint64_t cells, SeenSizes& sizes) {
   const std::uint64_t slab = lookup.plan.extent * lookup.plan.inner;
-  sizes["entries"].insert(lookup.entries.size());
+  sizes["entries"].insert(lookup.indices.size());
   sizes[lookup.backward ? "slab of a scatter" : "slab of a copy"].insert(slab);
   if (!lookup.backward) sizes["cells of a copy"].insert(cells);
-  if (lookup.backward && lookup.plan.inner == 1) sizes["single words"].insert(lookup.plan.length);
+  if (lookup.backward && lookup.plan.inner == 1) sizes["single values"].insert(lookup.plan.length);
 }
 
-void add_one_input(const Case& request, const Output& output, Sizes& sizes) {
-  const Dims& input = request.inputs[0].shape;
+void add_one_input(const Case& test, const Output& output, SeenSizes& sizes) {
+  const Dims& input = test.request.inputs[0].shape;
   if (input.empty() || output.shape.empty()) return;
   if (output.terms && output.steps_per_cell > 1) {
     sizes[output.shape.back() == input.back() ? "columns of a sum" : "line of a sum"].insert(
         input.back());
   }
-  if (request.op->name() == "transpose" && output.shape.back() != input.back()) {
+  if (test.request.op->name() == "transpose" && output.shape.back() != input.back()) {
     sizes["rows of a transposition"].insert(input.back());
   }
-  if (request.op->name() == "slice_backward")
+  if (test.request.op->name() == "slice_backward")
     sizes["placed cells"].insert(element_count(output.shape));
 }
 
-void add_sizes(const Case& request, Sizes& sizes) {
-  const Specification specified = request.op->specify(request);
-  const std::uint64_t cells = specified ? element_count(specified->shape) : 0;
+void add_sizes(const Case& test, SeenSizes& sizes) {
+  const Specification specified = specify(test.request);
+  const std::uint64_t cells = specified ? element_count(specified->front().shape) : 0;
   if (cells == 0) return;
-  const std::string_view family = request.op->signature().family;
-  if (family == "matmul") add_product(product_plan(request)->layout, cells, sizes);
-  if (family == "lookup") add_lookup(lookup_plan(request).value(), cells, sizes);
-  if (request.inputs.size() == 1) add_one_input(request, *specified, sizes);
+  const std::string_view family = test.request.op->signature().family;
+  if (family == "matmul") add_product(product_plan(test.request)->layout, cells, sizes);
+  if (family == "lookup") add_lookup(lookup_plan(test.request).value(), cells, sizes);
+  if (test.request.inputs.size() == 1) add_one_input(test, specified->front(), sizes);
   if (family == "elementwise") sizes["elementwise cells"].insert(cells);
-  if (cells >= kStreamedCells) sizes["streamed line"].insert(specified->shape.back());
+  if (cells >= kStreamedCells) sizes["streamed line"].insert(specified->front().shape.back());
 }
 
 TEST_CASE("the generator reaches both sides of each of the kernels' thresholds") {
@@ -73,25 +73,25 @@ TEST_CASE("the generator reaches both sides of each of the kernels' thresholds")
       {"columns", kBlockColumns},
       {"terms beside few rows", kStreamedTerms},
       {"terms beside few rows", kLongTerms},
-      {"columns beside few rows", kNearWords / kStreamedTerms},
+      {"columns beside few rows", kNearValues / kStreamedTerms},
       {"columns beside few rows", kStreamedColumns},
-      {"terms by a vector", kPageWords},
+      {"terms by a vector", kPageValues},
       {"cells of an outer product", kStreamedCells},
       {"elementwise cells", kStreamedCells},
       {"cells of a copy", kStreamedCells},
       {"slab of a scatter", kStreamedCells},
       {"streamed line", kMinStreamedLine},
       {"slab of a copy", kFetchedSlab},
-      {"single words", kRun},
-      {"columns of a sum", kNearWords / kStreamedTerms},
+      {"single values", kRun},
+      {"columns of a sum", kNearValues / kStreamedTerms},
       {"columns of a sum", kStreamedColumns},
-      {"line of a sum", kPageWords},
+      {"line of a sum", kPageValues},
       {"rows of a transposition", kTurnedRows},
       {"placed cells", kClearedCells},
       {"placed cells", kStreamedCells},
-      {"entries", 2 * kEntriesPerCheck}};
+      {"entries", 2 * kIndicesPerCheck}};
   std::set<std::string> missing;
-  Sizes sizes;
+  SeenSizes sizes;
   std::uint64_t number = 0;
   do {
     for (const std::uint64_t end = number + 5000; number < end; ++number) {

@@ -1,4 +1,4 @@
-// What docs/kernels.md promises beside the words.
+// What docs/reference/kernels.md promises beside the values.
 #include <tensorlaws/kernels.h>
 
 #include <algorithm>
@@ -9,12 +9,12 @@
 #include <xmmintrin.h>
 #endif
 
-#include "case/word.h"
+#include "engine/generate/generate.h"
+#include "engine/judge/judge.h"
+#include "engine/target/executors.h"
+#include "engine/target/kernels_target.h"
+#include "engine/tensor/float_bits.h"
 #include "extension/environment.h"
-#include "generate/generate.h"
-#include "judge/judge.h"
-#include "targets/executors.h"
-#include "targets/kernels_target.h"
 #include "testing/catch.h"
 #include "testing/property.h"
 #include "testing/target.h"
@@ -24,7 +24,7 @@ namespace {
 
 using Extents = std::vector<std::int64_t>;
 
-/// Calls the kernels as a program would that has changed its floating-point mode.
+/// Calls the kernels from a thread whose floating-point mode has been changed.
 class InStrangeMode : public KernelsTarget {
  public:
   explicit InStrangeMode(int rounding) : rounding_(rounding) {}
@@ -48,13 +48,13 @@ class InStrangeMode : public KernelsTarget {
   int rounding_;
 };
 
-TEST_CASE("the words do not depend on the caller's floating-point mode") {
+TEST_CASE("the values do not depend on the caller's floating-point mode") {
   const auto property = [](Choices& choices) {
     const InStrangeMode target(choices.pick({FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}));
     LocalRunner runner(target);
-    const Case request = generate(choices, {.largest = Scale::Large, .spoiled = Often::Never});
-    about(request);
-    ENSURE(!judge(request, runner).finding);
+    const Case test = generate(choices, {.largest = Scale::Large, .corrupted = Frequency::Never});
+    about(test);
+    ENSURE(!judge(test, runner).finding);
   };
   for_all(property, 6);
 }
@@ -123,27 +123,27 @@ TEST_CASE("sizes past the proved capacity work only when asked for") {
                "inputs": [{"shape": [2, 4], "seeded": {"function": "dense", "seed": 1}},
                {"shape": [2], "entries": [4294967294, 4294967294]}]})",
       }) {
-    Case request = parse_case(text);
-    CHECK(require_agreement(request).refusal == Refusal::CapacityExceeded);
-    request.large = true;
-    const Verdict verdict = require_agreement(request);
+    Case test = parse_case(text);
+    CHECK(require_agreement(test).refusal == Refusal::CapacityExceeded);
+    test.request.large = true;
+    const Verdict verdict = require_agreement(test);
     CHECK(!verdict.refusal);
     CHECK(verdict.cells >= 16);
   }
 }
 
 TEST_CASE("a count of elements that wraps in 64 bits is past the large capacity too") {
-  const Case request = parse_case(R"({"op": "add", "large": true, "inputs": [
+  const Case test = parse_case(R"({"op": "add", "large": true, "inputs": [
       {"shape": [4, 2147483648, 2147483648], "values": []}, {"shape": [], "values": [1]}]})");
-  CHECK(require_agreement(request).refusal == Refusal::CapacityExceeded);
+  CHECK(require_agreement(test).refusal == Refusal::CapacityExceeded);
 }
 
 TEST_CASE("an executor that knows of no threads still has the index checked") {
   PlainThreads none(0);
   const Extents shape{1};
   const Values values{1};
-  const Entries entries(1 << 18, 1);
-  CHECK(kernels::index_select({shape, values}, 0, std::span(entries), kernels::Capacity::Specified,
+  const Indices indices(1 << 18, 1);
+  CHECK(kernels::index_select({shape, values}, 0, std::span(indices), kernels::Capacity::Specified,
                               &none)
             .refusal() == kernels::Refusal::OutOfRange);
 }
@@ -167,15 +167,15 @@ TEST_CASE("a window that is mostly padding is cut into few pieces") {
 }
 
 // Quadratic work would be 2^40 steps here, which no test run survives.
-TEST_CASE("a scatter of 2^20 entries into 2^20 cells ends at any split depth") {
+TEST_CASE("a scatter of 2^20 indices into 2^20 cells ends at any split depth") {
   constexpr std::int64_t kSize = 1 << 20;
   const Extents shape{kSize};
-  Entries entries(kSize);
-  std::iota(entries.rbegin(), entries.rend(), 0);
+  Indices indices(kSize);
+  std::iota(indices.rbegin(), indices.rend(), 0);
   Values gradient(kSize);
   std::iota(gradient.begin(), gradient.end(), 1.0F);
   const Values reversed(gradient.rbegin(), gradient.rend());
-  const kernels::Entries index = std::span<const std::int64_t>(entries);
+  const kernels::Entries index = std::span<const std::int64_t>(indices);
   for (const kernels::Plan& plan :
        {kernels::index_select_backward({shape, gradient}, 0, index, shape),
         kernels::gather_backward({shape, gradient}, 0, {shape, index}, shape)}) {

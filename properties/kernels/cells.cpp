@@ -2,12 +2,12 @@
 // its law, with poisoned and guarded outputs.
 #include <array>
 
-#include "generate/generate.h"
-#include "ops/lookup.h"
-#include "ops/matmul.h"
-#include "ops/oracle_inputs.h"
-#include "targets/kernels_target.h"
-#include "targets/observe.h"
+#include "engine/generate/generate.h"
+#include "engine/spec/ops/lookup.h"
+#include "engine/spec/ops/matmul.h"
+#include "engine/spec/ops/oracle_inputs.h"
+#include "engine/target/kernels_target.h"
+#include "engine/target/observe.h"
 #include "tensor/batched_laws.h"
 #include "tensor/gather_laws.h"
 #include "testing/catch.h"
@@ -21,32 +21,34 @@ using oracle::Array;
 using oracle::Nat;
 
 void check_family(std::string_view family) {
-  const std::vector<const Op*> ops = ops_of(family);
+  const std::vector<Op> ops = built_in_ops().family(family);
   for_all([&](Choices& choices) { ensure_agreement(generate(choices, {.ops = ops})); }, 30);
 }
 
-Array<float> tree_from(std::span<const float> words) {
-  if (words.size() == 1) return Array<float>::leaf(words[0]);
-  const std::size_t half = words.size() / 2;
-  return Array<float>::node(tree_from(words.first(half)), tree_from(words.subspan(half)));
+Array<float> tree_from(std::span<const float> values) {
+  if (values.size() == 1) return Array<float>::leaf(values[0]);
+  const std::size_t half = values.size() / 2;
+  return Array<float>::node(tree_from(values.first(half)), tree_from(values.subspan(half)));
 }
 
 /// Calls `check` with a request of these ops that has a window, and each output as a tree.
 void for_all_windows(
-    const std::vector<const Op*>& ops,
+    const std::vector<Op>& ops,
     const std::function<void(const Case&, const Window&, const Array<float>&)>& check) {
   for_all([&](Choices& choices) {
-    const Case request = expanded(generate(
-        choices,
-        {.ops = ops, .largest = Scale::Small, .spoiled = Often::Never, .split = Often::Always}));
-    about(request);
-    const Specification specified = request.op->specify(request);
-    given(specified && request.window);
+    const Case test = expanded(generate(choices, {.ops = ops,
+                                                  .largest = Scale::Small,
+                                                  .corrupted = Frequency::Never,
+                                                  .split = Frequency::Always}));
+    about(test);
+    const Specification specified = specify(test.request);
+    given(specified && test.request.window);
     const Observation observation =
-        observe(target_runner(), {request, specified->shape, 0x7F800123}, Effort().timeout);
+        observe(target_runner(), job_with_shape(test, specified->front().shape),
+                JudgeSettings().budget.timeout);
     ENSURE(!observation.runs.empty());
     for (const Run& run : observation.runs) {
-      check(request, request.window.value(), tree_from(run.output));
+      check(test, test.request.window.value(), tree_from(run.outputs[0].as<float>()));
     }
   });
 }
@@ -59,7 +61,7 @@ TEST_CASE("layout kernels give every cell") { check_family("layout"); }
 TEST_CASE("slice kernels give every cell") { check_family("slice"); }
 
 TEST_CASE("the kernels are run on every instruction set of the machine") {
-  const Case request = parse_case(R"({"op": "gather", "dim": 0, "inputs": [
+  const Case test = parse_case(R"({"op": "gather", "dim": 0, "inputs": [
       {"shape": [1], "values": [1]}, {"shape": [1], "entries": [0]}]})");
   struct Recording : KernelsTarget {
     mutable std::multiset<std::string> names;
@@ -71,10 +73,10 @@ TEST_CASE("the kernels are run on every instruction set of the machine") {
   };
   const Recording target;
   LocalRunner runner(target);
-  judge(request, runner);
+  judge(test, runner);
   const std::multiset<std::string>& run = target.names;
   REQUIRE(!kernels::instruction_sets().empty());
-  // With int64 entries and with int32 entries.
+  // With int64 indices and with int32 indices.
   for (const std::string_view name : kernels::instruction_sets()) {
     CHECK(run.count(std::string(name)) == 2);
   }
@@ -85,24 +87,26 @@ TEST_CASE("the kernels are run on every instruction set of the machine") {
 }
 
 TEST_CASE("a product's window satisfies Cells") {
-  for_all_windows(ops_of("matmul"), [](const Case& request, const Window& w, const auto& out) {
-    const ProductPlan plan = product_plan(request).value();
-    ENSURE(oracle::batched_laws::Cells(w.depth, reader_of(request, plan.left_input),
-                                       reader_of(request, plan.right_input), plan.layout, w.count,
-                                       w.base, out));
-  });
+  for_all_windows(
+      built_in_ops().family("matmul"), [](const Case& test, const Window& w, const auto& out) {
+        const ProductPlan plan = product_plan(test.request).value();
+        ENSURE(oracle::batched_laws::Cells(w.depth, reader_of(test.request, plan.left_input),
+                                           reader_of(test.request, plan.right_input), plan.layout,
+                                           w.count, w.base, out));
+      });
 }
 
 TEST_CASE("a scatter's window satisfies Summed") {
-  const std::vector ops{&op_named("index_select_backward"), &op_named("gather_backward")};
-  for_all_windows(ops, [](const Case& request, const Window& w, const auto& out) {
-    const LookupPlan lookup = lookup_plan(request).value();
+  const std::vector ops{built_in_ops().named("index_select_backward"),
+                        built_in_ops().named("gather_backward")};
+  for_all_windows(ops, [](const Case& test, const Window& w, const auto& out) {
+    const LookupPlan lookup = lookup_plan(test.request).value();
     const auto& [kind, outer, rows, inner, count] = lookup.plan;
     ENSURE(oracle::model::every_path(w.depth, [&](oracle::model::Path path) {
       const Nat at = oracle::model::offset(w.depth, path) + w.base;
       return at >= w.count ||
-             oracle::gather_laws::Summed(w.depth, out, path, reader_of(request, 0),
-                                         oracle::Reader<oracle::U32>(lookup.entries), kind, count,
+             oracle::gather_laws::Summed(w.depth, out, path, reader_of(test.request, 0),
+                                         oracle::Reader<oracle::U32>(lookup.indices), kind, count,
                                          inner, at / inner / rows, at / inner % rows, at % inner);
     }));
   });

@@ -4,14 +4,14 @@
 #include <algorithm>
 #include <bit>
 
-#include "ops/op.h"
+#include "engine/spec/spec.h"
 
 namespace tensorlaws::testing {
 
 /// One combination. A builder asks about each fault in the order of the specification.
-class Faults {
+class RequestErrors {
  public:
-  explicit Faults(std::uint32_t bits) : bits_(bits) {}
+  explicit RequestErrors(std::uint32_t bits) : bits_(bits) {}
 
   bool has(Refusal refusal) {
     const bool present = (bits_ >> asked_++ & 1U) != 0;
@@ -34,9 +34,10 @@ class Faults {
   std::optional<Refusal> first_;
 };
 
-/// The faults of constructing one operand. They add leading axes, and leave the others' alone.
+/// The faults of constructing one operand. They only add leading axes, so that the sizes that other
+/// faults use stay as they are.
 struct Operand {
-  Operand(Faults& faults, bool has_data)
+  Operand(RequestErrors& faults, bool has_data)
       : rank(faults.has(Refusal::RankExceeded)),
         capacity(faults.has(Refusal::CapacityExceeded)),
         count(has_data && faults.has(Refusal::ValueCountMismatch)) {}
@@ -51,8 +52,8 @@ struct Operand {
   template <class Data = Values>
   void fill(Input& input, const Dims& dims) const {
     input.shape = shape(dims);
-    if (!std::holds_alternative<Data>(input.data)) input.data = Data();
-    std::get<Data>(input.data).resize(element_count(input.shape) + (count ? 1 : 0));
+    if (input.type != dtype_of<typename Data::value_type>()) input.assign(Data());
+    input.resize(element_count(input.shape) + (count ? 1 : 0));
   }
 
   bool rank;
@@ -61,7 +62,7 @@ struct Operand {
 };
 
 /// Fills in the request, unless its faults cannot be had at once.
-using Builder = bool(Faults&, Case&);
+using Builder = bool(RequestErrors&, Case&);
 
 /// Fails unless the oracle and the kernels both give each combination's first refusal.
 void enumerate(const Op& op, Builder* build, int fault_count);

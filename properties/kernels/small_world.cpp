@@ -1,9 +1,9 @@
-// All shapes of rank 0 to 4 with extents 0 to 3, and all pairs of them.
+// All shapes of rank 0 to 4 with sizes 0 to 3, and all pairs of them.
 #include <algorithm>
 #include <numeric>
 
-#include "case/seeded.h"
-#include "ops/op.h"
+#include "engine/spec/spec.h"
+#include "engine/tensor/seeded.h"
 #include "testing/catch.h"
 #include "testing/target.h"
 
@@ -13,16 +13,16 @@ namespace {
 std::vector<Input> all_small_tensors(std::uint64_t seed) {
   std::vector<Input> tensors{dense_input({}, seed)};
   for (std::size_t next = 0; tensors[next].shape.size() < 4; ++next) {
-    for (std::uint32_t extent = 0; extent <= 3; ++extent) {
+    for (std::uint32_t size = 0; size <= 3; ++size) {
       Dims shape = tensors[next].shape;
-      shape.push_back(extent);
+      shape.push_back(size);
       tensors.push_back(dense_input(shape, seed));
     }
   }
   return tensors;
 }
 
-/// Of the 16 pairs of extents 10 broadcast, and an axis that one side lacks may have any of 4.
+/// Of the 16 pairs of sizes 10 broadcast, and an axis that one side lacks may have any of 4.
 std::uint64_t broadcasting_pairs(int left_rank, int right_rank) {
   std::uint64_t pairs = 1;
   for (int axis = 0; axis < std::max(left_rank, right_rank); ++axis) {
@@ -40,9 +40,9 @@ std::uint64_t judge_all_pairs(std::string_view op,
   std::uint64_t count = 0;
   for (const Input& left : lefts) {
     for (const Input& right : rights) {
-      const Case request{.op = &op_named(op), .inputs = {left, right}};
-      if (require_agreement(request).refusal) continue;
-      accepted(request);
+      const Case test{{.op = built_in_ops().named(op), .inputs = {left, right}}};
+      if (require_agreement(test).refusal) continue;
+      accepted(test);
       ++count;
     }
   }
@@ -61,18 +61,20 @@ TEST_CASE("all small pairs of shapes multiply as specified and so do their gradi
   std::uint64_t valid = 0;
   for (int left = 1; left <= 4; ++left) {
     for (int right = 1; right <= 4; ++right) {
-      // The batches, then 4 for the shared extent and for each matrix's free one.
+      // The pairs of batch shapes, times 4 sizes for the shared axis and for each matrix's other
+      // axis.
       valid += broadcasting_pairs(std::max(left - 2, 0), std::max(right - 2, 0)) * 4 *
                (left > 1 ? 4 : 1) * (right > 1 ? 4 : 1);
     }
   }
   const auto judge_gradients = [](const Case& product) {
-    const Input gradient = dense_input(product.op->specify(product)->shape, 3);
+    const Input gradient = dense_input(specify(product.request)->front().shape, 3);
     for (const std::size_t wanted : {0, 1}) {
       const Verdict verdict = require_agreement(
-          {.op = &op_named(wanted == 0 ? "matmul_backward_left" : "matmul_backward_right"),
-           .inputs = {gradient, product.inputs[1 - wanted]},
-           .arguments = {{"input_shape", product.inputs[wanted].shape}}});
+          {{.op = built_in_ops().named(wanted == 0 ? "matmul_backward_left"
+                                                   : "matmul_backward_right"),
+            .inputs = {gradient, product.request.inputs[1 - wanted]},
+            .arguments = {{"input_shape", product.request.inputs[wanted].shape}}}});
       if (verdict.refusal) FAIL("the gradient of a valid product was refused");
     }
   };
@@ -80,13 +82,14 @@ TEST_CASE("all small pairs of shapes multiply as specified and so do their gradi
 }
 
 bool is_accepted(std::string_view op, const Input& input, Arguments arguments) {
-  return !require_agreement(
-              {.op = &op_named(op), .inputs = {input}, .arguments = std::move(arguments)})
+  return !require_agreement({{.op = built_in_ops().named(op),
+                              .inputs = {input},
+                              .arguments = std::move(arguments)}})
               .refusal;
 }
 
 TEST_CASE("all small shapes are summed and stretched to each other as specified") {
-  // An axis of the smaller is the larger's or 1, which makes 7 pairs, or it is not there.
+  // Each axis of the smaller shape equals the larger's or is 1, which makes 7 pairs, or is absent.
   int valid = 0;
   for (int larger = 0; larger <= 4; ++larger) {
     for (int smaller = 0, pairs = 1 << 2 * larger; smaller <= larger;
@@ -120,16 +123,17 @@ TEST_CASE("all small shapes are permuted and summed along any axes as specified"
 }
 
 TEST_CASE("all slices of a short axis and their gradients are as specified") {
-  for (std::int64_t extent = 0; extent <= 5; ++extent) {
-    const Dims whole{2, static_cast<std::uint32_t>(extent), 3};
+  for (std::int64_t size = 0; size <= 5; ++size) {
+    const Dims whole{2, static_cast<std::uint32_t>(size), 3};
     const auto both_ways = [&](const std::string& op, Arguments arguments) {
       arguments["dim"] = std::int64_t{1};
-      const Case forward{
-          .op = &op_named(op), .inputs = {dense_input(whole, 1)}, .arguments = arguments};
+      const Case forward{{.op = built_in_ops().named(op),
+                          .inputs = {dense_input(whole, 1)},
+                          .arguments = arguments}};
       if (require_agreement(forward).refusal) return 0;
       arguments["input_shape"] = whole;
       REQUIRE(is_accepted(op + "_backward",
-                          dense_input(forward.op->specify(expanded(forward))->shape, 2),
+                          dense_input(specify(expanded(forward.request))->front().shape, 2),
                           arguments));
       return 1;
     };
@@ -144,9 +148,9 @@ TEST_CASE("all slices of a short axis and their gradients are as specified") {
         }
       }
     }
-    CHECK(selected == 2 * extent);
+    CHECK(selected == 2 * size);
     // Each start but the end can be written in two ways.
-    CHECK(narrowed == (extent + 1) * (extent + 2) - 1);
+    CHECK(narrowed == (size + 1) * (size + 2) - 1);
   }
 }
 

@@ -5,11 +5,11 @@
 #include <future>
 #include <latch>
 
-#include "case/word.h"
-#include "generate/generate.h"
-#include "judge/specified.h"
-#include "ops/kernel_inputs.h"
-#include "targets/executors.h"
+#include "engine/generate/generate.h"
+#include "engine/judge/specified.h"
+#include "engine/target/executors.h"
+#include "engine/target/kernel_binding.h"
+#include "engine/tensor/float_bits.h"
 #include "testing/catch.h"
 #include "testing/property.h"
 #include "testing/target.h"
@@ -20,31 +20,32 @@ namespace {
 constexpr std::uint32_t kUnwritten = 0x7F800123;
 
 /// A valid request with at least one slot.
-Case draw_valid(Choices& choices, std::span<const Op* const> ops, Scale largest) {
-  Case request = expanded(generate(
-      choices, {.ops = ops, .largest = largest, .spoiled = Often::Never, .split = Often::Always}));
-  about(request);
-  const Specified specified(request);
+Case draw_valid(Choices& choices, std::span<const Op> ops, Scale largest) {
+  Case test = expanded(generate(
+      choices,
+      {.ops = ops, .largest = largest, .corrupted = Frequency::Never, .split = Frequency::Always}));
+  about(test);
+  const Specified specified(test.request);
   given(!specified.refusal() && specified.slots() > 0);
-  return request;
+  return test;
 }
 
 void ensure_specified(const Specified& specified, const Values& out) {
   for (std::uint64_t slot = 0; slot < out.size(); ++slot) {
     ENSURE(bits_of(out[slot]) != kUnwritten &&
-           specified.same(slot, out[slot], specified.word(slot)));
+           specified.output().same(slot, out[slot], specified.output().value(slot)));
   }
 }
 
 void check_every_depth(std::string_view family) {
-  const std::vector<const Op*> ops = ops_of(family);
+  const std::vector<Op> ops = built_in_ops().family(family);
   const auto property = [&](Choices& choices) {
-    Case request = draw_valid(choices, ops, Scale::Medium);
-    for (int splits = 0; splits <= Specified(request).window().depth + 2; ++splits) {
+    Case test = draw_valid(choices, ops, Scale::Medium);
+    for (int splits = 0; splits <= Specified(test.request).output().window().depth + 2; ++splits) {
       for (const int threads : {1, 2, 3, 8}) {
-        request.schedule.splits = splits;
-        request.schedule.threads = threads;
-        ensure_agreement(request);
+        test.schedule.splits = splits;
+        test.schedule.threads = threads;
+        ensure_agreement(test);
       }
     }
   };
@@ -79,40 +80,42 @@ TEST_CASE("lookup kernels agree at every split depth on plain threads") {
 
 TEST_CASE("windows and splits that cut anywhere give every slot") {
   const auto property = [](Choices& choices) {
-    ensure_agreement(generate(choices, {.spoiled = Often::Never, .split = Often::Always}));
+    ensure_agreement(
+        generate(choices, {.corrupted = Frequency::Never, .split = Frequency::Always}));
   };
   for_all(property, 15);
 }
 
 TEST_CASE("the library's own cut of large work agrees on plain threads") {
   const auto property = [](Choices& choices) {
-    const Op& op = *choices.pick(ops_of(choices.pick({"elementwise", "matmul", "lookup"})));
-    Case request = generate(choices, {.ops = std::array{&op},
-                                      .smallest = Scale::Large,
-                                      .largest = Scale::Huge,
-                                      .spoiled = Often::Never,
-                                      .split = Often::Never});
-    request.schedule.threads = choices.pick({2, 3, 8});
-    ensure_agreement(request);
+    const Op op =
+        choices.pick(built_in_ops().family(choices.pick({"elementwise", "matmul", "lookup"})));
+    Case test = generate(choices, {.ops = std::array{op},
+                                   .smallest = Scale::Large,
+                                   .largest = Scale::Millions,
+                                   .corrupted = Frequency::Never,
+                                   .split = Frequency::Never});
+    test.schedule.threads = choices.pick({2, 3, 8});
+    ensure_agreement(test);
   };
   for_all(property, 0.4);
 }
 
 TEST_CASE("a piece writes its own range and depends on no other piece") {
   const auto property = [](Choices& choices) {
-    const Case request = draw_valid(choices, all_ops(), Scale::Medium);
-    const Specified specified(request);
-    const int splits = std::min(request.schedule.splits.value(), specified.window().depth);
-    const std::uint64_t size = specified.window().slots() >> splits;
+    const Case test = draw_valid(choices, built_in_ops().all(), Scale::Medium);
+    const Specified specified(test.request);
+    const int splits = std::min(test.schedule.splits.value(), specified.output().window().depth);
+    const std::uint64_t size = specified.output().window().slots() >> splits;
     const std::uint64_t number = choices.below(std::uint64_t{1} << splits);
     OnePiece executor(static_cast<std::int64_t>(number));
-    Values out(specified.slots(), word_of(kUnwritten));
-    run_plan(request.op->plan(request, KernelInputs(request)), request, out,
+    Values out(specified.slots(), float_of(kUnwritten));
+    run_plan(plan_kernel(invocation_of(test), KernelInputs(test.request)), test.request.window, out,
              {splits, &executor, choices.pick(kernels::instruction_sets())});
     for (std::uint64_t slot = 0; slot < out.size(); ++slot) {
       const bool written = bits_of(out[slot]) != kUnwritten;
       ENSURE(written == (slot / size == number));
-      ENSURE(!written || specified.same(slot, out[slot], specified.word(slot)));
+      ENSURE(!written || specified.output().same(slot, out[slot], specified.output().value(slot)));
     }
   };
   for_all(property, 4);
@@ -120,15 +123,16 @@ TEST_CASE("a piece writes its own range and depends on no other piece") {
 
 TEST_CASE("one plan runs from many plain threads at once") {
   for_all([](Choices& choices) {
-    const Case request = draw_valid(choices, all_ops(), Scale::Medium);
-    const Specified specified(request);
-    const kernels::Plan plan = request.op->plan(request, KernelInputs(request));
+    const Case test = draw_valid(choices, built_in_ops().all(), Scale::Medium);
+    const Specified specified(test.request);
+    const kernels::Plan plan = plan_kernel(invocation_of(test), KernelInputs(test.request));
     std::vector<std::future<Values>> outputs;
     for (const std::string_view instruction_set : kernels::instruction_sets()) {
       outputs.push_back(std::async(std::launch::async, [&, instruction_set] {
         PlainThreads executor(1);
-        Values out(specified.slots(), word_of(kUnwritten));
-        run_plan(plan, request, out, {request.schedule.splits, &executor, instruction_set});
+        Values out(specified.slots(), float_of(kUnwritten));
+        run_plan(plan, test.request.window, out,
+                 {test.schedule.splits, &executor, instruction_set});
         return out;
       }));
     }
@@ -136,7 +140,7 @@ TEST_CASE("one plan runs from many plain threads at once") {
   });
 }
 
-TEST_CASE("oneTBB gives the same words on 1 2 3 and 8 threads") {
+TEST_CASE("oneTBB gives the same values on 1 2 3 and 8 threads") {
   // Without this it starts no more threads than there are cores.
   const tbb::global_control control(tbb::global_control::max_allowed_parallelism, 8);
   for (const int threads : {1, 2, 3, 8}) {
@@ -147,13 +151,15 @@ TEST_CASE("oneTBB gives the same words on 1 2 3 and 8 threads") {
     executor->run(threads, [&](std::int64_t /*piece*/) { all_running.arrive_and_wait(); });
 
     const auto property = [&](Choices& choices) {
-      const Case request = draw_valid(choices, all_ops(), Scale::Large);
-      const Specified specified(request);
-      const int splits = request.schedule.splits.value();
+      const Case test = draw_valid(choices, built_in_ops().all(), Scale::Large);
+      const Specified specified(test.request);
+      const int splits = test.schedule.splits.value();
       CountingExecutor counting(*executor);
-      Values out(specified.slots(), word_of(kUnwritten));
-      run_plan(request.op->plan(request, KernelInputs(request)), request, out, {splits, &counting});
-      ENSURE(counting.count() == std::uint64_t{1} << std::min(splits, specified.window().depth));
+      Values out(specified.slots(), float_of(kUnwritten));
+      run_plan(plan_kernel(invocation_of(test), KernelInputs(test.request)), test.request.window,
+               out, {splits, &counting});
+      ENSURE(counting.count() == std::uint64_t{1}
+                                     << std::min(splits, specified.output().window().depth));
       ensure_specified(specified, out);
     };
     for_all(property, 0.5);

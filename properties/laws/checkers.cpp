@@ -1,6 +1,7 @@
 // Each checker says yes to the right thing and no to something very near it.
-#include "case/word.h"
+#include "engine/tensor/float_bits.h"
 #include "laws/draws.h"
+#include "laws/examples.h"
 #include "shape/shape_laws.h"
 #include "tensor/batched_laws.h"
 #include "tensor/elementwise_laws.h"
@@ -14,15 +15,9 @@ namespace {
 using Tree = Array<F32>;
 using dot_fold::Factors;
 
-constexpr F32 kBig = 16777216;
-
-F32 flipped(F32 word) { return word_of(bits_of(word) ^ 1U); }
+F32 flipped(F32 word) { return float_of(bits_of(word) ^ 1U); }
 
 Tree pair_of(F32 low, F32 high) { return Tree::node(Tree::leaf(low), Tree::leaf(high)); }
-
-core::Tensor tensor(const List<U32>& dims, const List<F32>& values) {
-  return core::construct(dims, values).value();
-}
 
 TEST_CASE("Balanced says no to a ragged tree and to another depth") {
   const Tree ragged = Tree::node(pair_of(1, 2), Tree::leaf(3));
@@ -66,8 +61,8 @@ TEST_CASE("the elementwise mappings say no to one flipped bit") {
 
 TEST_CASE("a copied NaN must keep its bits and a computed one need not") {
   using elementwise::Kind;
-  const F32 one_nan = word_of(0x7FC00001);
-  const F32 other_nan = word_of(0xFFC00002);
+  const F32 one_nan = float_of(0x7FC00001);
+  const F32 other_nan = float_of(0xFFC00002);
   for (const Kind kind : {Kind::KeepLeft, Kind::ReluLeft, Kind::ReluBackward}) {
     CHECK_FALSE(elementwise_laws::same_word({kind}, one_nan, other_nan));
   }
@@ -88,7 +83,7 @@ TEST_CASE("the matrix checkers say no to swapped terms and to one flipped bit") 
   CHECK(DotMeaning(3, a, b, 0, 0, 0, 0, kBig));
   CHECK_FALSE(DotMeaning(3, a, b, 0, 0, 0, 0, kBig + 2));
   CHECK_FALSE(DotMeaning(4, a, b, 0, 0, 0, 0, kBig));
-  CHECK_FALSE(DotMeaning(0, a, b, 0, 0, 0, word_of(0x7FC00001), word_of(0x7FC00002)));
+  CHECK_FALSE(DotMeaning(0, a, b, 0, 0, 0, float_of(0x7FC00001), float_of(0x7FC00002)));
   CHECK(ProductPrefix(3, a, b, tensor({1, 1}, {kBig}), 1));
   CHECK_FALSE(ProductPrefix(3, a, b, tensor({1, 1}, {flipped(kBig)}), 1));
   CHECK_FALSE(ProductCell(3, a, b, tensor({1, 1}, {kBig}), 1));
@@ -161,7 +156,7 @@ TEST_CASE("Added and Summed say no to swapped terms and to a lost one") {
   CHECK_FALSE(added(0, 5, 0, kBig));
   CHECK(added(2, 4, 0, 0.0F));
   CHECK_FALSE(added(2, 4, 0, -0.0F));
-  CHECK_FALSE(added(2, 4, word_of(0x7FC00001), word_of(0x7FC00002)));
+  CHECK_FALSE(added(2, 4, float_of(0x7FC00001), float_of(0x7FC00002)));
 
   const auto summed = [&](const Tree& out) {
     return Summed(1, out, refinement::route(1, 1), g, index, Lookup::Selected, 4, 1, 0, 1, 0);

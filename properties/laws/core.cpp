@@ -12,7 +12,7 @@ struct Written {
     before = draw_words(choices, shape.elements);
     tensor = from_values(shape, before).value();
     index = choices.below(shape.elements);
-    value = draw_word(choices);
+    value = draw_value(choices);
     ENSURE(write_flat(tensor, index, value).has_value());
   }
 
@@ -36,7 +36,7 @@ void ensure_holds(const Tensor& tensor, const List<F32>& values) {
 
 LAW(core_new_complete) {
   const shape::Shape shape = draw_shape(choices);
-  const F32 fill = draw_word(choices);
+  const F32 fill = draw_value(choices);
   const Tensor tensor = new_(shape, fill).value();
   ENSURE(storage::length(tensor.storage) == shape::logical_numel(shape.dimensions));
   ensure_holds(tensor, List<F32>(shape.elements, fill));

@@ -47,7 +47,7 @@ Array<U32> draw_index_array(Choices& choices, Nat depth, Nat bound) {
 }
 
 Array<F32> draw_ragged(Choices& choices, Nat most_depth) {
-  if (most_depth == 0 || choices.below(3) == 0) return Array<F32>::leaf(draw_word(choices));
+  if (most_depth == 0 || choices.below(3) == 0) return Array<F32>::leaf(draw_value(choices));
   Array<F32> low = draw_ragged(choices, most_depth - 1);
   return Array<F32>::node(std::move(low), draw_ragged(choices, most_depth - 1));
 }
@@ -122,9 +122,9 @@ List<U32> draw_any_coordinate(Choices& choices, const shape::Shape& shape) {
 }
 
 List<F32> draw_words(Choices& choices, Nat count) {
-  Input input = draw_values(choices, {u32::from_nat(count)}, draw_palette(choices));
+  Input input = draw_values(choices, {u32::from_nat(count)}, draw_value_class(choices));
   expand(input);
-  return std::get<Values>(input.data);
+  return {input.values().begin(), input.values().end()};
 }
 
 core::Tensor draw_tensor(Choices& choices, const List<U32>& dims) {
@@ -158,10 +158,10 @@ shape::BroadcastPlan draw_broadcast(Choices& choices) {
 
 elementwise::Operation draw_operation(Choices& choices) {
   return {.kind = static_cast<elementwise::Kind>(choices.below(16)),
-          .scale = draw_word(choices),
-          .count = draw_word(choices),
+          .scale = draw_value(choices),
+          .count = draw_value(choices),
           .single = choices.one_in(2),
-          .lr = draw_word(choices)};
+          .lr = draw_value(choices)};
 }
 
 Binary draw_binary(Choices& choices) {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/array.h"
-#include "generate/data.h"
+#include "engine/generate/data.h"
 #include "shape/broadcast.h"
 #include "storage/model.h"
 #include "storage/refinement.h"

@@ -5,11 +5,11 @@
 #include "autograd/sum_dims.h"
 #include "autograd/sum_to_size.h"
 #include "base/f32.h"
+#include "engine/generate/generate.h"
+#include "engine/spec/ops/elementwise.h"
+#include "engine/spec/ops/oracle_inputs.h"
 #include "extension/request.h"
-#include "generate/generate.h"
 #include "laws/draws.h"
-#include "ops/elementwise.h"
-#include "ops/oracle_inputs.h"
 #include "tensor/batched.h"
 #include "tensor/gather.h"
 #include "tensor/reduction.h"
@@ -20,14 +20,14 @@ namespace {
 
 using testing::for_all;
 
-Result<core::Tensor> lookup_as_in_bend(const Case& request, const core::Tensor& first) {
-  const std::string_view op = request.op->name();
-  const auto dim = request::position_of(request.argument<std::int64_t>("dim"));
-  const List<U32> entries = entries_of(request, 1);
+Result<core::Tensor> lookup_as_in_bend(const Case& test, const core::Tensor& first) {
+  const std::string_view op = test.request.op->name();
+  const auto dim = request::position_of(test.request.argument<std::int64_t>("dim"));
+  const List<U32> entries = indices_of(test.request, 1);
   if (op == "index_select") return gather::index_select(first, dim, entries);
-  const Result<gather::Index> index = gather::index(request.inputs[1].shape, entries);
+  const Result<gather::Index> index = gather::index(test.request.inputs[1].shape, entries);
   if (op == "gather") return index ? gather::gather(first, dim, *index) : Fail(index.error());
-  const shape::Shape input = shape::construct(request.argument<Dims>("input_shape")).value();
+  const shape::Shape input = shape::construct(test.request.argument<Dims>("input_shape")).value();
   const Result<gather::Planned> planned = op == "gather_backward"
                                               ? gather::gather_plan(input, dim, index.value())
                                               : gather::select_plan(input, dim, entries);
@@ -35,64 +35,64 @@ Result<core::Tensor> lookup_as_in_bend(const Case& request, const core::Tensor& 
 }
 
 /// Bend has no negative steps or lengths, and none past 32 bits.
-U32 count_of(const Case& request, const std::string& name) {
-  const auto count = request.argument<std::int64_t>(name);
+U32 count_of(const Case& test, const std::string& name) {
+  const auto count = test.request.argument<std::int64_t>(name);
   given(std::in_range<U32>(count));
   return count;
 }
 
-Result<core::Tensor> slicing_as_in_bend(const Case& request, const core::Tensor& input) {
-  const std::string_view op = request.op->name();
+Result<core::Tensor> slicing_as_in_bend(const Case& test, const core::Tensor& input) {
+  const std::string_view op = test.request.op->name();
   const auto at = [&](const char* name) {
-    return request::position_of(request.argument<std::int64_t>(name));
+    return request::position_of(test.request.argument<std::int64_t>(name));
   };
   if (op.starts_with("select")) return signed_::select(input, at("dim"), at("index"));
   if (op.starts_with("slice")) {
-    return signed_::slice(input, at("dim"), at("start"), at("stop"), count_of(request, "step"));
+    return signed_::slice(input, at("dim"), at("start"), at("stop"), count_of(test, "step"));
   }
-  given(request.argument<std::int64_t>("start") <= UINT32_MAX);
-  return signed_::narrow(input, at("dim"), at("start"), count_of(request, "length"));
+  given(test.request.argument<std::int64_t>("start") <= UINT32_MAX);
+  return signed_::narrow(input, at("dim"), at("start"), count_of(test, "length"));
 }
 
 /// The forward op on numbered words shows where each of the gradient's belongs.
-Result<core::Tensor> placed_by_forward(const Case& request, const core::Tensor& gradient) {
-  List<F32> words(element_count(operand_shape(request)));
+Result<core::Tensor> placed_by_forward(const Case& test, const core::Tensor& gradient) {
+  List<F32> words(element_count(operand_shape(test.request)));
   std::iota(words.begin(), words.end(), 0.0F);
   const core::Tensor taken =
-      slicing_as_in_bend(request, core::construct(operand_shape(request), words).value()).value();
+      slicing_as_in_bend(test, core::construct(operand_shape(test.request), words).value()).value();
   std::ranges::fill(words, 0.0F);
   for (U32 at = 0; at < taken.shape.elements; ++at) {
     words[static_cast<U32>(core::observe(taken, at).value())] = core::observe(gradient, at).value();
   }
-  return core::construct(operand_shape(request), words);
+  return core::construct(operand_shape(test.request), words);
 }
 
-Result<core::Tensor> on_one_as_in_bend(const Case& request, core::Tensor input) {
-  const std::string_view op = request.op->name();
+Result<core::Tensor> on_one_as_in_bend(const Case& test, core::Tensor input) {
+  const std::string_view op = test.request.op->name();
   if (op == "sum") return reduction::sum(input);
-  if (op.ends_with("backward")) return placed_by_forward(request, input);
-  if (request.op->signature().family == "slice") return slicing_as_in_bend(request, input);
+  if (op.ends_with("backward")) return placed_by_forward(test, input);
+  if (test.request.op->signature().family == "slice") return slicing_as_in_bend(test, input);
   if (op == "transpose") {
-    return signed_::transpose_copy(input,
-                                   request::position_of(request.argument<std::int64_t>("dim0")),
-                                   request::position_of(request.argument<std::int64_t>("dim1")));
+    return signed_::transpose_copy(
+        input, request::position_of(test.request.argument<std::int64_t>("dim0")),
+        request::position_of(test.request.argument<std::int64_t>("dim1")));
   }
   if (op == "reshape") {
     List<signed_::Extent> extents;
-    for (const std::int64_t size : request.argument<Integers>("shape")) {
+    for (const std::int64_t size : test.request.argument<Integers>("shape")) {
       extents.push_back(size < 0 ? signed_::Extent() : static_cast<U32>(size));
     }
     return signed_::reshape(std::move(input), extents);
   }
-  if (request.arguments.contains("axes")) {
+  if (test.request.arguments.contains("axes")) {
     List<signed_::Position> axes;
-    std::ranges::transform(request.argument<Integers>("axes"), std::back_inserter(axes),
+    std::ranges::transform(test.request.argument<Integers>("axes"), std::back_inserter(axes),
                            request::position_of);
     if (op == "permute") return signed_::permute_copy(input, axes);
     return sum_dims::sum_dims(input, signed_::wrap_all(signed_::axis_limit(input.shape), axes),
-                              request.argument<bool>("keepdim"));
+                              test.request.argument<bool>("keepdim"));
   }
-  const Dims& target = request.argument<Dims>("shape");
+  const Dims& target = test.request.argument<Dims>("shape");
   if (op == "broadcast_to") return broadcast::broadcast_to_dimensions(input, target);
   if (op == "reduce_to") return reduce::reduce_to_dimensions(input, target);
   return sum_to_size::sum_to_size_dimensions(std::move(input), target);
@@ -100,22 +100,24 @@ Result<core::Tensor> on_one_as_in_bend(const Case& request, core::Tensor input) 
 
 /// Through the functions that a Bend program calls, from `construct` on. Backward ops trust their
 /// caller, so theirs must be a valid request.
-Result<core::Tensor> as_in_bend(const Case& request) {
-  const std::string_view op = request.op->name();
-  Result<core::Tensor> first = core::construct(request.inputs[0].shape, request.values(0));
+Result<core::Tensor> as_in_bend(const Case& test) {
+  const std::string_view op = test.request.op->name();
+  Result<core::Tensor> first =
+      core::construct(test.request.inputs[0].shape, test.request.values(0));
   if (!first) return first;
-  if (request.inputs.size() == 1) return on_one_as_in_bend(request, *std::move(first));
-  if (request.op->signature().family == "lookup") return lookup_as_in_bend(request, *first);
-  Result<core::Tensor> second = core::construct(request.inputs[1].shape, request.values(1));
+  if (test.request.inputs.size() == 1) return on_one_as_in_bend(test, *std::move(first));
+  if (test.request.op->signature().family == "lookup") return lookup_as_in_bend(test, *first);
+  Result<core::Tensor> second =
+      core::construct(test.request.inputs[1].shape, test.request.values(1));
   if (!second) return second;
   if (op == "matmul") return batched::matmul(*first, *second);
   if (op == "matmul_nt") return matrix::matmul_nt(*first, *second);
   if (op == "matmul_tn") return matrix::matmul_tn(*first, *second);
-  if (request.op->signature().family == "elementwise") {
-    const Result<ElementwisePlan> plan = elementwise_plan(request);
+  if (test.request.op->signature().family == "elementwise") {
+    const Result<ElementwisePlan> plan = elementwise_plan(test.request);
     return elementwise::binary(plan ? plan->operation : elementwise::Operation{}, *first, *second);
   }
-  const shape::Shape wanted = shape::construct(request.argument<Dims>("input_shape")).value();
+  const shape::Shape wanted = shape::construct(test.request.argument<Dims>("input_shape")).value();
   if (op == "matmul_backward_left") {
     return batched::left_gradient(batched::plan(wanted, second->shape).value(), *first, *second);
   }
@@ -135,16 +137,17 @@ TEST_CASE("reading by position equals observe wherever both exist") {
 
 TEST_CASE("the judge's account of an op equals the op as Bend runs it") {
   const auto property = [](Choices& choices) {
-    Case request = expanded(generate(choices, {.largest = Scale::Small, .split = Often::Never}));
-    testing::about(request);
-    const Specification specified = request.op->specify(request);
-    given(specified ? element_count(specified->shape) < 1 << 12
-                    : !request.arguments.contains("input_shape"));
-    const Result<core::Tensor> result = as_in_bend(request);
+    Case test = expanded(generate(choices, {.largest = Scale::Small, .split = Frequency::Never}));
+    testing::about(test);
+    const Specification specified = specify(test.request);
+    given(specified ? element_count(specified->front().shape) < 1 << 12
+                    : !test.request.arguments.contains("input_shape"));
+    const Result<core::Tensor> result = as_in_bend(test);
     if (!specified) return ENSURE(fails_with(result, specified.error()));
-    ENSURE(result && result->shape.dimensions == specified->shape);
+    ENSURE(result && result->shape.dimensions == specified->front().shape);
     for (U32 at = 0; at < result->shape.elements; ++at) {
-      ENSURE(f32::same_result(core::observe(*result, at).value(), specified->by_law(at)));
+      ENSURE(f32::same_result(core::observe(*result, at).value(),
+                              specified->front().value_at(at).as_float()));
     }
   };
   for_all(property, 20);

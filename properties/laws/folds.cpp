@@ -24,7 +24,7 @@ struct Source {
 struct Loop : Source {
   Nat cursor = choices.between(0, words.size());
   Nat fuel = choices.between(0, words.size() - cursor);
-  F32 start = draw_word(choices);
+  F32 start = draw_value(choices);
 };
 
 F32 sum_of(const core::Tensor& tensor) {

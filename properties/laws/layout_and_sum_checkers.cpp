@@ -3,6 +3,7 @@
 #include "autograd/broadcast_laws.h"
 #include "autograd/reduce_laws.h"
 #include "laws/draws.h"
+#include "laws/examples.h"
 #include "tensor/matrix_laws.h"
 #include "tensor/reduction_laws.h"
 #include "tensor/slice_laws.h"
@@ -11,13 +12,6 @@
 
 namespace tensorlaws::oracle {
 namespace {
-
-/// Adding 1 to it changes nothing, so the order of a sum shows.
-constexpr F32 kBig = 16777216;
-
-core::Tensor tensor(const List<U32>& dims, const List<F32>& values) {
-  return core::construct(dims, values).value();
-}
 
 shape::Shape shape_of(const List<U32>& dims) { return shape::construct(dims).value(); }
 

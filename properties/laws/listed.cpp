@@ -1,10 +1,10 @@
-// The table in docs/oracle.md and the properties name the same laws.
+// The table in docs/contributing/oracle.md and the properties name the same laws.
 #include <algorithm>
 #include <regex>
 #include <sstream>
 
-#include "ops/op.h"
-#include "support/files.h"
+#include "engine/spec/spec.h"
+#include "engine/support/files.h"
 #include "testing/catch.h"
 #include "testing/property.h"
 
@@ -13,7 +13,7 @@ namespace {
 
 /// Every name in backquotes in the last column of a table whose last heading is "Laws".
 std::set<std::string> laws_on_the_page() {
-  std::istringstream page(read_file(TENSORLAWS_SOURCE "/docs/oracle.md", 1 << 20));
+  std::istringstream page(read_file(TENSORLAWS_SOURCE "/docs/contributing/oracle.md", 1 << 20));
   const std::regex name("`([^`]+)`");
   std::set<std::string> laws;
   bool in_table = false;
@@ -41,7 +41,7 @@ TEST_CASE("every law on the docs page has a property and the other way round") {
 }
 
 TEST_CASE("every law that a finding can name has a property") {
-  for (const Op* op : all_ops()) {
+  for (const Op& op : built_in_ops().all()) {
     CHECK(law_names().contains(std::string(op->signature().law)));
     for (const Refusal refusal : op->signature().refusals) {
       const std::string law(op->law_of(refusal));

@@ -63,7 +63,7 @@ LAW(successful_dot_interpretation) {
   const U32 column = choices.below(4);
   const Nat cursor = choices.between(0, m.inner);
   const Nat fuel = choices.between(0, m.inner - cursor + 1);
-  const F32 start = draw_word(choices);
+  const F32 start = draw_value(choices);
   const Result<F32> value = matrix::natural_dot(fuel, m.a, m.b, row, column, cursor, start);
   given(value.has_value());
   ENSURE(DotMeaning(fuel, m.a, m.b, row, column, cursor, start, *value));

@@ -1,4 +1,5 @@
 // What the oracle's definitions give outside the laws' hypotheses, where no property takes them.
+#include "laws/draws.h"
 #include "shape/shape_laws.h"
 #include "tensor/batched_laws.h"
 #include "tensor/elementwise_laws.h"
@@ -13,11 +14,6 @@ using dot_fold::Factors;
 
 core::Tensor ones(const List<U32>& dims) {
   return core::new_(shape::construct(dims).value(), 1).value();
-}
-
-template <class T>
-bool fails_with(const Result<T>& result, Error error) {
-  return !result && result.error() == error;
 }
 
 TEST_CASE("the oracle's helpers take lists of unequal length") {

@@ -50,8 +50,8 @@ struct Unrelated {
 };
 
 LAW(keep_left_scalar) {
-  const F32 left = draw_word(choices);
-  ENSURE(same(elementwise::scalar({elementwise::Kind::KeepLeft}, left, draw_word(choices)), left));
+  const F32 left = draw_value(choices);
+  ENSURE(same(elementwise::scalar({elementwise::Kind::KeepLeft}, left, draw_value(choices)), left));
 }
 
 LAW(broadcast_mapping) {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/f32.h"
-#include "case/word.h"
+#include "engine/tensor/float_bits.h"
 #include "laws/draws.h"
 
 namespace tensorlaws::oracle::elementwise {
@@ -15,9 +15,9 @@ using f32::same_result;
 /// Two words that are often equal, and a second that is often 1.
 struct Operands {
   explicit Operands(Choices& choices)
-      : x(draw_word(choices)),
-        y(choices.pick({draw_word(choices), draw_word(choices), x, -x, 1.0F})),
-        constant(draw_word(choices)) {}
+      : x(draw_value(choices)),
+        y(choices.pick({draw_value(choices), draw_value(choices), x, -x, 1.0F})),
+        constant(draw_value(choices)) {}
 
   F32 x;
   F32 y;
@@ -29,7 +29,7 @@ F32 edge(std::size_t at) {
   static constexpr std::array<U32, 10> kMagnitudes{0,          1,          0x007FFFFF, 0x00800000,
                                                    0x3F800000, 0x7F7FFFFF, 0x7F800000, 0x7F800001,
                                                    0x7FC00000, 0x7FFFFFFF};
-  return word_of(kMagnitudes.at(at / 2) | (at % 2 == 1 ? kSignBit : 0));
+  return float_of(kMagnitudes.at(at / 2) | (at % 2 == 1 ? kSignBit : 0));
 }
 constexpr std::size_t kEdges = 20;
 
@@ -69,7 +69,7 @@ LAW(scalar_log_left) {
 }
 
 LAW(scalar_matches_same) {
-  const F32 x = draw_word(choices);
+  const F32 x = draw_value(choices);
   ENSURE(same(scalar({Kind::Matches}, x, x), 1.0F));
 }
 
@@ -80,7 +80,7 @@ LAW(scalar_matches_other) {
 }
 
 LAW(scalar_pick_negated_target) {
-  const F32 x = draw_word(choices);
+  const F32 x = draw_value(choices);
   ENSURE(same_result(scalar({Kind::PickNegated}, x, 1), -x));
 }
 
@@ -120,12 +120,12 @@ LAW(sgd_descend_scalar) {
 
 // Upstream states these two as ranges of bits. A float comparison is the same claim.
 LAW(below_zero_words) {
-  const F32 x = draw_word(choices);
+  const F32 x = draw_value(choices);
   ENSURE(below_zero(x) == (x < 0));
 }
 
 LAW(at_most_zero_words) {
-  const F32 x = draw_word(choices);
+  const F32 x = draw_value(choices);
   ENSURE(at_most_zero(x) == (x <= 0));
 }
 

@@ -13,20 +13,20 @@ U32 draw_place(Choices& choices) {
   return choices.one_in(4) ? draw_u32(choices) : choices.below(6);
 }
 
-struct Range {
+struct Interval {
   Choices& choices;
   U32 start = draw_place(choices);
   U32 stop = draw_place(choices);
   U32 step = draw_place(choices);
 };
 
-struct Clamped : Range {
+struct Clamped : Interval {
   U32 extent = draw_place(choices);
   Bounds clamped = bounds(extent, start, stop);
 };
 
 /// Extents before an axis, at it and after it.
-struct Around : Range {
+struct Around : Interval {
   List<U32> with(List<U32> middle) const {
     middle.insert(middle.begin(), prefix.begin(), prefix.end());
     middle.insert(middle.end(), suffix.begin(), suffix.end());
@@ -42,7 +42,7 @@ struct Around : Range {
 };
 
 /// A request in which each of the laws' conditions fails now and then. `stop` is narrow's length.
-struct Request : Range {
+struct Request : Interval {
   core::Tensor tensor() const { return draw_tensor(choices, input.dimensions); }
 
   shape::Shape input = draw_any_shape(choices);
@@ -109,14 +109,14 @@ LAW(slice_stop_empty) {
 }
 
 LAW(slice_length_below) {
-  const Range r{choices};
+  const Interval r{choices};
   const Nat rows = length({r.start, r.stop}, r.step);
   given(rows > 0);
   ENSURE(r.start + (rows - 1) * r.step < r.stop);  // Earlier rows lie no higher.
 }
 
 LAW(slice_length_reaches) {
-  const Range r{choices};
+  const Interval r{choices};
   given(r.step > 0);
   ENSURE(r.stop <= r.start + length({r.start, r.stop}, r.step) * r.step);
 }

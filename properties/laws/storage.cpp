@@ -10,14 +10,14 @@ namespace {
 using model::observe;
 using refinement::route;
 
-struct Tree {
-  explicit Tree(Choices& choices)
+struct DrawnTree {
+  explicit DrawnTree(Choices& choices)
       : d(choices.between(0, 5)),
         array(draw_array(choices, d)),
         path(draw_path(choices, d)),
         other(draw_path(choices, d)),
         index(draw_u32(choices)),
-        value(draw_word(choices)) {}
+        value(draw_value(choices)) {}
 
   Nat d;
   Array<F32> array;
@@ -31,11 +31,11 @@ struct Tree {
 struct Replayed {
   explicit Replayed(Choices& choices) {
     const U32 length = choices.below(20);
-    words.assign(length, draw_word(choices));
+    words.assign(length, draw_value(choices));
     storage = storage::new_(length, length == 0 ? 0 : words[0]).value();
     for (Nat calls = choices.below(12); calls > 0; --calls) {
       const U32 index = draw_u32(choices);
-      const F32 value = draw_word(choices);
+      const F32 value = draw_value(choices);
       ENSURE(storage::set(storage, index, value).has_value() == (index < length));
       if (index < length) words[index] = value;
     }
@@ -57,55 +57,55 @@ Nat draw_fitting(Choices& choices) {
 }
 
 LAW(write_read) {
-  Tree t(choices);
+  DrawnTree t(choices);
   ENSURE(
       same(observe(t.d, array_core::write_path(t.d, std::move(t.array), t.path, t.value), t.path),
            t.value));
 }
 
 LAW(update_frame) {
-  const Tree t(choices);
+  const DrawnTree t(choices);
   ENSURE(same(
       observe(t.d, array_core::write_path(t.d, clone(t.array), t.path, t.value), t.other),
       model::select(model::same(t.d, t.path, t.other), t.value, observe(t.d, t.array, t.other))));
 }
 
 LAW(read_refines) {
-  const Tree t(choices);
+  const DrawnTree t(choices);
   ENSURE(same(array_core::read_path(t.d, t.array, t.path), observe(t.d, t.array, t.path).value()));
 }
 
 LAW(primitive_update_frame) {
-  const Tree t(choices);
+  const DrawnTree t(choices);
   ENSURE(same(observe(t.d, array::set(clone(t.array), t.index, t.value), t.other),
               model::select(model::same(t.d, route(t.d, t.index), t.other), t.value,
                             observe(t.d, t.array, t.other))));
 }
 
 LAW(path_self_same) {
-  const Tree t(choices);
+  const DrawnTree t(choices);
   ENSURE(model::same(t.d, t.path, t.path));
 }
 
 LAW(primitive_write_read) {
-  Tree t(choices);
+  DrawnTree t(choices);
   ENSURE(same(observe(t.d, array::set(std::move(t.array), t.index, t.value), route(t.d, t.index)),
               t.value));
 }
 
 LAW(law_get_refines) {
-  const Tree t(choices);
+  const DrawnTree t(choices);
   ENSURE(same(array::get(t.array, t.index), observe(t.d, t.array, route(t.d, t.index))));
 }
 
 LAW(law_set_refines) {
-  const Tree t(choices);
+  const DrawnTree t(choices);
   ENSURE(same_tree(array::set(clone(t.array), t.index, t.value),
                    array_core::write_path(t.d, clone(t.array), route(t.d, t.index), t.value)));
 }
 
 LAW(law_set_balanced) {
-  Tree t(choices);
+  DrawnTree t(choices);
   ENSURE(model::Balanced(t.d, array::set(std::move(t.array), t.index, t.value)));
 }
 
@@ -123,7 +123,7 @@ LAW(new_too_large) {
 
 LAW(new_fits) { ENSURE(storage::new_(draw_length(choices), 1).has_value()); }
 
-LAW(new_empty) { ENSURE(!storage::new_(0, draw_word(choices)).value().has_value()); }
+LAW(new_empty) { ENSURE(!storage::new_(0, draw_value(choices)).value().has_value()); }
 
 LAW(get_outside) {
   const Replayed replayed(choices);

@@ -61,7 +61,7 @@ LAW(checked_copy_step_mapping) {
   const Permuted p{{choices}};
   given(p.input.elements > 0);
   const U32 i = choices.below(p.input.elements);
-  core::Tensor target = core::new_(p.plan.output, draw_word(choices)).value();
+  core::Tensor target = core::new_(p.plan.output, draw_value(choices)).value();
   copy_step(p.axes, p.plan, p.source, target, i).value();
   const U32 from = layout::map_index(p.input, p.axes, p.plan, i).value().index;
   ENSURE(same(core::observe(target, i), p.words.at(from)));
@@ -77,7 +77,7 @@ LAW(copy_loop_valid_success) {
 
 LAW(whole_copy_interpretation) {
   const Permuted p{{choices}};
-  core::Tensor target = core::new_(p.plan.output, draw_word(choices)).value();
+  core::Tensor target = core::new_(p.plan.output, draw_value(choices)).value();
   target = copy_loop(p.input.elements, p.axes, p.plan, p.source, std::move(target), 0).value();
   ENSURE(Prefix(p.axes, p.plan, p.source, target, p.input.elements));
 }

@@ -1,8 +1,8 @@
-// Follows docs/your-own-kernel.md in an empty folder.
+// Follows docs/how-to/test-a-c-kernel.md in an empty folder.
 #include <fmt/format.h>
 
-#include "case/file.h"
-#include "support/text.h"
+#include "engine/case/file.h"
+#include "engine/support/text.h"
 #include "testing/catch.h"
 #include "testing/shell.h"
 
@@ -22,8 +22,8 @@ std::vector<std::string> blocks_of(std::string_view page) {
 }
 
 TEST_CASE("the guide leads to the finding that it shows and then to a pass") {
-  const std::vector<std::string> blocks =
-      blocks_of(read_file(Path(TENSORLAWS_SOURCE) / "docs/your-own-kernel.md", kMaxFileBytes));
+  const std::vector<std::string> blocks = blocks_of(
+      read_file(Path(TENSORLAWS_SOURCE) / "docs/how-to/test-a-c-kernel.md", kMaxFileBytes));
   REQUIRE(blocks.size() == 5);
   const std::string start =
       fmt::format("set -e; TENSORLAWS={}\n", quote_for_shell(TENSORLAWS_SOURCE));

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "support/text.h"
+#include "engine/support/text.h"
 #include "testing/catch.h"
 #include "testing/plugin.h"
 
@@ -53,13 +53,12 @@ TEST_CASE(
   CHECK(shell.report()["findings"].size() == 1);
 }
 
-TEST_CASE("a plug-in that cannot be used gives status 2 and says what to mend") {
+TEST_CASE("a plug-in that cannot be used gives status 2 and says what to fix") {
   const PluginShell shell("conduct.c");
   const std::vector<std::pair<std::string, std::string_view>> examples{
       {"MODE=crash-at-load", "mine.so: it failed while it was loaded or described (signal 6"},
       {"MODE=no-description", "tensorlaws_describe must return"},
-      {described("{'ops': []}"),
-       "mend the JSON that tensorlaws_describe returns: line 1, column 2"},
+      {described("{'ops': []}"), "fix the JSON that tensorlaws_describe returns: line 1, column 2"},
       {described("{}"), "the key \"ops\" is missing"},
       {described(R"({"ops": []})"), "ops: name at least one op"},
       {described(R"({"ops": ["conv"]})"), "ops[0]: unknown op \"conv\"; it must be one of: add"},
@@ -150,10 +149,10 @@ TEST_CASE("a plug-in is held to the refusals that it declares") {
 }
 
 TEST_CASE(
-    "words that change from call to call are noted under any order and a finding under exact") {
+    "values that change from call to call are noted under any order and a finding under exact") {
   const PluginShell shell("rows.c");
   CHECK(shell.check(0, "MODE=unsteady", "--op index_select_backward --small --cases 8000")
-            .contains("the same call twice gave different words"));
+            .contains("the same call twice gave different values"));
   shell.check(0, "", "--op index_select_backward --small --cases 8000");
   CHECK(shell.report()["unsteady"] == 0);
   shell.check(1, "MODE=unsteady", "--op index_select_backward --small --cases 2000 --order exact");

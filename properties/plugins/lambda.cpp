@@ -7,21 +7,21 @@
 #include <stdexcept>
 
 #include "campaign/folder.h"
-#include "run/saved.h"
+#include "engine/run/saved.h"
 #include "testing/catch.h"
 #include "testing/shell.h"
 
 namespace tensorlaws::testing {
 namespace {
 
-/// `mishap` gets the number of cells, once they are copied.
+/// `go_wrong` gets the number of cells, once they are copied.
 CheckResult check_copy(const Shell& shell,
-                       const std::function<void(std::int64_t, float*)>& mishap) {
+                       const std::function<void(std::int64_t, float*)>& go_wrong) {
   const auto copy = [&](const tensorlaws_call& call) -> int {
     const std::int64_t cells = tensorlaws_elements(call.output);
     if (cells != tensorlaws_elements(call.inputs)) return TENSORLAWS_UNSUPPORTED;
     std::memcpy(call.output->data, call.inputs->data, cells * sizeof(float));
-    mishap(cells, static_cast<float*>(call.output->data));
+    go_wrong(cells, static_cast<float*>(call.output->data));
     return 0;
   };
   return check_kernel(R"({"ops": ["keep_left"]})", copy, {.cases = 300, .out = shell.path("out")});
@@ -30,16 +30,16 @@ CheckResult check_copy(const Shell& shell,
 TEST_CASE("a lambda's finding is shrunk and saved and runs first the next time") {
   const Shell shell;
   int calls = 0;
-  const auto spoil = [&](std::int64_t cells, float* out) {
+  const auto corrupt = [&](std::int64_t cells, float* out) {
     ++calls;
     if (cells > 6) out[6] = 5;
   };
-  const CheckResult first = check_copy(shell, spoil);
+  const CheckResult first = check_copy(shell, corrupt);
   CAPTURE(first);
   CHECK(first.status == 1);
   CHECK(first.report.contains("is 5 (0x40a00000)"));
   calls = 0;
-  CHECK(check_copy(shell, spoil).status == 1);
+  CHECK(check_copy(shell, corrupt).status == 1);
   CHECK(calls == 1);
   CHECK(check_copy(shell, [](std::int64_t, float*) {}));
 }
@@ -68,7 +68,8 @@ TEST_CASE("a lambda that ends its process leaves the case on disk") {
   waitpid(child, &status, 0);
   CHECK(WEXITSTATUS(status) == 7);
   shell.expect(0, "await compgen -G 'out/*.json'");
-  CHECK(load_finding(files_in(shell.path("out"), ".json").at(0)).finding.kind == Kind::Crash);
+  CHECK(load_finding(files_in(shell.path("out"), ".json").at(0), built_in_ops()).finding.kind ==
+        Kind::Crash);
 }
 
 }  // namespace

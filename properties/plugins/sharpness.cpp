@@ -80,7 +80,7 @@ TEST_CASE(
   CHECK(said.contains("in the last column"));
   CHECK(!said.contains("is missing"));
   require_named(shell, "MODE=uncleared", "poison");
-  require_named(PluginShell("rows.c"), "MODE=overwrites", "a duplicate entry overwrites");
+  require_named(PluginShell("rows.c"), "MODE=overwrites", "a duplicate index overwrites");
 }
 
 TEST_CASE("a finding that comes and goes is marked and fails every replay") {

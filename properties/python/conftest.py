@@ -17,7 +17,7 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def run(folder):
-    """Runs a program of this environment, which must give the status. Gives all that it printed."""
+    """Runs a program of this Python environment, checks its exit status, and returns its output."""
 
     def run_program(status, program, *arguments, **options):
         command = [Path(sys.executable).with_name(program), *map(str, arguments)]

@@ -15,23 +15,23 @@ from tensorlaws._ops import OPS
 ROOT = Path(__file__).parents[2]
 FAULTS = sorted((ROOT / "corpus/libraries").glob("*.json"))
 
-# The faults of docs/libraries.md.
-BAD_ENTRY = {"kind": "refusal", "refusal": "OutOfRange"}
-VAST_STEP = [
+# The faults of docs/reference/libraries.md.
+BAD_INDEX = {"kind": "refusal", "refusal": "OutOfRange"}
+HUGE_STEP = [
     {"op": ["slice", "slice_backward"], "kind": kind, "where": {"step": {"min": 2**32}}}
     for kind in ("shape", "refusal", "value")
 ]
 KNOWN = {
-    "torch": [{"op": "index_select_backward", **BAD_ENTRY}, *VAST_STEP],
+    "torch": [{"op": "index_select_backward", **BAD_INDEX}, *HUGE_STEP],
     "torch.compile": [
-        *VAST_STEP,
+        *HUGE_STEP,
         {
             "op": ["slice_backward", "narrow_backward"],
             "kind": "crash",
             "where": {"columns": {"min": 2}},
         },
-        {"op": ["index_select", "index_select_backward"], **BAD_ENTRY},
-        {"op": LOOKUPS, **BAD_ENTRY, "kind": "crash"},
+        {"op": ["index_select", "index_select_backward"], **BAD_INDEX},
+        {"op": LOOKUPS, **BAD_INDEX, "kind": "crash"},
     ],
     "onnxruntime": [
         {"op": ["pick_negated", "one_hot_grad"], "kind": "value", "where": {"ulps": 0}},
@@ -57,12 +57,12 @@ def test_a_library_has_only_its_known_faults(run, target):
 
 @pytest.mark.parametrize("file", FAULTS, ids=lambda file: file.stem)
 def test_a_fault_of_a_library_and_its_script_agree(run, file):
-    """Whether or not the installed version has mended it."""
+    """Whether or not the installed version has fixed it."""
     target = json.loads(file.read_text())["cases"][0]["finding"]["target"]
     need(target)
     fails = "FAIL" in run(None, "tensorlaws", "replay", file, "--target", target)
-    Path("script.py").write_text(run(0, "tensorlaws", "script", file) + "print('mended')\n")
-    assert ("mended\n" not in run(None, "python", "script.py")) == fails
+    Path("script.py").write_text(run(0, "tensorlaws", "script", file) + "print('fixed')\n")
+    assert ("fixed\n" not in run(None, "python", "script.py")) == fails
 
 
 def test_an_adapters_allowance_is_listed_and_can_be_dropped(run):
@@ -81,8 +81,14 @@ def test_a_missing_library_gives_status_2_and_the_command(run):
     assert "-m pip install jax" in said
 
 
+@pytest.mark.parametrize("first", ["tensorlaws", "tensorlaws.kernels"])
+def test_pytorch_can_be_imported_afterwards(run, first):
+    need("torch")
+    run(0, "python", "-c", f"import {first}, torch")
+
+
 def test_the_differences_are_in_the_docs():
-    page = (ROOT / "docs/libraries.md").read_text().replace("`", "")
+    page = (ROOT / "docs/reference/libraries.md").read_text().replace("`", "")
     for adapter in ADAPTERS.values():
         for declared in (*adapter.differences, *adapter.allowances):
             assert declared.reason in page
@@ -105,6 +111,6 @@ def test_a_function_gets_its_frameworks_tensors(folder, framework):
 
 def test_the_first_example_of_the_docs(run):
     need("torch")
-    page = (ROOT / "docs/testing-from-python.md").read_text()
+    page = (ROOT / "docs/how-to/test-from-python.md").read_text()
     Path("test_it.py").write_text(page.split("```python")[1].split("```")[0])
     assert "1 passed" in run(0, "pytest")

@@ -1,4 +1,4 @@
-"""What docs/python.md promises of arguments, results and errors."""
+"""What docs/reference/python.md promises of arguments, results and errors."""
 
 import pickle
 import tracemalloc
@@ -97,8 +97,8 @@ def test_out_may_overlap_an_input():
     kernels.add(x[:-1], x[:-1], out=x[1:])
     assert x[1:].tolist() == list(range(0, 198, 2))
     square = np.arange(400, dtype=np.float32).reshape(20, 20) % 7
-    due = square @ square
-    assert np.array_equal(kernels.matmul(square, square, out=square), due)
+    expected = square @ square
+    assert np.array_equal(kernels.matmul(square, square, out=square), expected)
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def test_shapes_keep_within_their_bounds_and_can_be_reused():
     assert 3 < len(set(seen)) <= 20
 
 
-def test_an_exception_is_a_refusal_only_where_one_is_due():
+def test_an_exception_is_a_refusal_only_where_one_is_expected():
     def select(x, dim, index):
         if (index < 0).any() or (index >= x.shape[dim]).any():
             raise IndexError
@@ -207,6 +207,6 @@ def test_ctrl_c_ends_the_check_and_saves_nothing(body):
     while process.poll() is None and not os.path.exists("began"):
         time.sleep(0.05)
     process.send_signal(signal.SIGINT)
-    # The engine has this pipe too, so it has ended when this returns.
+    # The engine shares this pipe, so it too has ended when this returns.
     assert "KeyboardInterrupt" in process.communicate(timeout=120)[1]
     assert not os.path.exists("findings")

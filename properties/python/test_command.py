@@ -110,7 +110,7 @@ def test_a_target_that_cannot_run_gives_status_2(run, options, message):
 
 
 @pytest.mark.parametrize(
-    ("target", "mended"),
+    ("target", "fixed"),
     [
         ("short,op=matmul,rank=2", "lambda a, b: a @ b"),
         ("wrapping,op=index_select,refusals=OutOfRange", "lambda *_: 1 / 0"),
@@ -121,13 +121,13 @@ def test_a_target_that_cannot_run_gives_status_2(run, options, message):
         ("cached,op=add", "np.add"),
     ],
 )
-def test_a_script_fails_until_the_function_is_mended(run, target, mended):
+def test_a_script_fails_until_the_function_is_fixed(run, target, fixed):
     run(1, "tensorlaws", "check", "--target", f"mine:{target}", "--fail-fast", "--json", "r.json")
     script = run(0, "tensorlaws", "script", first_finding()["file"])
     assert "tensorlaws" not in script
     Path("script.py").write_text(script)
     assert "AssertionError" in run(1, "python", "script.py")
-    Path("mine.py").write_text(f"{KERNELS}\n{target.partition(',')[0]} = {mended}\n")
+    Path("mine.py").write_text(f"{KERNELS}\n{target.partition(',')[0]} = {fixed}\n")
     run(0, "python", "script.py")
 
 

@@ -1,4 +1,4 @@
-"""Functions on a device. PyTorch's "cpu:0" takes the way of a GPU's tensors, and is everywhere."""
+"""Functions on a device. PyTorch's "cpu:0" takes the same code path as a GPU, and needs none."""
 
 import importlib.util
 import os
@@ -14,7 +14,7 @@ EXAMPLE = Path(__file__).parents[2] / "fuzz/examples/triton_matmul.py"
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 on_devices = pytest.mark.parametrize("device", ["cpu:0", pytest.param("cuda", marks=needs_gpu)])
 
-# It spoils its device for good, as a stray access on a GPU does.
+# Leaves its device unusable, as an out-of-bounds access on a GPU does.
 FAULTING = """
 import torch
 
@@ -138,7 +138,7 @@ def test_an_atomic_scatter_is_seen_not_to_repeat(folder):
     report = check(
         index_add, "index_select_backward", "cuda", cases=20000, allow="flush-subnormals"
     )
-    assert "the same call twice gave different words" in report.text
+    assert "the same call twice gave different values" in report.text
 
 
 @needs_gpu

@@ -1,6 +1,6 @@
 """A broadcast operand's gradient, finished with sum_to_size, is that of PyTorch's autograd.
 
-The words are small integers, so every order of summation gives the same one.
+The values are small integers, so every order of summation gives the same result.
 """
 
 import itertools
@@ -54,16 +54,16 @@ def shapes_for(op):
 def test_composed_gradients_equal_autograd(ops, op):
     random = np.random.default_rng(1)
 
-    def words(shape):
+    def values(shape):
         return np.asarray(random.integers(-99, 100, shape), np.float32)
 
     pairs = list(shapes_for(op))
     assert len(pairs) > 200
     for shapes in pairs:
-        operands = [words(shape) for shape in shapes]
+        operands = [values(shape) for shape in shapes]
         leaves = [torch.tensor(operand, requires_grad=True) for operand in operands]
         output = getattr(torch, op)(*leaves)
-        gradient = words(output.shape)
+        gradient = values(output.shape)
         output.backward(torch.tensor(gradient))
         for leaf, part in zip(leaves, contributions(ops, op, gradient, *operands), strict=True):
             ours = ops.sum_to_size(part, tuple(leaf.shape))

@@ -134,7 +134,9 @@ tensorlaws.check(np.add, "add", order="loose")  # type: ignore[arg-type]
     assert "Success" in python("-m", "mypy", "-c", program)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/testing-from-python.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/reference/python.md", "docs/how-to/test-from-python.md"]
+)
 def test_the_examples_in_the_docs(page, folder):
     text = (ROOT / page).read_text().replace("```", "")
     examples = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)

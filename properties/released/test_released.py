@@ -36,7 +36,9 @@ def empty_folder(tmp_path, monkeypatch):
 
 def command(status, line):
     program = Path(sys.executable).with_name("tensorlaws")
-    done = subprocess.run([program, *shlex.split(line)], capture_output=True, text=True, timeout=900)
+    done = subprocess.run(
+        [program, *shlex.split(line)], capture_output=True, text=True, timeout=900
+    )
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout
 

@@ -4,9 +4,9 @@
 #include <cfloat>
 #include <cmath>
 
-#include "case/word.h"
-#include "generate/data.h"
-#include "judge/specified.h"
+#include "engine/generate/data.h"
+#include "engine/judge/specified.h"
+#include "engine/tensor/float_bits.h"
 #include "testing/catch.h"
 #include "testing/property.h"
 
@@ -17,7 +17,7 @@ struct Cell {
   std::string_view op;
   float left;
   float right = 1;
-  /// Its scale, count or rate.
+  /// The op's scale, count or rate.
   float scalar = 1;
 
   /// `options` is "any" and allowances.
@@ -26,21 +26,27 @@ struct Cell {
     for (const std::string_view option : options) {
       option == "any" ? void(rules.order = Order::Any) : rules.allow(allowance_named(option));
     }
-    Case request{.op = &op_named(op), .inputs = {{{}, Values{left}}, {{}, Values{right}}}};
-    for (const auto& [name, type] : request.op->signature().parameters) {
-      request.arguments.emplace(name, type == ParameterType::Word ? Argument(scalar) : false);
+    return admitted(rules).rule(got) != Ruling::Wrong;
+  }
+
+  Admitted admitted(const Rules& rules) const {
+    Case test{{.op = built_in_ops().named(op),
+               .inputs = {{Dims{}, Values{left}}, {Dims{}, Values{right}}}}};
+    for (const auto& [name, type] : test.request.op->signature().parameters) {
+      test.request.arguments.emplace(name,
+                                     type == ParameterType::Scalar ? Argument(scalar) : false);
     }
-    return !Specified(request).rule(0, got, rules).is_wrong();
+    return Specified(test.request).output().admitted(0, rules);
   }
 };
 
-float ulps_from(float word, int ulps) { return word_of(bits_of(word) + ulps); }
+float ulps_from(float value, int ulps) { return float_of(bits_of(value) + ulps); }
 
 TEST_CASE("any order admits every usual form of a compound formula") {
   const auto property = [](Choices& choices) {
-    const float l = draw_word(choices);
-    const float r = draw_word(choices);
-    const float s = draw_word(choices);
+    const float l = draw_value(choices);
+    const float r = draw_value(choices);
+    const float s = draw_value(choices);
     const double wide = l;
     const auto ensure_all = [&](std::string_view op, std::initializer_list<double> forms,
                                 std::string_view allowance = "any") {
@@ -77,9 +83,9 @@ TEST_CASE("any order leaves single operations exact and the others within a few 
     }
     CHECK(admitted == 1);
   }
-  const auto reach = [](const Cell& cell, float word) {
+  const auto reach = [](const Cell& cell, float value) {
     int ulps = 0;
-    while (cell.admits(ulps_from(word, ulps + 1), {"any"})) ++ulps;
+    while (cell.admits(ulps_from(value, ulps + 1), {"any"})) ++ulps;
     return ulps;
   };
   CHECK(reach({"exp_left", 1}, std::exp(1.0F)) == 4);
@@ -94,6 +100,22 @@ TEST_CASE("any order leaves single operations exact and the others within a few 
   CHECK(!Cell{"exp_left", -200}.admits(-FLT_TRUE_MIN, {"any"}));
   CHECK(!Cell{"log_left", 1}.admits(FLT_TRUE_MIN, {"any"}));
   CHECK(!Cell{"log_left", 0}.admits(-FLT_MAX, {"any"}));
+}
+
+TEST_CASE("the interval around a value is read from what is admitted") {
+  const auto around = [](const Cell& cell, float value, const Rules& rules) {
+    const std::optional<Interval> interval = cell.admitted(rules).interval_around(value);
+    return interval ? Values{interval->least, interval->most} : Values{};
+  };
+  const float e = std::exp(1.0F);
+  Rules flush;
+  flush.allow(Allowance::FlushSubnormals);
+  CHECK(around({"exp_left", 1}, e, {Order::Any}) == Values{ulps_from(e, -4), ulps_from(e, 4)});
+  CHECK(around({"exp_left", 1}, e, {}).empty());
+  CHECK(around({"descend", 5, 2, 1}, 3, {Order::Any}).empty());
+  CHECK(around({"descend", 2, 2, 1}, 0, {Order::Any}) == Values{0, 0});
+  // It admits zero too, but nothing in between.
+  CHECK(around({"mul", 0x1p-130F, 0x1p100F}, 0x1p-30F, flush).empty());
 }
 
 TEST_CASE("each allowance loosens its one thing in a formula") {
@@ -116,7 +138,7 @@ TEST_CASE("each allowance loosens its one thing in a formula") {
     }
   }
   CHECK(!Cell{"keep_left", FLT_MIN}.admits(0, {"flush-subnormals"}));
-  CHECK(!Cell{"keep_left", word_of(0x7FC00001)}.admits(NAN, {"any", "flush-subnormals"}));
+  CHECK(!Cell{"keep_left", float_of(0x7FC00001)}.admits(NAN, {"any", "flush-subnormals"}));
   CHECK(!Cell{"divide", 5, 3}.admits(ulps_from(5.0F / 3, 4), {"reciprocal-divide"}));
 }
 

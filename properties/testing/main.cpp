@@ -5,4 +5,11 @@
 #include <catch2/catch.hpp>
 #endif
 
-int main(int count, char** arguments) { return Catch::Session().run(count, arguments); }
+#include "testing/worker.h"
+
+int main(int count, char** arguments) {
+  if (count == 3 && std::string(arguments[1]) == "worker") {
+    return tensorlaws::testing::serve_own_target(arguments[2]);
+  }
+  return Catch::Session().run(count, arguments);
+}

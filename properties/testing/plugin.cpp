@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "support/text.h"
+#include "engine/support/text.h"
 
 namespace tensorlaws::testing {
 

@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "case/file.h"
-#include "ops/op.h"
-#include "support/text.h"
+#include "engine/case/file.h"
+#include "engine/spec/spec.h"
+#include "engine/support/text.h"
 #include "testing/catch.h"
 #include "testing/target.h"
 
@@ -52,12 +52,13 @@ void given(bool holds) {
 
 void falsified(const std::string& message) { throw std::runtime_error(message); }
 
-void about(const Case& request) { subject() = request; }
+void about(const Case& test) { subject() = test; }
 
-std::string save_failure(const Case& request) {
-  const std::string text = format_cases({.cases = {request}});
-  const Path file = Path(TENSORLAWS_FAILURES) /
-                    fmt::format("{}-{:08x}.json", request.op->name(), fingerprint(text) >> 32U);
+std::string save_failure(const Case& test) {
+  const std::string text = format_cases({.cases = {test}});
+  const Path file =
+      Path(TENSORLAWS_FAILURES) /
+      fmt::format("{}-{:08x}.json", test.request.op->name(), fingerprint(text) >> 32U);
   write_atomically(file, text);
   return fmt::format("{} replay {} --target {}", quote_for_shell(TENSORLAWS_PROGRAM),
                      quote_for_shell(file.string()), target_name());

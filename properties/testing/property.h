@@ -6,8 +6,8 @@
 #include <set>
 #include <string>
 
-#include "case/case.h"
-#include "generate/choices.h"
+#include "engine/case/case.h"
+#include "engine/generate/choices.h"
 
 namespace tensorlaws::testing {
 
@@ -31,10 +31,10 @@ void given(bool holds);
 [[noreturn]] void falsified(const std::string& message);
 
 /// Names the case that this run is about. If the run fails, the case is saved.
-void about(const Case& request);
+void about(const Case& test);
 
 /// Writes the case where failures go, and gives the command that replays it.
-std::string save_failure(const Case& request);
+std::string save_failure(const Case& test);
 
 /// The names of the `LAW`s.
 const std::set<std::string>& law_names();

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
-#include "case/file.h"
-#include "support/text.h"
+#include "engine/case/file.h"
+#include "engine/support/text.h"
 #include "testing/catch.h"
 
 namespace tensorlaws::testing {

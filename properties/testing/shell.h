@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "support/files.h"
+#include "engine/support/files.h"
 
 namespace tensorlaws::testing {
 

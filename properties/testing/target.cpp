@@ -4,11 +4,11 @@
 
 #include <cstdlib>
 
-#include "case/file.h"
-#include "case/seeded.h"
-#include "ops/op.h"
-#include "report/report.h"
-#include "targets/worker.h"
+#include "engine/case/file.h"
+#include "engine/run/report/report.h"
+#include "engine/spec/spec.h"
+#include "engine/target/worker.h"
+#include "engine/tensor/seeded.h"
 #include "testing/property.h"
 
 namespace tensorlaws::testing {
@@ -23,21 +23,27 @@ Runner& target_runner() {
   return runner;
 }
 
-Verdict ensure_agreement(const Case& request) {
-  Verdict verdict = judge(request, target_runner());
+Verdict ensure_agreement(const Case& test) {
+  Verdict verdict = judge(test, target_runner());
   if (verdict.finding) {
-    about(request);
-    falsified(format_finding({request, *verdict.finding, {target_name()}}) + verdict.finding->log);
+    about(test);
+    falsified(format_finding({test, *verdict.finding, {target_name()}}) + verdict.finding->log);
   }
   return verdict;
 }
 
-Verdict require_agreement(const Case& request) {
+Verdict require_agreement(const Case& test) {
   try {
-    return ensure_agreement(request);
+    return ensure_agreement(test);
   } catch (const std::runtime_error& error) {
-    falsified(fmt::format("{}\nits case: {}", error.what(), save_failure(request)));
+    falsified(fmt::format("{}\nits case: {}", error.what(), save_failure(test)));
   }
+}
+
+Job job_with_shape(const Case& test, const Dims& output) {
+  return {.test = test,
+          .outputs = {{DType::Float32, output, contiguous_strides(output)}},
+          .poison = 0x7F800123};
 }
 
 Input dense_input(Dims shape, std::uint64_t seed) {
@@ -47,7 +53,8 @@ Input dense_input(Dims shape, std::uint64_t seed) {
 }
 
 Case parse_case(std::string_view text) {
-  return parse_cases(fmt::format(R"({{"format": 1, "cases": [{}]}})", text)).cases.at(0);
+  return parse_cases(fmt::format(R"({{"format": 1, "cases": [{}]}})", text), built_in_ops())
+      .cases.at(0);
 }
 
 }  // namespace tensorlaws::testing

@@ -1,4 +1,4 @@
-// The blind faults, by subject.
+// The faults that were written without sight of the generator or the judge, by subject.
 #pragma once
 
 #include "faults/fault.h"

@@ -6,8 +6,8 @@
 #include <numeric>
 #include <set>
 
+#include "engine/spec/spec.h"
 #include "faults/blind/lists.h"
-#include "ops/op.h"
 
 namespace tensorlaws::blind {
 namespace {
@@ -17,26 +17,26 @@ using namespace faults;
 constexpr int64_t kLanes = 8;
 
 /// A negative axis or position counts from the end.
-int64_t wrapped(int64_t at, int64_t extent) { return at < 0 ? at + extent : at; }
+int64_t wrapped(int64_t at, int64_t axis_size) { return at < 0 ? at + axis_size : at; }
 
 /// The start or the stop of a slice.
-int64_t clamped(int64_t at, int64_t extent) {
-  return std::clamp<int64_t>(wrapped(at, extent), 0, extent);
+int64_t clamped(int64_t at, int64_t axis_size) {
+  return std::clamp<int64_t>(wrapped(at, axis_size), 0, axis_size);
 }
 
-float fold(const OneInput& work, int64_t cell, float sum) {
-  for (const int64_t position : work.terms_of(cell)) sum += work.words[position];
+float add_up(const OneInput& work, int64_t cell, float sum) {
+  for (const int64_t position : work.terms_of(cell)) sum += work.floats[position];
   return sum;
 }
 
-/// How many neighbouring cells add neighbouring words. It is 0 unless they have two terms or more.
+/// How many neighbouring cells add neighbouring values. It is 0 unless they have two terms or more.
 int64_t summed_columns(const OneInput& work) {
   const std::vector<int64_t> terms = work.terms_of(0);
   return terms.size() < 2 ? 0 : terms[1];
 }
 
 void alternating_axes_merged(const OneInput& work, const Piece& piece) {
-  const Extents& shape = work.shape;
+  const AxisSizes& shape = work.shape;
   if (shape.size() != 4 || std::ranges::min(shape) < 2) return work.compute(piece);
   const int64_t terms = shape[0] * shape[2];
   const int64_t cells = shape[1] * shape[3];
@@ -46,7 +46,7 @@ void alternating_axes_merged(const OneInput& work, const Piece& piece) {
   // Three groups of axes have a loop of their own. Four are taken for a matrix [summed, kept].
   piece.fill([&](int64_t cell) {
     float sum = 0;
-    for (int64_t k = 0; k < terms; ++k) sum += work.words[k * cells + cell];
+    for (int64_t k = 0; k < terms; ++k) sum += work.floats[k * cells + cell];
     return sum;
   });
 }
@@ -54,7 +54,7 @@ void alternating_axes_merged(const OneInput& work, const Piece& piece) {
 void columns_start_from_row(const OneInput& work, const Piece& piece) {
   if (summed_columns(work) < 4 * kLanes) return work.compute(piece);
   // Copying the first row saves a pass. It is the same as starting from -0.0.
-  piece.fill([&](int64_t cell) { return fold(work, cell, -0.0F); });
+  piece.fill([&](int64_t cell) { return add_up(work, cell, -0.0F); });
 }
 
 void strip_tail_not_cleared(const OneInput& work, const Piece& piece) {
@@ -65,11 +65,11 @@ void strip_tail_not_cleared(const OneInput& work, const Piece& piece) {
   // The strip's sums are cleared by whole vectors, so a tail goes on from the strip before.
   for (int64_t cell = piece.begin; cell < piece.end; ++cell) {
     if (cell % columns < columns / kLanes * kLanes) continue;
-    piece[cell] = fold(work, cell, fold(work, cell - kStrip, 0));
+    piece[cell] = add_up(work, cell, add_up(work, cell - kStrip, 0));
   }
 }
 
-void merges_by_outer_extent(const OneInput& work, const Piece& piece) {
+void merges_by_outer_size(const OneInput& work, const Piece& piece) {
   const auto rank = std::ssize(work.shape);
   if (rank < 3) return work.compute(piece);
   Integers axes(rank);
@@ -79,12 +79,12 @@ void merges_by_outer_extent(const OneInput& work, const Piece& piece) {
     std::iota(axes.begin(), axes.end(), 0);
     std::swap(axes[wrapped(work.integer("dim0"), rank)], axes[wrapped(work.integer("dim1"), rank)]);
   }
-  Extents strides;
+  AxisSizes strides;
   for (const int64_t axis : axes) strides.push_back(count_of(work.shape, wrapped(axis, rank) + 1));
-  // The test for walking two axes as one should have the inner one's extent.
-  Extents used = strides;
+  // The test for merging two axes should use the inner axis's size, but uses the outer's.
+  AxisSizes used = strides;
   for (int64_t axis = rank - 2; axis >= 0; --axis) {
-    // It divides, because the product of a huge stride and a huge extent may not fit.
+    // It divides, because the product of a huge stride and a huge size may not fit.
     if (strides[axis] % strides[axis + 1] == 0 &&
         strides[axis] / strides[axis + 1] == work.output[axis]) {
       used[axis] = used[axis + 1] * work.output[axis + 1];
@@ -97,14 +97,15 @@ void merges_by_outer_extent(const OneInput& work, const Piece& piece) {
       position += cell % work.output[axis] * used[axis];
       cell /= work.output[axis];
     }
-    return work.words[position];
+    return work.floats[position];
   });
 }
 
 void doubling_loses_phase(const OneInput& work, const Piece& piece) {
   constexpr int64_t kLongestCopy = 8192;
   const int64_t period = count_of(work.shape);
-  const auto block = std::ranges::find_if(work.shape, [](int64_t extent) { return extent != 1; });
+  const auto block =
+      std::ranges::find_if(work.shape, [](int64_t axis_size) { return axis_size != 1; });
   const bool repeats_whole =
       std::equal(block, work.shape.end(), work.output.end() - (work.shape.end() - block));
   if (!repeats_whole || period > kLongestCopy) return work.compute(piece);
@@ -113,11 +114,11 @@ void doubling_loses_phase(const OneInput& work, const Piece& piece) {
   int64_t doubled = period;
   while (doubled < kLongestCopy) doubled *= 2;
   piece.fill([&](int64_t cell) {
-    return work.words[(cell < doubled ? cell : (cell - doubled) % kLongestCopy) % period];
+    return work.floats[(cell < doubled ? cell : (cell - doubled) % kLongestCopy) % period];
   });
 }
 
-Answer duplicates_before_wrap(const Call& call, const Answer& right) {
+ShapeOrCode duplicates_before_wrap(const FaultCall& call, const ShapeOrCode& right) {
   if (call.request.op->name() != "permute" || right != std::unexpected(Refusal::DuplicateAxis)) {
     return right;
   }
@@ -130,15 +131,15 @@ Answer duplicates_before_wrap(const Call& call, const Answer& right) {
   return shape;
 }
 
-Answer slice_length_wraps(const Call& call, const Answer& right) {
+ShapeOrCode slice_length_wraps(const FaultCall& call, const ShapeOrCode& right) {
   if (call.request.op->name() != "slice" || !right) return right;
   const auto argument = [&](const std::string& key) { return call.request.argument<int64_t>(key); };
   Dims shape = call.request.inputs[0].shape;
-  std::uint32_t& extent = shape[wrapped(argument("dim"), std::ssize(shape))];
-  const int64_t span = clamped(argument("stop"), extent) - clamped(argument("start"), extent);
+  std::uint32_t& axis_size = shape[wrapped(argument("dim"), std::ssize(shape))];
+  const int64_t span = clamped(argument("stop"), axis_size) - clamped(argument("start"), axis_size);
   if (span <= std::numeric_limits<int64_t>::max() - (argument("step") - 1)) return right;
   // (span + step - 1) / step has wrapped, and a length that is not positive means an empty slice.
-  extent = 0;
+  axis_size = 0;
   return shape;
 }
 
@@ -146,14 +147,14 @@ void step_two_loads_pairs(const OneInput& work, const Piece& piece) {
   work.compute(piece);
   const int64_t axis = wrapped(work.integer("dim"), std::ssize(work.shape));
   if (work.integer("step") != 2 || count_of(work.shape, axis + 1) != 1) return;
-  const int64_t extent = work.shape[axis];
+  const int64_t axis_size = work.shape[axis];
   const int64_t length = work.output[axis];
-  const int64_t start = clamped(work.integer("start"), extent);
+  const int64_t start = clamped(work.integer("start"), axis_size);
   // A vector is the even lanes of two loads. The last odd lane may lie past the input.
   for (int64_t cell = piece.begin + kLanes - 1; cell < piece.end; ++cell) {
     if (cell % length % kLanes != kLanes - 1) continue;
     [[maybe_unused]] const volatile float odd_lane =
-        work.words[cell / length * extent + start + 2 * (cell % length) + 1];
+        work.floats[cell / length * axis_size + start + 2 * (cell % length) + 1];
   }
 }
 
@@ -174,7 +175,7 @@ void long_gap_in_lines(const OneInput& work, const Piece& piece) {
     const int64_t past_start = (cell + block - first) % block;
     // The zeros between two runs are streamed in whole cache lines, and the rest is forgotten.
     if (first < cell && cell < last && past_start >= block - gap % kLine) continue;
-    piece[cell] = past_start < run ? work.words[cell / block * run + past_start] : 0.0F;
+    piece[cell] = past_start < run ? work.floats[cell / block * run + past_start] : 0.0F;
   }
 }
 
@@ -189,15 +190,15 @@ Faults one_input_faults() {
        in_ops(along_axes, columns_start_from_row)},
       {"strip-tail-not-cleared", "does not clear the tail of a later strip of 512 column sums",
        in_ops(along_axes, strip_tail_not_cleared)},
-      {"merges-by-outer-extent", "tests with the wrong extent whether two axes can be merged",
-       in_ops({"permute", "transpose"}, merges_by_outer_extent)},
-      {"doubling-loses-phase", "repeats a block in copies of 8192 words, whatever its length",
+      {"merges-by-outer-extent", "uses the wrong axis's size to decide whether two axes merge",
+       in_ops({"permute", "transpose"}, merges_by_outer_size)},
+      {"doubling-loses-phase", "repeats a block in copies of 8192 values, whatever its length",
        in_ops({"broadcast_to"}, doubling_loses_phase)},
       {"duplicates-before-wrap", "looks for a repeated axis before wrapping the negative ones",
        duplicates_before_wrap},
       {"slice-length-wraps", "overflows as it rounds up the length for a huge step",
        slice_length_wraps},
-      {"step-two-loads-pairs", "loads the word after the last that a step of 2 picks",
+      {"step-two-loads-pairs", "loads the value after the last that a step of 2 picks",
        in_ops({"slice"}, step_two_loads_pairs)},
       {"long-gap-in-lines", "clears only whole cache lines of a long gap between two runs",
        in_ops({"narrow_backward", "select_backward"}, long_gap_in_lines)},

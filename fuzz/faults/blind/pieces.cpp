@@ -24,7 +24,7 @@ void full_piece_mask(const Launch& launch) {
 }
 
 void window_past_count(const Launch& launch) {
-  // The padding starts at slot `count - base`. Without a sign, a negative one lies past the end.
+  // The padding starts at slot `count - base`. As an unsigned number, a negative one wraps around.
   if (launch.base <= launch.count) return launch.run();
   launch.call.executor.run(int64_t{1} << launch.splits, [](int64_t /*piece*/) {});
 }
@@ -33,7 +33,7 @@ void window_past_count(const Launch& launch) {
 
 Faults piece_faults() {
   return {
-      {"full-piece-mask", "takes 64 pieces with cells for none, at splits 6 only", full_piece_mask},
+      {"full-piece-mask", "treats 64 non-empty pieces as none, at splits 6 only", full_piece_mask},
       {"window-past-count", "does not pad a window that starts past its count", window_past_count},
   };
 }

@@ -10,7 +10,7 @@ namespace {
 using namespace faults;
 
 void write_rightly(const Product& work, const Piece& piece) {
-  piece.fill([&](int64_t cell) { return work.dot(cell).fold(0, work.terms); });
+  piece.fill([&](int64_t cell) { return work.dot(cell).add_up(0, work.terms); });
 }
 
 void corner_tile_panel(const Product& work, const Piece& piece) {
@@ -21,9 +21,9 @@ void corner_tile_panel(const Product& work, const Piece& piece) {
   if (tiled_rows == 0 || tiled_columns == 0) return write_rightly(work, piece);
   piece.fill([&](int64_t cell) {
     Product::Place at = work.place(cell);
-    // Each edge is right. Where they meet, the panel is still the last whole one.
+    // Each edge alone is right. The corner tile wrongly reuses the last whole panel.
     if (at.row >= tiled_rows && at.column >= tiled_columns) at.column -= kColumns;
-    return work.dot(at).fold(0, work.terms);
+    return work.dot(at).add_up(0, work.terms);
   });
 }
 
@@ -32,9 +32,9 @@ void third_panel_restarts(const Product& work, const Piece& piece) {
   piece.fill([&](int64_t cell) {
     const Dot dot = work.dot(cell);
     float sum = 0;
-    // Panels take turns in two buffers, and being in the first is taken for being the first.
+    // Panels alternate between two buffers, and any panel in buffer 0 is taken for the first.
     for (int64_t k = 0, buffer = 0; k < work.terms; k += kPanel, buffer ^= 1) {
-      sum = dot.fold(k, std::min(k + kPanel, work.terms), buffer == 0 ? 0 : sum);
+      sum = dot.add_up(k, std::min(k + kPanel, work.terms), buffer == 0 ? 0 : sum);
     }
     return sum;
   });
@@ -47,13 +47,13 @@ void batches_as_columns(const Product& work, const Piece& piece) {
   if (work.op != "matmul" || !shares_left || !is_tall_and_narrow || work.terms == 0) {
     return write_rightly(work, piece);
   }
-  // To fill a vector, the right's matrices are read as if they lay side by side.
+  // To fill a vector, the right operand's matrices are read as if they lay side by side.
   piece.fill([&](int64_t cell) {
     const Product::Place at = work.place(cell);
     Dot dot = work.dot(at);
-    dot.right = work.right.words + (at.outer * work.inner + at.inner) * work.columns + at.column;
+    dot.right = work.right.floats + (at.outer * work.inner + at.inner) * work.columns + at.column;
     dot.right_step = batches * work.columns;
-    return dot.fold(0, work.terms);
+    return dot.add_up(0, work.terms);
   });
 }
 
@@ -62,12 +62,12 @@ void idle_pieces_split_terms(const Launch& launch) {
   const int64_t cells = std::min(launch.count - launch.base, launch.slots());
   const int64_t pieces = int64_t{1} << launch.splits;
   if (!work || work->terms < 128 || cells >= pieces) return launch.run();
-  // With more pieces than cells, each fold is halved so that the spare ones have work.
+  // With more pieces than cells, each sum is halved so that the spare ones have work.
   const int64_t half = work->terms / 2;
   launch.in_pieces([&](const Piece& piece) {
     piece.fill([&](int64_t cell) {
       const Dot dot = work->dot(cell);
-      return dot.fold(0, half) + dot.fold(half, work->terms);
+      return dot.add_up(0, half) + dot.add_up(half, work->terms);
     });
   });
 }
@@ -81,7 +81,7 @@ void dirty_panel_padding(const Product& work, const Piece& piece) {
   piece.fill([&](int64_t cell) {
     const Dot dot = work.dot(cell);
     for (int64_t k = 0; k < work.terms; ++k) panel[k] = dot.right_factor(k);
-    // Only the left is padded with zeros, which hides what an earlier call left if it is finite.
+    // Only the left operand is padded with zeros. They hide stale values only if those are finite.
     float sum = 0;
     for (int64_t k = 0; k < padded; ++k)
       sum += (k < work.terms ? dot.left_factor(k) : 0) * panel[k];
@@ -95,13 +95,13 @@ Faults product_faults() {
   return {
       {"corner-tile-panel", "takes the wrong panel where both edges of tiles meet",
        corner_tile_panel},
-      {"third-panel-restarts", "restarts a fold at every other panel of 384 terms",
+      {"third-panel-restarts", "restarts a sum at every other panel of 384 terms",
        third_panel_restarts},
       {"batches-as-columns", "reads a batch of narrow matrices as one wide one",
        batches_as_columns},
-      {"idle-pieces-split-terms", "halves long folds when pieces outnumber cells",
+      {"idle-pieces-split-terms", "halves long sums when pieces outnumber cells",
        idle_pieces_split_terms},
-      {"dirty-panel-padding", "multiplies an earlier call's words by zero", dirty_panel_padding},
+      {"dirty-panel-padding", "multiplies an earlier call's values by zero", dirty_panel_padding},
   };
 }
 

@@ -17,27 +17,27 @@ void sum_in_lanes(const OneInput& work, const Piece& piece) {
     const std::vector<int64_t> terms = work.terms_of(cell);
     const std::size_t used = terms.size() < 2 * kLanes ? 1 : kLanes;
     std::array<float, kLanes> lanes{};
-    for (std::size_t k = 0; k < terms.size(); ++k) lanes[k % used] += work.words[terms[k]];
+    for (std::size_t k = 0; k < terms.size(); ++k) lanes[k % used] += work.floats[terms[k]];
     return std::accumulate(lanes.begin(), lanes.end(), 0.0F);
   });
 }
 
 void copies_if_shaped_alike(const OneInput& work, const Piece& piece) {
   if (work.shape != work.output) return work.compute(piece);
-  piece.fill([&](int64_t cell) { return work.words[cell]; });
+  piece.fill([&](int64_t cell) { return work.floats[cell]; });
 }
 
 void transpose_skips_corner(const OneInput& work, const Piece& piece) {
   constexpr int64_t kTile = 16;
   if (work.shape.size() != 2 || work.shape == work.output) return work.compute(piece);
   const int64_t columns = work.output[1];
-  const auto is_in_tail = [](int64_t at, int64_t extent) {
-    return extent > kTile && at >= extent / kTile * kTile;
+  const auto is_in_tail = [](int64_t at, int64_t axis_size) {
+    return axis_size > kTile && at >= axis_size / kTile * kTile;
   };
   for (int64_t cell = piece.begin; cell < piece.end; ++cell) {
     const int64_t row = cell / columns;
     if (is_in_tail(row, work.output[0]) && is_in_tail(cell % columns, columns)) continue;
-    piece[cell] = work.words[cell % columns * work.shape[1] + row];
+    piece[cell] = work.floats[cell % columns * work.shape[1] + row];
   }
 }
 
@@ -50,7 +50,7 @@ void narrow_16_bit_start(const OneInput& work, const Piece& piece) {
   const int64_t run = count_of(work.output, axis);
   piece.fill([&](int64_t cell) {
     const int64_t row = cell / run * work.shape[axis] + static_cast<std::uint16_t>(start);
-    return work.words[row * inner + cell % run];
+    return work.floats[row * inner + cell % run];
   });
 }
 
@@ -67,7 +67,7 @@ Faults chosen_one_input_faults() {
        in_ops({"sum", "sum_dims", "reduce_to", "sum_to_size"}, sum_in_lanes)},
       {"reduce-to-copies", "copies when there is nothing to sum, and so keeps a -0.0",
        in_ops({"reduce_to"}, copies_if_shaped_alike)},
-      {"transpose-skips-corner", "leaves the corner where both axes have a tail",
+      {"transpose-skips-corner", "skips the corner where both axes have a tail",
        in_ops({"permute", "transpose"}, transpose_skips_corner)},
       {"permute-same-shape", "copies when the shape does not change",
        in_ops({"permute", "transpose"}, copies_if_shaped_alike)},

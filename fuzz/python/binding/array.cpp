@@ -34,7 +34,8 @@ nb::object from_dlpack(nb::handle object, const char* name) {
   }
 }
 
-/// A NumPy array on the object's own memory. It refuses those whose memory is not their values.
+/// A NumPy view of the object's memory. Rejects objects whose memory does not hold their values,
+/// such as masked arrays.
 nb::object view_of(nb::handle object, const char* name) {
   if (PyArray_CheckExact(object.ptr())) return nb::borrow(object);
   if (PyArray_Check(object.ptr())) {
@@ -55,16 +56,16 @@ nb::object view_of(nb::handle object, const char* name) {
     nb::raise_type_error("%s is a negated view; pass %s.resolve_neg()", name, name);
   }
   nb::object array = from_dlpack(object, name);
-  // For a null pointer NumPy allocates, and clears nothing.
+  // Given a null data pointer, NumPy allocates uninitialized memory instead of failing.
   if (PyArray_CHKFLAGS(raw(array), NPY_ARRAY_OWNDATA) && PyArray_SIZE(raw(array)) > 0) {
     nb::raise_type_error("%s has no memory of its own", name);
   }
   return array;
 }
 
-[[noreturn]] void refuse_dtype(const nb::object& array, const char* name, const char* due) {
+[[noreturn]] void refuse_dtype(const nb::object& array, const char* name, const char* expected) {
   const nb::object dtype = array.attr("dtype");
-  nb::raise_type_error("%s must be %s, not %s", name, due, nb::str(dtype).c_str());
+  nb::raise_type_error("%s must be %s, not %s", name, expected, nb::str(dtype).c_str());
 }
 
 nb::object float32_view_of(nb::handle object, const char* name) {
@@ -86,13 +87,13 @@ void import_numpy() {
 
 Array::Array(nb::object array, const char* name)
     : object_(std::move(array)), name_(name), shape_(shape_of(object_)), size_(1) {
-  for (const std::int64_t extent : shape_) size_ *= extent;
+  for (const std::int64_t axis_size : shape_) size_ *= axis_size;
   bytes_ = {static_cast<std::byte*>(PyArray_DATA(raw(object_))),
             size_ * PyArray_ITEMSIZE(raw(object_))};
 }
 
 Array Array::of_values(nb::handle object, const char* name) {
-  // As in NumPy, a Python number takes the type of the arrays beside it.
+  // As in NumPy, a Python number takes the dtype of the other operand: float32.
   if (PyFloat_CheckExact(object.ptr()) || PyLong_CheckExact(object.ptr())) {
     const kernels::internal::IeeeMode mode;
     return {checked(PyArray_FROM_OTF(object.ptr(), NPY_FLOAT32, NPY_ARRAY_FORCECAST)), name};
@@ -100,7 +101,7 @@ Array Array::of_values(nb::handle object, const char* name) {
   return {flat(float32_view_of(object, name)), name};
 }
 
-Array Array::of_entries(nb::handle object, const char* name) {
+Array Array::of_indices(nb::handle object, const char* name) {
   nb::object array = view_of(object, name);
   if (!PyArray_ISSIGNED(raw(array)) || PyArray_ITEMSIZE(raw(array)) < 4) {
     refuse_dtype(array, name, "int64 or int32");
@@ -159,9 +160,9 @@ void Destination::finish() const {
 }
 
 nb::str show(kernels::Extents shape) {
-  nb::list extents;
-  for (const std::int64_t extent : shape) extents.append(extent);
-  return nb::repr(nb::tuple(extents));
+  nb::list sizes;
+  for (const std::int64_t size : shape) sizes.append(size);
+  return nb::repr(nb::tuple(sizes));
 }
 
 }  // namespace tensorlaws::python

@@ -1,5 +1,5 @@
-// A Python object as a flat buffer. NumPy's C interface reads and makes the arrays: nanobind's own
-// go through DLPack, which takes longer than a whole small call of NumPy's.
+// A Python object as a flat buffer. This uses NumPy's C API, because nanobind's arrays go through
+// DLPack, which takes longer than a whole small NumPy call.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -18,11 +18,12 @@ void import_numpy();
 /// A row-major, aligned NumPy array in the machine's byte order. Its accessors need no GIL.
 class Array {
  public:
-  /// These copy only what is not yet in that form. `name` is the parameter's.
+  /// For float32 values and for indices. They copy only if the object is not already in this form.
+  /// `name` is the parameter's name, for error messages.
   static Array of_values(nb::handle object, const char* name);
-  static Array of_entries(nb::handle object, const char* name);
+  static Array of_indices(nb::handle object, const char* name);
 
-  /// Of float32, and not cleared.
+  /// An uninitialized float32 array.
   static Array allocate(kernels::Extents shape);
 
   const char* name() const { return name_; }
@@ -47,8 +48,8 @@ class Array {
   std::span<std::byte> bytes_;
 };
 
-/// The caller's `out`. Where the kernels cannot write it directly, they write an array that is
-/// then copied to it.
+/// The caller's `out`. If the kernels cannot write it directly, they write a temporary array, which
+/// `finish` copies to it.
 class Destination {
  public:
   Destination(nb::handle out, kernels::Extents shape, std::span<const Array* const> inputs);
@@ -64,7 +65,7 @@ class Destination {
   Array written_;
 };
 
-/// As Python shows a tuple.
+/// Formats a shape as a Python tuple.
 nb::str show(kernels::Extents shape);
 
 }  // namespace tensorlaws::python

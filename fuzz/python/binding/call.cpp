@@ -13,24 +13,26 @@ namespace {
 const char* cause_of(kernels::Refusal refusal) {
   using enum kernels::Refusal;
   switch (refusal) {
-    case RankExceeded: return "a rank is past 4";
-    case CapacityExceeded: return "an extent is not from 0 to 2**32 - 1, or a size is past 2**40";
+    case RankExceeded: return "a rank is above 4";
+    case CapacityExceeded:
+      return "a size is not from 0 to 2**32 - 1, or a tensor has more than 2**40 elements";
     case IncompatibleBroadcast: return "the shapes do not broadcast";
-    case ValueCountMismatch: return "a tensor has another size than its shape";
+    case ValueCountMismatch: return "a tensor's number of values does not match its shape";
     case AxisOutOfBounds: return "the input has no such dim";
     case AxesLengthMismatch: return "there must be one axis for each of the input's";
     case DuplicateAxis: return "an axis is named twice";
-    case ElementCountMismatch: return "the shape has another size than the input";
-    case RepeatedInferred: return "only one extent may be -1";
-    case AmbiguousInferred: return "beside a 0, any extent would do for the -1";
+    case ElementCountMismatch: return "the shape and the input differ in their number of elements";
+    case RepeatedInferred: return "only one size may be -1";
+    case AmbiguousInferred: return "the -1 could be any size, since another size is 0";
     case StepNotPositive: return "the step must be at least 1";
-    case OutOfRange: return "an entry of the index is negative, or a row lies outside that dim";
-    case NotBroadcastable: return "the input does not stretch to that shape";
-    case NotReducible: return "that shape does not stretch to the input's";
-    case IndexRankMismatch: return "the index has another rank than the input";
-    case IndexShapeMismatch: return "the index has another extent than the input, beside dim";
-    case RankMismatch: return "an operand has rank 0, or is no matrix where one is due";
-    case InnerDimensionMismatch: return "the operands' shared extents differ";
+    case OutOfRange: return "an index is negative, or a row lies outside that dim";
+    case NotBroadcastable: return "the input does not broadcast to that shape";
+    case NotReducible: return "that shape does not broadcast to the input's";
+    case IndexRankMismatch: return "the index and the input differ in rank";
+    case IndexShapeMismatch:
+      return "the index and the input differ in size on an axis other than dim";
+    case RankMismatch: return "an operand has rank 0, or is not a matrix where one is required";
+    case InnerDimensionMismatch: return "the operands' inner sizes differ";
     case GradientShapeMismatch: return "the gradient is not shaped like the forward output";
   }
   return "";
@@ -38,12 +40,12 @@ const char* cause_of(kernels::Refusal refusal) {
 
 }  // namespace
 
-Unlocked::Unlocked(std::size_t elements) {
+ReleasedGil::ReleasedGil(std::size_t elements) {
   constexpr std::size_t kFewElements = 1024;
   if (elements > kFewElements) state_ = PyEval_SaveThread();
 }
 
-Unlocked::~Unlocked() {
+ReleasedGil::~ReleasedGil() {
   if (state_ == nullptr) return;
   try {
     PyEval_RestoreThread(state_);
@@ -57,7 +59,7 @@ kernels::Executor& Call::executor_for(Threads threads) {
   if (!threads) return kernels::default_executor();
   if (*threads < 1) throw nb::value_error("threads must be at least 1, or None for all cores");
   static const std::int64_t kCores = kernels::default_executor().threads();
-  // The GIL guards it. It is never freed, since a daemon thread may be in a kernel at exit.
+  // The GIL guards this map. It is never freed, since a daemon thread may be in a kernel at exit.
   static auto& executors = *new std::map<int, std::unique_ptr<kernels::Executor>>;
   const auto count = static_cast<int>(std::min(*threads, kCores));
   std::unique_ptr<kernels::Executor>& executor = executors[count];
@@ -70,7 +72,7 @@ nb::object Call::write(const kernels::Plan& plan, nb::handle out,
   if (const auto refusal = plan.refusal()) refuse(*refusal);
   const Array& last = second ? *second : first;
   const auto run_into = [&](std::span<float> values) {
-    const Unlocked unlocked(first.size() + last.size() + values.size());
+    const ReleasedGil released(first.size() + last.size() + values.size());
     plan.run(values, {.executor = &executor});
   };
   if (out.is_none()) {

@@ -1,4 +1,4 @@
-// What every op does between Python's arguments and its result.
+// The steps that all ops share, from Python's arguments to the result.
 #pragma once
 
 #include <array>
@@ -14,14 +14,14 @@ namespace tensorlaws::python {
 using Threads = std::optional<std::int64_t>;
 using Shape = std::vector<std::int64_t>;
 
-/// Lets other Python threads run while it lives, unless the work is so short that taking the GIL
-/// back would cost more.
-class Unlocked {
+/// Releases the GIL until destroyed, unless the work is so short that taking the GIL back would
+/// cost more.
+class ReleasedGil {
  public:
-  explicit Unlocked(std::size_t elements);
-  Unlocked(const Unlocked&) = delete;
-  Unlocked& operator=(const Unlocked&) = delete;
-  ~Unlocked();
+  explicit ReleasedGil(std::size_t elements);
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil();
 
  private:
   PyThreadState* state_ = nullptr;
@@ -32,7 +32,7 @@ struct Call {
   Array first;
   std::optional<Array> second{};
   bool has_index = false;
-  /// The other arguments, as ", dim 1". Only a refusal asks for them.
+  /// Formats the other arguments, as ", dim 1". Called only for a refusal's message.
   std::function<nb::str()> others{};
 
   /// Runs the plan that `make_plan(executor)` gives, into `out` or a new array.
@@ -40,8 +40,8 @@ struct Call {
   nb::object run(nb::handle out, Threads threads, const MakePlan& make_plan) const {
     kernels::Executor& executor = executor_for(threads);
     const kernels::Plan plan = [&] {
-      // Of all planning, only the check of an index takes time.
-      const Unlocked unlocked(has_index ? second->size() : 0);
+      // The only slow part of planning is the bounds check of an index.
+      const ReleasedGil released(has_index ? second->size() : 0);
       return make_plan(&executor);
     }();
     return write(plan, out, executor);

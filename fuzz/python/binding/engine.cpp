@@ -6,24 +6,24 @@
 #include <nanobind/stl/vector.h>
 
 #include "array.h"
-#include "case/file.h"
-#include "case/seeded.h"
-#include "case/word.h"
+#include "engine/case/file.h"
+#include "engine/judge/judge.h"
+#include "engine/judge/specified.h"
+#include "engine/run/report/report.h"
+#include "engine/support/error.h"
+#include "engine/tensor/float_bits.h"
+#include "engine/tensor/seeded.h"
 #include "extension/environment.h"
-#include "judge/judge.h"
-#include "judge/specified.h"
-#include "report/report.h"
 #include "request.h"
 #include "serving.h"
-#include "support/error.h"
 
 namespace tensorlaws::python {
 namespace {
 
-/// For each op: its tensors' names, its axes' and its other arguments'.
+/// For each op: the names of its tensors, of its axis arguments and of its other arguments.
 nb::dict signatures() {
   nb::dict all;
-  for (const Op* op : all_ops()) {
+  for (const Op& op : built_in_ops().all()) {
     std::vector<std::string_view> inputs;
     std::vector<std::string_view> axes;
     std::vector<std::string_view> others;
@@ -36,52 +36,51 @@ nb::dict signatures() {
   return all;
 }
 
-void raise_if_refused(const Case& request, const Specified& specified) {
+void raise_if_refused(const Request& request, const Specified& specified) {
   const std::optional<Refusal> refusal = specified.refusal();
   if (!refusal) return;
   const nb::object type = nb::module_::import_("tensorlaws").attr("Refusal");
-  const std::string message =
-      fmt::format("the specification refuses {} {} with {}", request.op->name(),
-                  request.op->describe(request), name(*refusal));
+  const std::string message = fmt::format("the specification refuses {} {} with {}",
+                                          request.op->name(), describe(request), name(*refusal));
   PyErr_SetObject(type.ptr(), type(message, name(*refusal), static_cast<int>(*refusal)).ptr());
   throw nb::python_error();
 }
 
 std::optional<std::string_view> refusal_due(const std::string& op, const nb::sequence& tensors,
                                             const nb::dict& arguments) {
-  const Case request = request_of(op, tensors, arguments);
-  const Specification specified = request.op->specify(request);
+  const Request request = request_of(op, tensors, arguments);
+  const Specification specified = specify(request);
   return specified ? std::nullopt : std::optional(name(specified.error()));
 }
 
 nb::object evaluate(const std::string& op, const nb::sequence& tensors, const nb::dict& arguments) {
-  const Case request = request_of(op, tensors, arguments);
+  const Request request = request_of(op, tensors, arguments);
   const Specified specified(request);
   raise_if_refused(request, specified);
-  const Array output = Array::allocate(extents_of(specified.output().shape));
+  const Array output = Array::allocate(signed_sizes(specified.output().shape()));
   // A hundredth of a second at a time, for Ctrl-C and for other threads.
-  const std::uint64_t at_once = 1 + (1U << 20U) / (1 + specified.output().steps_per_cell);
-  for (std::uint64_t cell = 0; cell < output.size();) {
+  const std::uint64_t at_once = 1 + (1U << 20U) / (1 + specified.output().spec().steps_per_cell);
+  const WritableElements cells{DType::Float32, std::as_writable_bytes(output.values())};
+  for (std::uint64_t cell = 0; cell < output.size(); cell += at_once) {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     const nb::gil_scoped_release released;
     const oracle::DefaultEnvironment environment;
-    for (const std::uint64_t end = std::min(cell + at_once, output.size()); cell < end; ++cell) {
-      output.values()[cell] = specified.word(cell);
-    }
+    specified.output().fill_values(cell,
+                                   cells.subspan(cell, std::min(at_once, output.size() - cell)));
   }
   return output.object();
 }
 
-/// Its output was computed before.
-class Finished : public DescribedTarget {
+/// A target that only hands over an output that was computed beforehand.
+class Finished : public Target {
  public:
   Finished(std::string description, const Array& output)
-      : DescribedTarget(std::move(description)), output_(output) {}
+      : Target(std::move(description), built_in_ops()), output_(output) {}
 
   Answer run(const Call& call) const override {
-    Dims shape(output_.shape().begin(), output_.shape().end());
-    if (shape == call.shape) std::ranges::copy(output_.values(), call.output.begin());
-    return shape;
+    Shapes shapes{Dims(output_.shape().begin(), output_.shape().end())};
+    if (call.has_room_for(shapes)) std::ranges::copy(output_.values(), call.output().begin());
+    return shapes;
   }
 
  private:
@@ -92,79 +91,68 @@ class Finished : public DescribedTarget {
 nb::tuple judge_output(const std::string& op, const nb::sequence& tensors,
                        const nb::dict& arguments, nb::handle output, const std::string& description,
                        double steps) {
-  const Case request = request_of(op, tensors, arguments);
-  raise_if_refused(request, Specified(request));
-  const Array words = Array::of_values(output, "output");
-  const Finished target(description, words);
+  const Case test{request_of(op, tensors, arguments)};
+  raise_if_refused(test.request, Specified(test.request));
+  const Array values = Array::of_values(output, "output");
+  const Finished target(description, values);
   const Verdict verdict = [&] {
     const nb::gil_scoped_release released;
     const oracle::DefaultEnvironment environment;
     LocalRunner runner(target);
-    return judge(request, runner, {.steps = steps});
+    return judge(test, runner, {.budget = {.steps = steps}});
   }();
   if (verdict.skip) {
     throw UserError("it cannot be judged: {}",
                     kSkipReasons[std::to_underlying(*verdict.skip)].text);
   }
-  const Subject subject{"output", target.declaration().rules};
-  return nb::make_tuple(verdict.finding ? format_finding({request, *verdict.finding, subject}) : "",
+  const TargetUnderTest subject{"output", target.declaration().rules};
+  return nb::make_tuple(verdict.finding ? format_finding({test, *verdict.finding, subject}) : "",
                         verdict.cells, verdict.undecided);
 }
 
-nb::tuple call_of(const Case& request) {
+nb::tuple call_of(const Case& test) {
   nb::list tensors;
   nb::list strides;
-  for (const Input& input : request.inputs) {
+  for (const Input& input : test.request.inputs) {
+    const std::optional<View> view = test.layout.view_of(tensors.size());
     tensors.append(array_of(input));
-    strides.append(input.view && data_size(input) > 0 ? nb::cast(view_strides(input)) : nb::none());
+    strides.append(view && data_size(input) > 0 ? nb::cast(view_strides(input, *view))
+                                                : nb::none());
   }
-  return nb::make_tuple(request.op->name(), tensors, strides, arguments_of(request));
-}
-
-/// None if only the word itself is right.
-nb::object admitted_range(float word, const std::function<Ruling(float)>& rule) {
-  // A ruling gives its bound only for a word outside it. Functions have a few words instead.
-  std::optional<Range> range = rule(std::numeric_limits<float>::quiet_NaN()).bound;
-  const auto last_toward = [&](float end) {
-    constexpr int kMostSteps = 64;
-    float last = word;
-    for (int step = 0; step < kMostSteps && rule(std::nextafter(last, end)).is_right(); ++step) {
-      last = std::nextafter(last, end);
-    }
-    return last;
-  };
-  if (!range) range = Range{last_toward(-INFINITY), last_toward(INFINITY)};
-  if (range->least == range->most && (word != 0 || !rule(-word).is_right())) return nb::none();
-  return nb::make_tuple(range->least, range->most);
+  return nb::make_tuple(test.request.op->name(), tensors, strides, dict_of(test.request.arguments));
 }
 
 /// All that a script needs to show a finding.
 nb::dict read_finding(const std::string& file) {
-  const Case request = expanded(read_cases(file).cases.front());
-  if (!request.finding) throw UserError("{}: its first case records no finding", file);
-  const Record& record = *request.finding;
+  const Case test = expanded(read_cases(file, built_in_ops()).cases.front());
+  if (!test.finding) throw UserError("{}: its first case records no finding", file);
+  const SavedFinding& record = *test.finding;
   const oracle::DefaultEnvironment environment;
-  const Specified specified(request);
+  const Specified specified(test.request);
   nb::list calls;
-  for (const Case& earlier : request.after) calls.append(call_of(earlier));
-  calls.append(call_of(request));
+  for (const Case& earlier : test.after) calls.append(call_of(earlier));
+  calls.append(call_of(test));
   nb::dict finding;
   finding["calls"] = calls;
   finding["target"] = record.target;
   finding["kind"] = record.kind;
   finding["message"] = record.message;
-  const Fence fence = request.schedule.fence;
+  const Fence fence = test.layout.fence;
   finding["fence"] = fence == Fence::None ? "" : fence == Fence::End ? "end" : "start";
   finding["shape"] =
-      specified.refusal() ? nb::none() : nb::object(tuple_of(specified.output().shape));
-  if (!record.cell || *record.cell >= specified.cells() || request.window) return finding;
+      specified.refusal() ? nb::none() : nb::object(tuple_of(specified.output().shape()));
+  if (!record.cell || specified.refusal() || *record.cell >= specified.output().cells() ||
+      test.request.window) {
+    return finding;
+  }
+  const float value = specified.output().value(*record.cell).as_float();
+  const Admitted admitted = specified.output().admitted(*record.cell, record.rules);
+  const std::optional<Interval> bound =
+      std::isnan(value) ? std::nullopt : admitted.interval_around(value);
   finding["cell"] = *record.cell;
-  const float word = specified.word(*record.cell);
-  finding["word"] = array_of({{}, Values{word}});
-  const auto rule = [&](float got) { return specified.rule(*record.cell, got, record.rules); };
-  finding["any_nan"] =
-      std::isnan(word) && rule(word_of((bits_of(word) ^ kSignBit) | kQuietBit)).is_right();
-  finding["bound"] = std::isnan(word) ? nb::none() : admitted_range(word, rule);
+  finding["value"] = array_of({Dims{}, Values{value}});
+  finding["any_nan"] = std::isnan(value) && admitted.any_nan;
+  finding["bound"] = bound ? nb::object(nb::make_tuple(bound->least, bound->most)) : nb::none();
   return finding;
 }
 
@@ -173,8 +161,8 @@ void define_module(nb::module_& module) {
   nb::register_exception_translator([](const std::exception_ptr& error, void* /*payload*/) {
     try {
       std::rethrow_exception(error);
-    } catch (const UserError& mendable) {
-      PyErr_SetString(PyExc_ValueError, mendable.what());
+    } catch (const UserError& user_error) {
+      PyErr_SetString(PyExc_ValueError, user_error.what());
     }
   });
   module.def("signatures", signatures);

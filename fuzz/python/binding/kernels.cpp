@@ -1,4 +1,4 @@
-// The module tensorlaws.kernels. docs/python.md is the manual, and kernels.pyi has the types.
+// The module tensorlaws.kernels. See docs/reference/python.md, and kernels.pyi for the types.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -33,7 +33,8 @@ nb::str show_argument(const char* name, T value) {
   return nb::str(", {} {}").format(name, value);
 }
 
-/// A scalar as Python gives it. A number is rounded here, whatever mode the caller has set.
+/// A scalar as Python passes it. Floats arrive as doubles, so that `set` can round them to nearest
+/// whatever rounding mode the caller has set.
 template <class T>
 using Given = std::conditional_t<std::is_same_v<T, float>, double, bool>;
 
@@ -126,7 +127,7 @@ template <auto kPlanner, auto kIndex>
 void define_lookup(nb::module_& module, const char* name, const char* doc) {
   const auto function = [=](nb::handle x, int64_t dim, nb::handle index, nb::handle out,
                             Threads threads) {
-    const Call call{name, Array::of_values(x, "x"), Array::of_entries(index, "index"), true,
+    const Call call{name, Array::of_values(x, "x"), Array::of_indices(index, "index"), true,
                     [&] { return show_argument("dim", dim); }};
     return call.run(out, threads, [&](Executor* executor) {
       return kPlanner(call.first.tensor(), dim, kIndex(*call.second), kCapacity, executor);
@@ -140,7 +141,7 @@ void define_lookup_gradient(nb::module_& module, const char* name, const char* d
   const auto function = [=](nb::handle grad, int64_t dim, nb::handle index,
                             const Shape& input_shape, nb::handle out, Threads threads) {
     const Call call{
-        name, Array::of_values(grad, "grad"), Array::of_entries(index, "index"), true, [&] {
+        name, Array::of_values(grad, "grad"), Array::of_indices(index, "index"), true, [&] {
           return nb::str(show_argument("dim", dim) + show_argument("input_shape", input_shape));
         }};
     return call.run(out, threads, [&](Executor* executor) {
@@ -151,10 +152,11 @@ void define_lookup_gradient(nb::module_& module, const char* name, const char* d
   define(module, name, doc, function, "grad"_a, "dim"_a, "index"_a, "input_shape"_a);
 }
 
-/// `Arguments` are the planner's after its tensor, and `names` their names.
+/// Defines an op with one tensor. `Arguments` are the types of the planner's other parameters, and
+/// `names` their Python names.
 template <auto kPlanner, class... Arguments, class... Names>
-void define_on_one(nb::module_& module, const char* name, const char* doc, const char* tensor_name,
-                   Names... names) {
+void define_unary(nb::module_& module, const char* name, const char* doc, const char* tensor_name,
+                  Names... names) {
   const auto function = [=](nb::handle x, const Arguments&... arguments, nb::handle out,
                             Threads threads) {
     const auto shown = [&] {
@@ -169,44 +171,43 @@ void define_on_one(nb::module_& module, const char* name, const char* doc, const
 }
 
 void define_reductions(nb::module_& m) {
-  define_on_one<kernels::sum>(m, "sum", "All words of x, added in the order in which they lie",
-                              "x");
-  define_on_one<kernels::sum_dims, Shape, bool>(
+  define_unary<kernels::sum>(m, "sum", "The sum of all values of x, added in row-major order", "x");
+  define_unary<kernels::sum_dims, Shape, bool>(
       m, "sum_dims", "The sum over these axes, or over all if there are none", "x", "axes",
       "keepdim");
-  define_on_one<kernels::reduce_to, Shape>(
+  define_unary<kernels::reduce_to, Shape>(
       m, "reduce_to", "The sum over the axes along which shape is broadcast to x's", "x", "shape");
-  define_on_one<kernels::sum_to_size, Shape>(
+  define_unary<kernels::sum_to_size, Shape>(
       m, "sum_to_size", "reduce_to, but a copy if x has that shape", "x", "shape");
 }
 
 void define_copies(nb::module_& m) {
   using I = int64_t;
-  define_on_one<kernels::broadcast_to, Shape>(m, "broadcast_to", "x, stretched", "x", "shape");
-  define_on_one<kernels::permute, Shape>(m, "permute", "x with its axes in this order", "x",
-                                         "axes");
-  define_on_one<kernels::transpose, I, I>(m, "transpose", "x with two axes swapped", "x", "dim0",
-                                          "dim1");
-  define_on_one<kernels::reshape, Shape>(m, "reshape", "x in a shape that may have one -1", "x",
-                                         "shape");
-  define_on_one<kernels::slice, I, I, I, I>(m, "slice", "start:stop:step along dim", "x", "dim",
-                                            "start", "stop", "step");
-  define_on_one<kernels::narrow, I, I, I>(m, "narrow", "length rows along dim, from start on", "x",
-                                          "dim", "start", "length");
-  define_on_one<kernels::select, I, I>(m, "select", "One row along dim, without that axis", "x",
-                                       "dim", "index");
+  define_unary<kernels::broadcast_to, Shape>(m, "broadcast_to", "x, broadcast to shape", "x",
+                                             "shape");
+  define_unary<kernels::permute, Shape>(m, "permute", "x with its axes in this order", "x", "axes");
+  define_unary<kernels::transpose, I, I>(m, "transpose", "x with two axes swapped", "x", "dim0",
+                                         "dim1");
+  define_unary<kernels::reshape, Shape>(m, "reshape", "x in a shape that may have one -1", "x",
+                                        "shape");
+  define_unary<kernels::slice, I, I, I, I>(m, "slice", "start:stop:step along dim", "x", "dim",
+                                           "start", "stop", "step");
+  define_unary<kernels::narrow, I, I, I>(m, "narrow", "length rows along dim, from start on", "x",
+                                         "dim", "start", "length");
+  define_unary<kernels::select, I, I>(m, "select", "One row along dim, without that axis", "x",
+                                      "dim", "index");
   constexpr const char* kPlaces = "Places grad among zeros, where the forward op reads";
-  define_on_one<kernels::slice_backward, I, I, I, I, Shape>(
+  define_unary<kernels::slice_backward, I, I, I, I, Shape>(
       m, "slice_backward", kPlaces, "grad", "dim", "start", "stop", "step", "input_shape");
-  define_on_one<kernels::narrow_backward, I, I, I, Shape>(m, "narrow_backward", kPlaces, "grad",
-                                                          "dim", "start", "length", "input_shape");
-  define_on_one<kernels::select_backward, I, I, Shape>(m, "select_backward", kPlaces, "grad", "dim",
-                                                       "index", "input_shape");
+  define_unary<kernels::narrow_backward, I, I, I, Shape>(m, "narrow_backward", kPlaces, "grad",
+                                                         "dim", "start", "length", "input_shape");
+  define_unary<kernels::select_backward, I, I, Shape>(m, "select_backward", kPlaces, "grad", "dim",
+                                                      "index", "input_shape");
 }
 
 void define_module(nb::module_& m) {
   import_numpy();
-  m.doc() = "Float32 kernels that give exactly the specified words, on any number of threads.";
+  m.doc() = "Float32 kernels that give exactly the specified bits, on any number of threads.";
   m.attr("Refusal") = nb::module_::import_("tensorlaws").attr("Refusal");
   m.attr("instruction_set") = kernels::instruction_sets().front();
 
@@ -223,11 +224,11 @@ void define_module(nb::module_& m) {
   define_lookup<kernels::index_select, per_row>(m, "index_select",
                                                 "The rows of x along dim that index names");
   define_lookup<kernels::gather, per_cell>(
-      m, "gather", "For each cell of index, the word of x that it names along dim");
+      m, "gather", "For each cell of index, the value of x that it names along dim");
   define_lookup_gradient<kernels::index_select_backward, per_row>(
       m, "index_select_backward", "Adds the rows of grad into zeros, in the order of index");
   define_lookup_gradient<kernels::gather_backward, per_cell>(
-      m, "gather_backward", "Adds the words of grad into zeros, in the order of index");
+      m, "gather_backward", "Adds the values of grad into zeros, in the order of index");
 }
 
 }  // namespace

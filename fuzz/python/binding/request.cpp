@@ -5,45 +5,47 @@
 #include <nanobind/stl/vector.h>
 
 #include "array.h"
+#include "engine/spec/catalogue.h"
+#include "engine/support/error.h"
 #include "extension/environment.h"
-#include "ops/op.h"
-#include "support/error.h"
 
 namespace tensorlaws::python {
 namespace {
 
-Dims dims_of(kernels::Extents extents) {
-  for (const std::int64_t extent : extents) {
-    if (!std::in_range<std::uint32_t>(extent)) {
-      throw UserError("the extent {} is not from 0 to 2**32 - 1", extent);
+Dims dims_of(kernels::Extents sizes) {
+  for (const std::int64_t size : sizes) {
+    if (!std::in_range<std::uint32_t>(size)) {
+      throw UserError("the axis size {} is not from 0 to 2**32 - 1", size);
     }
   }
-  return {extents.begin(), extents.end()};
+  return {sizes.begin(), sizes.end()};
 }
 
 Input input_of(nb::handle tensor, const InputSlot& slot) {
-  const std::string name(slot.name);
-  const bool is_index = slot.type != InputType::Values;
-  const Array array = (is_index ? Array::of_entries : Array::of_values)(tensor, name.c_str());
+  const std::string& name = slot.name;
+  const bool is_index = slot.is_index();
+  const Array array = (is_index ? Array::of_indices : Array::of_values)(tensor, name.c_str());
   if (slot.type == InputType::IndexList && array.shape().size() != 1) {
     throw UserError("{} must have rank 1, not {}", name, array.shape().size());
   }
-  if (array.size() > kMaxElements) throw UserError("{} has over 2**{} elements", name, kMaxDepth);
-  Input input{dims_of(array.shape())};
+  if (array.size() > kMaxElements)
+    throw UserError("{} has over 2**{} elements", name, kMaxSizeLog2);
+  Input input(slot.dtype(), dims_of(array.shape()));
   if (is_index) {
-    std::visit([&](auto entries) { input.data = Entries(entries.begin(), entries.end()); },
+    std::visit([&](auto indices) { input.assign(Indices(indices.begin(), indices.end())); },
                array.entries());
   } else {
-    input.data = Values(array.values().begin(), array.values().end());
+    input.assign(array.values());
   }
   return input;
 }
 
 template <class T>
-T cast(nb::handle value, const std::string& name, const char* due) {
+T cast(nb::handle value, const std::string& name, const char* expected) {
   T result{};
   if (nb::try_cast(value, result)) return result;
-  nb::raise_type_error("%s must be %s, not %s", name.c_str(), due, nb::inst_name(value).c_str());
+  nb::raise_type_error("%s must be %s, not %s", name.c_str(), expected,
+                       nb::inst_name(value).c_str());
 }
 
 Argument argument_of(nb::handle value, const std::string& name, ParameterType type) {
@@ -61,7 +63,7 @@ Argument argument_of(nb::handle value, const std::string& name, ParameterType ty
     }
     case ParameterType::Shape:
     case ParameterType::OutputShape: return dims_of(integers());
-    case ParameterType::Word: return static_cast<float>(cast<double>(value, name, "a number"));
+    case ParameterType::Scalar: return static_cast<float>(cast<double>(value, name, "a number"));
     case ParameterType::Switch:
     case ParameterType::Flag: return cast<bool>(value, name, "a bool");
   }
@@ -70,13 +72,13 @@ Argument argument_of(nb::handle value, const std::string& name, ParameterType ty
 
 }  // namespace
 
-Case request_of(const std::string& op, const nb::sequence& tensors, const nb::dict& arguments) {
-  Case request{.op = &op_named(op), .large = true};
+Request request_of(const std::string& op, const nb::sequence& tensors, const nb::dict& arguments) {
+  Request request{.op = built_in_ops().named(op), .large = true};
   for (const InputSlot& slot : request.op->signature().inputs) {
     request.inputs.push_back(input_of(tensors[request.inputs.size()], slot));
   }
   for (const Parameter& parameter : request.op->signature().parameters) {
-    const std::string name(parameter.name);
+    const std::string& name = parameter.name;
     request.arguments.emplace(name, argument_of(arguments[name.c_str()], name, parameter.type));
   }
   return request;
@@ -84,34 +86,33 @@ Case request_of(const std::string& op, const nb::sequence& tensors, const nb::di
 
 nb::tuple tuple_of(const Dims& shape) { return nb::tuple(nb::cast(shape)); }
 
-nb::dict arguments_of(const Case& request) {
+nb::dict dict_of(const Arguments& arguments) {
   // Widening a subnormal is arithmetic too.
   const oracle::DefaultEnvironment environment;
-  nb::dict arguments;
-  for (const auto& [name, argument] : request.arguments) {
+  nb::dict dict;
+  for (const auto& [name, argument] : arguments) {
     const nb::object value = std::visit([](const auto& held) { return nb::cast(held); }, argument);
-    arguments[name.c_str()] = nb::isinstance<nb::list>(value) ? nb::tuple(value) : value;
+    dict[name.c_str()] = nb::isinstance<nb::list>(value) ? nb::tuple(value) : value;
   }
-  return arguments;
+  return dict;
 }
 
-nb::object array_on(const void* data, bool is_index, const Dims& shape, const Strides& strides,
+nb::object array_on(const void* data, DType type, const Dims& shape, const Strides& strides,
                     nb::handle owner) {
-  const std::vector<std::size_t> extents(shape.begin(), shape.end());
-  return nb::ndarray<nb::numpy>(const_cast<void*>(data), extents.size(), extents.data(), owner,
-                                strides.data(),
-                                is_index ? nb::dtype<std::int64_t>() : nb::dtype<float>())
+  const auto code = is_float(type) ? nb::dlpack::dtype_code::Float : nb::dlpack::dtype_code::Int;
+  const nb::dlpack::dtype dtype{static_cast<std::uint8_t>(code),
+                                static_cast<std::uint8_t>(8 * size_of(type)), 1};
+  const std::vector<std::size_t> sizes(shape.begin(), shape.end());
+  return nb::ndarray<nb::numpy>(const_cast<void*>(data), sizes.size(), sizes.data(), owner,
+                                strides.data(), dtype)
       .cast(nb::rv_policy::reference);
 }
 
 nb::object array_of(const Input& input) {
-  if (data_size(input) != element_count(input.shape) || input.seeded) {
+  if (!size_matches_shape(input) || input.seeded) {
     throw UserError("a tensor is miscounted or too large for an array");
   }
-  const void* data =
-      std::visit([](const auto& list) -> const void* { return list.data(); }, input.data);
-  return array_on(data, std::holds_alternative<Entries>(input.data), input.shape,
-                  contiguous_strides(input.shape), {})
+  return array_on(input.bytes.data(), input.type, input.shape, contiguous_strides(input.shape), {})
       .attr("copy")();
 }
 

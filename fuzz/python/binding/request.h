@@ -7,21 +7,21 @@
 #include <span>
 #include <string>
 
-#include "case/case.h"
-#include "case/view.h"
+#include "engine/spec/request.h"
+#include "engine/tensor/view.h"
 
 namespace tensorlaws::python {
 
 namespace nb = nanobind;
 
 /// Copies the tensors. Raises TypeError for a wrong dtype.
-Case request_of(const std::string& op, const nb::sequence& tensors, const nb::dict& arguments);
+Request request_of(const std::string& op, const nb::sequence& tensors, const nb::dict& arguments);
 
-nb::dict arguments_of(const Case& request);
+nb::dict dict_of(const Arguments& arguments);
 nb::tuple tuple_of(const Dims& shape);
 
-/// A writable NumPy array on `data`, which `owner` keeps alive. It has int64 or float32.
-nb::object array_on(const void* data, bool is_index, const Dims& shape, const Strides& strides,
+/// A writable NumPy array on `data`, which `owner` keeps alive.
+nb::object array_on(const void* data, DType type, const Dims& shape, const Strides& strides,
                     nb::handle owner);
 
 /// With its own copy of the data.

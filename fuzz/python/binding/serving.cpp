@@ -7,11 +7,11 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "gpu/gpu.h"
-#include "ops/op.h"
+#include "engine/spec/spec.h"
+#include "engine/support/error.h"
+#include "engine/target/gpu/gpu.h"
+#include "engine/target/serve.h"
 #include "request.h"
-#include "support/error.h"
-#include "targets/serve.h"
 
 namespace tensorlaws::python {
 namespace {
@@ -29,11 +29,11 @@ std::pair<TensorMemory&, nb::capsule> owned(TensorMemory memory) {
           nb::capsule(kept, [](void* it) noexcept { delete static_cast<TensorMemory*>(it); })};
 }
 
-/// Its object is a `_target.Target`. It is made and destroyed with the GIL, and run without.
-class PythonTarget : public DescribedTarget {
+/// Wraps a Python `_target.Target`. It is made and destroyed with the GIL held, and run without.
+class PythonTarget : public Target {
  public:
   PythonTarget(const nb::object& target, nb::handle owner)
-      : DescribedTarget(nb::cast<std::string>(target.attr("description"))),
+      : Target(nb::cast<std::string>(target.attr("description")), built_in_ops()),
         answer_(target.attr("answer")),
         copies_(!target.attr("device").is_none()),
         owner_(owner) {}
@@ -50,7 +50,7 @@ class PythonTarget : public DescribedTarget {
     try {
       auto [code, remark, shape] = nb::cast<std::tuple<int, std::string, Dims>>(ask(call));
       *call.remark = std::move(remark);
-      return code == 0 ? Answer(shape) : std::unexpected(Code(code));
+      return code == 0 ? Answer(Shapes{shape}) : std::unexpected(Code(code));
     } catch (const std::exception&) {
       throw Escape{std::current_exception()};
     }
@@ -59,9 +59,9 @@ class PythonTarget : public DescribedTarget {
   /// The bytes of each input, with its guards.
   nb::list guarded_inputs(const Call& call) const {
     nb::list buffers;
-    for (std::size_t at = 0; at < call.placements.size(); ++at) {
-      const Placement& placement = call.placements[at];
-      auto* first = static_cast<std::uint8_t*>(const_cast<void*>(call.inputs.address(at)));
+    for (const Buffer& input : call.inputs) {
+      const Placement& placement = input.placement;
+      auto* first = reinterpret_cast<std::uint8_t*>(input.bytes.data());
       const std::size_t size = placement.before + placement.bytes + placement.after;
       buffers.append(nb::ndarray<nb::numpy, std::uint8_t>(first - placement.before, {size}, owner_)
                          .cast(nb::rv_policy::reference));
@@ -70,17 +70,14 @@ class PythonTarget : public DescribedTarget {
   }
 
   nb::object ask(const Call& call) const {
+    const auto array_in = [this](const Buffer& buffer) {
+      return array_on(buffer.bytes.data(), buffer.type, buffer.shape, buffer.strides, owner_);
+    };
     nb::list tensors;
-    for (std::size_t at = 0; at < call.request.inputs.size(); ++at) {
-      const Input& input = call.request.inputs[at];
-      tensors.append(array_on(call.inputs.address(at), std::holds_alternative<Entries>(input.data),
-                              input.shape, call.strides[at], owner_));
-    }
-    const nb::object output = call.shape ? array_on(call.output.data(), false, *call.shape,
-                                                    contiguous_strides(*call.shape), owner_)
-                                         : nb::none();
-    return answer_(std::string(call.request.op->name()), tensors, arguments_of(call.request),
-                   output, copies_ ? guarded_inputs(call) : nb::list());
+    for (const Buffer& input : call.inputs) tensors.append(array_in(input));
+    const nb::object output = call.has_dummy_outputs ? nb::none() : array_in(call.outputs.front());
+    return answer_(call.invocation.op, tensors, dict_of(call.invocation.arguments), output,
+                   copies_ ? guarded_inputs(call) : nb::list());
   }
 
   nb::object answer_;

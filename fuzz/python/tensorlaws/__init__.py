@@ -1,7 +1,7 @@
-"""Holds tensor kernels to a proved specification, with no tolerance to guess.
+"""Tests tensor kernels against a proved specification, with no tolerance to guess.
 
 `check` tests a function, `assert_conforms` one output, and `tensorlaws.kernels` has kernels that
-give exactly the specified words.
+match the specification bit for bit.
 """
 
 from importlib.metadata import version as _version

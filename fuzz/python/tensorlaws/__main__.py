@@ -1,4 +1,4 @@
-"""The tensorlaws command. It is a C++ program, which the package carries."""
+"""The tensorlaws command: runs the C++ program that is bundled with the package."""
 
 import os
 import signal

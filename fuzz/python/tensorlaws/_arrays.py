@@ -1,4 +1,4 @@
-"""The oracle and the judge, on tensors that the caller has."""
+"""`oracle` and `assert_conforms`, which work on the caller's own tensors."""
 
 import json
 import warnings
@@ -13,9 +13,9 @@ from tensorlaws._typing import Array
 
 
 def oracle(op: str, inputs: Sequence[object], **arguments: object) -> Array:
-    """The specified words. Raises `Refusal` for a request that the specification refuses.
+    """The specified output. Raises `Refusal` for a request that the specification refuses.
 
-    `inputs` has the op's tensors, and may have its other arguments in their places.
+    `inputs` holds the op's tensors, or all of its arguments in order.
     """
     return _engine.evaluate(op, *_request(op, inputs, arguments))
 
@@ -32,8 +32,8 @@ def assert_conforms(
 ) -> None:
     """Raises AssertionError unless `output` is what `op` may give for `inputs`.
 
-    It warns if cells are undecided, or if all of them would take the oracle more than `steps` terms
-    and it judges only some.
+    It warns if cells are undecided because their sums could overflow, or if it judges only some
+    cells because all of them would cost the oracle more than `steps` terms.
     """
     __tracebackhide__ = True
     request = _request(op, inputs, arguments)

@@ -1,4 +1,4 @@
-"""Runs the engine on a function. The engine is another process, and the calls are made in this."""
+"""Runs the engine on a function. The engine is a child process; the function runs in this one."""
 
 import json
 import os
@@ -28,7 +28,7 @@ class Defaults:
     seed: int = 1
     folder: Path = Path("findings")
     reports: list[Report] | None = None
-    # Where a crash or a hang is reported.
+    # The file descriptor to which a crash or a hang is reported.
     error: int = 2
 
 
@@ -49,8 +49,8 @@ def check(
 ) -> Report:
     """Calls `function` on generated cases of `op`, and raises `Failure` at the first wrong one.
 
-    That case is shrunk and saved in `out`, and what is there runs first next time. By default there
-    are 10,000 cases, and the function takes NumPy arrays and may sum in any order.
+    That case is shrunk and saved in `out`, and the saved cases run first next time. By default
+    there are 10,000 cases, and the function takes NumPy arrays and may sum in any order.
     """
     __tracebackhide__ = True
     if out is None:
@@ -65,7 +65,7 @@ def check(
         "known": known,
         "timeout": timeout,
     }
-    return _run(function, {"op": op, **declared}, ["check", "--fail-fast", *_as_words(flags)])
+    return _run(function, {"op": op, **declared}, ["check", "--fail-fast", *_as_arguments(flags)])
 
 
 def replay(
@@ -83,7 +83,7 @@ def replay(
     """
     __tracebackhide__ = True
     file = os.fspath(path)
-    flags = _as_words({"known": known, "timeout": timeout})
+    flags = _as_arguments({"known": known, "timeout": timeout})
     command = ["replay", f"./{file}" if file.startswith("-") else file, *flags]
     return _run(function, {"op": op, **declared}, command)
 
@@ -92,7 +92,7 @@ def as_file_name(text: str) -> str:
     return re.sub(r"[^\w.-]+", "_", text).strip("._")[-80:]
 
 
-def _as_words(flags: Mapping[str, object]) -> list[str]:
+def _as_arguments(flags: Mapping[str, object]) -> list[str]:
     return [f"--{key}={value}" for key, value in flags.items() if value is not None]
 
 
@@ -103,9 +103,9 @@ def _run(function: Function, options: dict[str, Any], command: list[str]) -> Rep
     target = FunctionTarget(function, head.rpartition(":")[2], options)
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "report.json")
-        flags = _as_words({"target": format_name(head, options), "json": file})
-        words = [str(PROGRAM), *command, "--hosted", *flags]
-        status, output = _engine.host(target, words, DEFAULTS.error)
+        flags = _as_arguments({"target": format_name(head, options), "json": file})
+        argv = [str(PROGRAM), *command, "--hosted", *flags]
+        status, output = _engine.host(target, argv, DEFAULTS.error)
         text = output.decode(errors="replace").strip()
         if status == INTERRUPTED:
             raise KeyboardInterrupt

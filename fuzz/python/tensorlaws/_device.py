@@ -1,4 +1,4 @@
-"""A call's inputs on one of PyTorch's devices, lying as they do on the host."""
+"""Copies a call's inputs to a PyTorch device, keeping their strides and alignment."""
 
 from types import ModuleType
 from typing import Any
@@ -11,20 +11,20 @@ PAGE = 4096
 
 
 class TorchDevice:
-    """The guards go there and come back with the words, so the engine sees a write to either."""
+    """Copies each input with its guard bytes and back, so the engine sees a write to either."""
 
     def __init__(self, torch: ModuleType, name: str) -> None:
         self.torch = torch
         self.name = name
-        # A host buffer and its copy, by the former's address.
+        # Each host buffer and its device copy, by the host address.
         self.buffers: dict[int, tuple[NDArray[np.uint8], Any]] = {}
 
     def send(self, guarded: list[NDArray[np.uint8]], output: NDArray[Any] | None) -> None:
         self.buffers = {}
         for buffer in guarded:
             self.buffers[buffer.ctypes.data] = buffer, self._aligned_copy(buffer)
-        # PyTorch's allocator tends to hand this block out next. Without it, a cell that the
-        # function leaves unwritten would hold the right word of an earlier call.
+        # PyTorch's allocator tends to reuse this freed block for the result. Otherwise, a cell that
+        # the function leaves unwritten could hold the correct value from an earlier call.
         if output is not None:
             self._copy(output)
 

@@ -1,4 +1,4 @@
-"""Between NumPy's arrays and other libraries' tensors."""
+"""Converts between NumPy arrays and other libraries' tensors."""
 
 import importlib
 import sys
@@ -26,7 +26,7 @@ def import_library(name: str, extra: str | None = None) -> ModuleType:
 
 
 def converter(framework: str, device: str) -> Callable[[NDArray[Any]], Any]:
-    """On the CPU it makes no copy where it can help it, so the guards stay around the tensor."""
+    """Avoids copies on the CPU where it can, so that the guard bytes still surround the tensor."""
     if framework not in FRAMEWORKS:
         raise ValueError(f"unknown framework {framework!r}; it must be numpy, torch or jax")
     library = import_library(framework)
@@ -48,12 +48,12 @@ def _converter(library: ModuleType, device: str) -> Callable[[NDArray[Any]], Any
         return TorchDevice(library, device)
     platform, _, number = device.partition(":")
     place = library.devices(platform)[int(number or 0)]
-    # JAX takes arrays for constant, and the next case overwrites these.
+    # Copies, since JAX assumes that arrays never change, and the next case overwrites these.
     return lambda array: library.device_put(_without_wrapping(array), place)
 
 
 def _without_wrapping(array: NDArray[Any]) -> NDArray[Any]:
-    """JAX narrows an index to 32 bits, which must not make a bad entry good."""
+    """JAX narrows indices to 32 bits. Clip first, so that a bad index does not wrap into range."""
     if array.dtype == np.int64:
         return np.asarray(np.clip(array, -(2**31), 2**31 - 1))
     return array.copy()

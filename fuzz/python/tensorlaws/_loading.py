@@ -1,4 +1,4 @@
-"""Between a function and the name by which another process finds it."""
+"""Converts between a function and the name by which another process can load it."""
 
 import importlib
 import os

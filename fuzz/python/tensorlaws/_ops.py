@@ -7,7 +7,7 @@ import numpy as np
 
 from tensorlaws import _engine
 
-# They read only their first input, so a function may take just that.
+# These ops read only their first input, so a function may take just that.
 UNARY = ("keep_left", "negate_left", "relu_left", "exp_left", "log_left")
 
 

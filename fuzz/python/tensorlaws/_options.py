@@ -1,4 +1,4 @@
-"""What a user declares of a function, as keywords or in a target's name."""
+"""The options that describe a function, given as keywords or in a target's name."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, TypedDict
@@ -27,7 +27,7 @@ class Declared(TypedDict, total=False):
 
 
 def normalised(options: dict[str, Any]) -> dict[str, Any]:
-    """One name stands for a list of one."""
+    """Rejects unknown options, drops those that are None, and makes lists of single names."""
     known = ("op", *Declared.__annotations__)
     for key in options:
         if key not in known:
@@ -40,7 +40,7 @@ def normalised(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def describe(name: str, options: dict[str, Any]) -> dict[str, Any]:
-    """As a plug-in would. The engine checks the values."""
+    """The description that a plug-in would return. The engine checks the values."""
     limits = {key: options[key] for key in LIMITS if key in options}
     if "rank" in options:
         if limits.keys() & {"min_rank", "max_rank"}:

@@ -37,7 +37,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     from_xdist = getattr(config, "workerinput", {})
     config.stash[SEED] = int(from_xdist.get("tensorlaws_seed", config.option.tensorlaws_seed))
-    # Nothing is captured at this moment. What a crashed test printed is never shown.
+    # Duplicate stderr while pytest is not capturing it: captured output is lost if a test crashes.
     config.stash[UNCAPTURED_ERROR] = error = os.dup(2)
     config.add_cleanup(lambda: os.close(error))
 
@@ -54,7 +54,7 @@ def pytest_report_header(config: pytest.Config) -> str:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
     before = vars(DEFAULTS).copy()
-    # The hash keeps apart the tests whose names differ only in what a file name cannot have.
+    # The hash separates tests whose names differ only in characters that a file name cannot have.
     digest = hashlib.sha256(item.nodeid.encode(errors="replace")).hexdigest()[:6]
     folder = item.config.rootpath / "findings" / f"{as_file_name(item.name)[:50]}-{digest}"
     DEFAULTS.seed = item.config.stash[SEED]

@@ -4,7 +4,7 @@ class Refusal(ValueError):
     __module__ = "tensorlaws"
 
     def __init__(self, message: str, name: str, code: int) -> None:
-        # All of them, so that it survives pickling.
+        # Pass all three, so that the exception survives pickling.
         super().__init__(message, name, code)
         self.name = name
         self.code = code

@@ -25,28 +25,28 @@ IMPORTS = {
 }
 FENCED = '''
 
-def fenced(words, page=mmap.PAGESIZE):
+def fenced(values, page=mmap.PAGESIZE):
     """A copy whose {fence} touches a page that cannot be read."""
-    size = -(-words.nbytes // page) * page
+    size = -(-values.nbytes // page) * page
     memory = mmap.mmap(-1, page + size + page)
     first = ctypes.addressof(ctypes.c_char.from_buffer(memory))
     for offset in (0, page + size):
         ctypes.CDLL(None).mprotect(ctypes.c_void_p(first + offset), page, 0)
-    copy = {prefix}.frombuffer(memory, dtype=words.dtype, count=len(words), offset={offset})
-    copy[:] = words
+    copy = {prefix}.frombuffer(memory, dtype=values.dtype, count=len(values), offset={offset})
+    copy[:] = values
     return copy'''
-FENCED_OFFSETS = {"start": "page", "end": "page + size - words.nbytes"}
+FENCED_OFFSETS = {"start": "page", "end": "page + size - values.nbytes"}
 
 
 class Writer:
-    """Tensors, as source text of one framework."""
+    """Writes tensors as source text for one framework."""
 
     def __init__(self, framework: str, device: str, fence: str) -> None:
         self.framework = framework
         self.device = device
         self.prefix = "torch" if framework == "torch" else "np"
         self.packs = False
-        # Any other tensor is a copy, which the framework places.
+        # JAX and devices copy the tensor to their own memory, where a guard page has no effect.
         self.fence = fence if framework != "jax" and device == "cpu" else ""
 
     def tensor(self, array: NDArray[Any], strides: list[int] | None) -> str:
@@ -70,9 +70,9 @@ class Writer:
         return f"np.lib.stride_tricks.as_strided({self.flat(memory)}, {array.shape}, {in_bytes})"
 
     def flat(self, array: NDArray[Any]) -> str:
-        return f"fenced({self.words(array)})" if self.fence and array.size else self.words(array)
+        return f"fenced({self.values(array)})" if self.fence and array.size else self.values(array)
 
-    def words(self, array: NDArray[Any]) -> str:
+    def values(self, array: NDArray[Any]) -> str:
         dtype = f"{self.prefix}.{array.dtype}"
         make = "torch.tensor" if self.prefix == "torch" else "np.array"
         if array.size > MOST_LISTED:
@@ -82,14 +82,14 @@ class Writer:
             return f"{self.prefix}.frombuffer({data}, dtype={dtype})"
         if array.dtype == np.float32 and np.isnan(array).any():
             # Text would lose a NaN's bits.
-            words = ", ".join(f"{word:#x}" for word in array.view(np.int32).tolist())
-            return f"{make}([{words}], dtype={self.prefix}.int32).view({dtype})"
+            bits = ", ".join(f"{value:#x}" for value in array.view(np.int32).tolist())
+            return f"{make}([{bits}], dtype={self.prefix}.int32).view({dtype})"
         return f"{make}([{', '.join(map(literal, array.tolist()))}], dtype={dtype})"
 
 
 def literal(value: object) -> str:
-    is_odd = isinstance(value, float) and not math.isfinite(value)
-    return f'float("{value}")' if is_odd else repr(value)
+    is_special = isinstance(value, float) and not math.isfinite(value)
+    return f'float("{value}")' if is_special else repr(value)
 
 
 def assignments(call: Call, strides: list[Any], unary: bool, writer: Writer) -> dict[str, str]:
@@ -115,23 +115,23 @@ def assertions(finding: dict[str, Any], names: list[str], prefix: str) -> list[s
     lines = [f"out = {as_array.format(invocation)}"]
     if finding["kind"] == "input":
         tensors = [name for name in OPS[finding["calls"][-1][0]].inputs if name in names]
-        words = ", ".join(f"{name}.view({prefix}.int32).tolist()" for name in tensors)
-        words = words.replace(".view", ".reshape(-1).view")
-        lines = [f"before = [{words}]", *lines, f'assert before == [{words}], "an input changed"']
+        bits = ", ".join(f"{name}.view({prefix}.int32).tolist()" for name in tensors)
+        bits = bits.replace(".view", ".reshape(-1).view")
+        lines = [f"before = [{bits}]", *lines, f'assert before == [{bits}], "an input changed"']
     lines.append(f"assert tuple(out.shape) == {finding['shape']}, out.shape")
     lines.append(f"assert out.dtype == {prefix}.float32, out.dtype")
     if "cell" not in finding:
         return lines
     cell = tuple(map(int, np.unravel_index(finding["cell"], finding["shape"])))
-    word = finding["word"]
+    expected = finding["value"]
     lines.append(f"got = out[{cell}]")
     if finding["any_nan"]:
         condition = "got != got"
     elif finding["bound"]:
         condition = " <= got.item() <= ".join(map(literal, finding["bound"]))
     else:
-        condition = f"got.view({prefix}.int32) == {word.view(np.int32).item():#x}"
-    return [*lines, f'assert {condition}, f"got {{got.item()}}, expected {word.item()}"']
+        condition = f"got.view({prefix}.int32) == {expected.view(np.int32).item():#x}"
+    return [*lines, f'assert {condition}, f"got {{got.item()}}, expected {expected.item()}"']
 
 
 def definition(name: str, call: Call) -> tuple[str, bool]:

@@ -20,7 +20,7 @@ Function = Callable[..., object]
 # The engine's codes for a call that gives no output.
 REFUSED, UNSUPPORTED, NO_TENSOR, GPU_LOST = -1, -2, -3, -4
 
-# A code, a remark and the output's shape.
+# A status code, a message and the output's shape.
 Answer = tuple[int, str, tuple[int, ...]]
 
 SUMMED_GRADIENT = (
@@ -55,7 +55,7 @@ class Target:
         self.device = self.convert if isinstance(self.convert, TorchDevice) else None
 
     def compute(self, call: Call, has_shape: bool) -> object:
-        """Without a shape, the request is one to refuse."""
+        """`has_shape` is false for an invalid request, which the function should refuse."""
         raise NotImplementedError
 
     def answer(
@@ -75,24 +75,24 @@ class Target:
             answer = self._answer(call, output)
             self.device.bring_back()
         except RuntimeError as error:
-            return self._if_no_room(error) or (GPU_LOST, _one_line(error), ())
+            return self._if_out_of_memory(error) or (GPU_LOST, _one_line(error), ())
         return answer
 
-    def _if_no_room(self, error: Exception) -> Answer | None:
-        """Other programs share a GPU, so a lack of its memory says nothing of the function."""
+    def _if_out_of_memory(self, error: Exception) -> Answer | None:
+        """Other programs may share the GPU, so running out of memory is a skip, not a failure."""
         if self.device and isinstance(error, self.device.torch.cuda.OutOfMemoryError):
             return UNSUPPORTED, "the GPU has too little memory", ()
         return None
 
     def _answer(self, call: Call, output: NDArray[Any] | None) -> Answer:
         try:
-            # Infinities and NaN are among the cases, and a warning of them may be set to raise.
+            # Cases include infinities and NaN, and the user may have turned warnings into errors.
             with np.errstate(all="ignore"):
                 result = self.compute(call, output is not None)
         except Unsupported as reason:
             return UNSUPPORTED, _one_line(reason), ()
         except Exception as error:
-            return self._if_no_room(error) or (REFUSED, _raised(error), ())
+            return self._if_out_of_memory(error) or (REFUSED, _raised(error), ())
         try:
             array = to_numpy(result, "its result")
             if array.dtype != np.float32:
@@ -150,7 +150,7 @@ def _one_line(error: BaseException) -> str:
 
 
 def _raised(error: Exception) -> str:
-    """With the innermost line that is in no library."""
+    """Describes an exception, with the innermost line of its traceback outside any library."""
     place = ""
     for frame, line in traceback.walk_tb(error.__traceback__):
         file = Path(frame.f_code.co_filename)

@@ -46,7 +46,7 @@ def work(name: str, output: int, channel: int, memory: int) -> NoReturn:
 
 
 def fork_orphan() -> int:
-    """As os.fork, but the engine becomes the child's parent."""
+    """Like os.fork, but forks twice, so that the engine adopts the child."""
     reader, writer = os.pipe()
     if middle := os.fork():
         os.close(writer)
@@ -65,8 +65,8 @@ def fork_orphan() -> int:
 def main(name: str) -> None:
     # Every core has a worker, so idle threads must not spin.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    # Only the library: a user's module may start threads, which a fork would lose. If this fails,
-    # the worker says why.
+    # Import only the library: a user's module may start threads, which a fork would lose. If this
+    # fails, the worker reports why.
     with contextlib.suppress(Exception):
         head, options = parse_name(name)
         library = ADAPTERS[head].module if head in ADAPTERS else options["framework"]

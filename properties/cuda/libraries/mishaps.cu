@@ -1,9 +1,9 @@
-// A copy on the GPU, which from 21 words on has the mishap that MODE names.
+// A copy on the GPU, which has the bug that MODE names when there are more than 20 values.
 #include <cuda_runtime.h>
 
 #include "../../plugins/libraries/mode.h"
 
-/// The thread after the last word reads or writes one word too many, if asked to.
+/// The thread just past the end makes the out-of-bounds read or write, if asked to.
 __global__ void copy(float* from, float* to, int64_t cells, bool reads_past, bool writes_past,
                      bool clears_input) {
   const int64_t at = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;

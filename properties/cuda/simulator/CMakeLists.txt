@@ -1,6 +1,6 @@
-# The GPU's module again, from the same sources, for the simulator. A program takes this one if
+# Builds the GPU module from the same sources, against the simulator. A program loads this copy if
 # LD_LIBRARY_PATH has its folder.
-# Threads here have stacks of their own, which the sanitizers' runtimes would not know.
+# Simulated threads run on their own stacks, which the sanitizers' runtimes do not know about.
 add_compile_options(-fno-sanitize=all)
 
 add_library(cuda_simulator SHARED math.cpp memory.cpp streams.cpp threads.cpp)
@@ -9,7 +9,7 @@ target_compile_features(cuda_simulator PUBLIC cxx_std_20)
 
 file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/cuda/*.cu)
 set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
-add_library(simulated_gpu MODULE ${kernels} ${PROJECT_SOURCE_DIR}/fuzz/gpu/module.cpp)
+add_library(simulated_gpu MODULE ${kernels} ${PROJECT_SOURCE_DIR}/fuzz/engine/target/cuda/module.cpp)
 set_target_properties(simulated_gpu PROPERTIES OUTPUT_NAME tensorlaws_gpu)
 target_include_directories(simulated_gpu PRIVATE ${PROJECT_SOURCE_DIR}/fuzz
                            ${PROJECT_SOURCE_DIR}/kernels ${PROJECT_SOURCE_DIR}/kernels/include)

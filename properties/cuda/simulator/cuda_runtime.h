@@ -1,7 +1,8 @@
-// As much of CUDA as we use, for a C++ compiler, so that the very kernels run without a GPU.
+// The part of CUDA that we use, in plain C++, so that the real kernels run without a GPU.
 //
-// It shows wrong positions, missing barriers, misaligned loads, stray accesses, a missing wait and
-// the host's touching of device memory. It shows nothing of nvcc's code or of the real driver.
+// It catches wrong offsets, missing barriers, misaligned loads, out-of-bounds accesses, missing
+// synchronization and host accesses to device memory. It says nothing about nvcc's code or the real
+// driver.
 #pragma once
 
 #include <bit>
@@ -21,12 +22,12 @@ inline float __fadd_rn(float a, float b) { return a + b; }
 inline float __fsub_rn(float a, float b) { return a - b; }
 inline float __fmul_rn(float a, float b) { return a * b; }
 inline float __fdiv_rn(float a, float b) { return a / b; }
-inline unsigned __float_as_uint(float word) { return std::bit_cast<unsigned>(word); }
+inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
 inline float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
 // NOLINTEND(bugprone-reserved-identifier)
 
-/// These hide the C library's from the kernels. They are as far from its results as CUDA's may be,
-/// and always towards the nearest border between two floats.
+/// These hide the C library's functions from the kernels. They err by as much as CUDA's may, always
+/// towards the nearest rounding boundary between two floats.
 namespace tensorlaws::kernels {
 double exp(double x);
 double log(double x);
@@ -42,7 +43,7 @@ struct dim3 {
 
 extern dim3 threadIdx, blockIdx, blockDim, gridDim;
 
-/// So a call that is not checked does not compile.
+/// [[nodiscard]], so that an unchecked call does not compile.
 enum [[nodiscard]] cudaError_t {
   cudaSuccess,
   cudaErrorInvalidValue,
@@ -96,7 +97,7 @@ cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream);
 
 namespace simulator {
 
-/// Nothing that is queued runs before somebody waits for its stream.
+/// Queued work runs only when its stream is synchronized.
 cudaError_t queue(cudaStream_t stream, std::function<void()> work);
 cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> thread);
 

@@ -6,13 +6,13 @@
 namespace tensorlaws::kernels {
 namespace {
 
-/// CUDA states 1 ulp from the true result, and so does the C library.
+/// CUDA and the C library are each documented to be within 1 ulp of the true result.
 constexpr std::int64_t kUlps = 2;
 
 double towards_border(double result) {
-  const double word = static_cast<float>(result);
-  if (!std::isfinite(word) || word == result) return result;
-  const bool grows = std::abs(result) > std::abs(word);
+  const double rounded = static_cast<float>(result);
+  if (!std::isfinite(rounded) || rounded == result) return result;
+  const bool grows = std::abs(result) > std::abs(rounded);
   return std::bit_cast<double>(std::bit_cast<std::int64_t>(result) + (grows ? kUlps : -kUlps));
 }
 

@@ -21,7 +21,7 @@ void protect_all(int access) {
   for (const auto& [start, bytes] : mapped) mprotect(reinterpret_cast<void*>(start), bytes, access);
 }
 
-/// The variable bounds each allocation.
+/// SIMULATED_GPU_BYTES limits the size of each allocation.
 bool has_room_for(std::size_t bytes) {
   const char* most = std::getenv("SIMULATED_GPU_BYTES");
   return most == nullptr || bytes <= std::stoull(most);
@@ -102,7 +102,7 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, int /*attribute*/, v
 
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t /*pool*/) { return cudaSuccess; }
 
-/// It is full of rubbish, and ends as near to an unmapped page as its alignment allows.
+/// The memory is filled with garbage, and ends as near to an unmapped page as its alignment allows.
 cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t /*pool*/,
                                     cudaStream_t stream) {
   if (!has_room_for(bytes)) return cudaErrorMemoryAllocation;

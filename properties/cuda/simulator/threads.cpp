@@ -1,5 +1,5 @@
-// A block's threads, one after the other. Each runs as far as its next barrier before another
-// moves, so a missing barrier gives wrong words every time.
+// Runs a block's threads one at a time. Each runs to its next barrier before another starts, so a
+// missing barrier gives wrong values every time.
 #include <cuda_runtime.h>
 #include <ucontext.h>
 
@@ -37,8 +37,8 @@ dim3 place_in(const dim3& size, std::int64_t number) {
           static_cast<unsigned>(number / size.x / size.y)};
 }
 
-/// A thread that meets no barrier leaves its fiber to the next. The last one goes first, as the
-/// last block does, so that no later thread mends what one writes past its own cells.
+/// A thread that reaches no barrier passes its fiber on to the next. Threads and blocks run from
+/// last to first, so that a write past a thread's own cells is not overwritten and hidden.
 void start_threads() {
   while (unstarted > 0) {
     threadIdx = place_in(blockDim, --unstarted);

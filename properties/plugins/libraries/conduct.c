@@ -1,4 +1,4 @@
-/* A right `add` of any strides, which misbehaves in other ways. Most set in from 5 cells on. */
+/* A correct strided `add` that misbehaves as MODE says, in most modes from 5 cells on. */
 #define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <fenv.h>
 #include <stdio.h>
@@ -12,14 +12,14 @@ const char* tensorlaws_describe(void) {
                                    : described("{\"name\": \"conduct\", \"ops\": [\"add\"]}");
 }
 
-static float word_of(const DLTensor* input, const DLTensor* output, int64_t cell, int by_strides) {
+static float value_of(const DLTensor* input, const DLTensor* output, int64_t cell, int by_strides) {
   int64_t place = 0, stride = 1;
   for (int back = 1; back <= input->ndim; ++back) {
-    const int64_t extent = input->shape[input->ndim - back];
+    const int64_t size = input->shape[input->ndim - back];
     const int64_t step = by_strides ? input->strides[input->ndim - back] : stride;
-    if (extent > 1) place += cell % extent * step;
+    if (size > 1) place += cell % size * step;
     cell /= output->shape[output->ndim - back];
-    stride *= extent;
+    stride *= size;
   }
   return ((const float*)input->data)[place];
 }
@@ -57,7 +57,7 @@ static void misbehave(const tensorlaws_call* call, int64_t cells) {
   if (in_mode("shared") && left == call->inputs[1].data) out[0] = 77;
 }
 
-/* Each of these is right when its case is run alone. */
+/* A bug that needs two earlier calls: each case passes when it runs alone. */
 static void remember(int64_t cells, float* out) {
   static int stage = 0;
   if (!in_mode("three-calls")) return;
@@ -78,8 +78,8 @@ int tensorlaws_run(const tensorlaws_call* call) {
   const int by_strides = !in_mode("ignores-strides");
   const int64_t written = in_mode("int32") ? (int32_t)cells : cells;
   for (int64_t cell = 0; cell < written; ++cell) {
-    out[cell] = word_of(left, call->output, cell, by_strides) +
-                word_of(right, call->output, cell, by_strides);
+    out[cell] = value_of(left, call->output, cell, by_strides) +
+                value_of(right, call->output, cell, by_strides);
   }
   remember(cells, out);
   if (cells >= 5) misbehave(call, cells);

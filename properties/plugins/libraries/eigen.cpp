@@ -9,11 +9,11 @@ using Rows = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajo
 using AnyStrides = Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>;
 
 Eigen::Map<const Rows, Eigen::Unaligned, AnyStrides> view_of(const DLTensor& tensor, bool is_left) {
-  const auto* words = static_cast<const float*>(tensor.data);
+  const auto* values = static_cast<const float*>(tensor.data);
   if (tensor.ndim == 2) {
-    return {words, tensor.shape[0], tensor.shape[1], {tensor.strides[0], tensor.strides[1]}};
+    return {values, tensor.shape[0], tensor.shape[1], {tensor.strides[0], tensor.strides[1]}};
   }
-  return {words,
+  return {values,
           is_left ? 1 : tensor.shape[0],
           is_left ? tensor.shape[0] : 1,
           {tensor.strides[0], tensor.strides[0]}};

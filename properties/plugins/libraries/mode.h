@@ -1,4 +1,4 @@
-/* Each test plug-in has many ways to be right or wrong. The environment chooses. */
+/* Each test plug-in has correct and buggy modes. The environment variable MODE picks one. */
 #pragma once
 
 #include <stdlib.h>
@@ -9,7 +9,7 @@ static inline int in_mode(const char* name) {
   return mode && strcmp(mode, name) == 0;
 }
 
-/* DESCRIPTION replaces the plug-in's own. */
+/* The environment variable DESCRIPTION replaces the plug-in's own description. */
 static inline const char* described(const char* own) {
   const char* given = getenv("DESCRIPTION");
   return given ? given : own;

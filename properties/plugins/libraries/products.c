@@ -1,5 +1,5 @@
-/* The product of two matrices, summed in right and wrong ways. A wrong one sets in only from the
- * sizes FROM_K and FROM_ALL (every extent) on, or only at AT_K. */
+/* The product of two matrices, summed in right and wrong ways. MODE applies only where
+ * k >= FROM_K, where m, k and n are all >= FROM_ALL, and where k == AT_K if that is set. */
 #include <math.h>
 
 #include "mode.h"
@@ -43,18 +43,18 @@ static enum Mode mode_for(int64_t m, int64_t k, int64_t n) {
   return LANES;
 }
 
-/* To nearest, on `bits` bits. */
-static float shortened(float word, int bits) {
+/* Rounds to nearest, keeping `bits` significant bits. */
+static float shortened(float value, int bits) {
   const uint32_t unit = 1U << (24 - bits);
   uint32_t raw;
-  if (!isfinite(word)) return word;
-  memcpy(&raw, &word, sizeof raw);
+  if (!isfinite(value)) return value;
+  memcpy(&raw, &value, sizeof raw);
   raw = (raw + unit / 2 - 1 + (raw / unit & 1)) & ~(unit - 1);
-  memcpy(&word, &raw, sizeof raw);
-  return word;
+  memcpy(&value, &raw, sizeof raw);
+  return value;
 }
 
-static float flushed(float word) { return fabsf(word) < 0x1p-126F ? 0 * word : word; }
+static float flushed(float value) { return fabsf(value) < 0x1p-126F ? 0 * value : value; }
 
 static float dot(enum Mode mode, const float* a, const float* b, int64_t k, int64_t n) {
   float sum = 0, lanes[4] = {0};

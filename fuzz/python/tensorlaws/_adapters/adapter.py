@@ -1,6 +1,6 @@
 """What an adapter declares, and how it is run.
 
-Its calls are source text, so that a finding's script has the very code that failed.
+Its calls are source text, so that a finding's script contains exactly the code that failed.
 """
 
 import textwrap
@@ -14,7 +14,8 @@ from tensorlaws._ops import OPS, UNARY
 from tensorlaws._options import describe
 from tensorlaws._target import Call, Function, Target, Unsupported
 
-# Ranks past 4 and sizes past 2^20 are the specification's limits, and no library has them.
+# RankExceeded and CapacityExceeded are left out: only the specification limits ranks to 4 and
+# tensors to 2^20 elements.
 SHAPE_REFUSALS = (
     "IncompatibleBroadcast",
     "RankMismatch",
@@ -31,7 +32,7 @@ SHAPE_REFUSALS = (
     "NotBroadcastable",
     "NotReducible",
 )
-# In place of a refusal's name.
+# Stands in a list of refusals for a request that the specification accepts.
 ACCEPTED = None
 
 LOOKUPS = ("index_select", "gather", "index_select_backward", "gather_backward")
@@ -47,7 +48,7 @@ class Allowance:
 
 @dataclass(frozen=True)
 class Difference:
-    """Requests that are skipped, since the library rightly refuses others than we do."""
+    """Requests that are skipped, since the library and the specification differ by design."""
 
     reason: str
     ops: Sequence[str]
@@ -68,7 +69,7 @@ ANY_RANK = Difference(
     "matmul takes other ranks than 2", ["matmul_nt", "matmul_tn"], ["RankMismatch"]
 )
 
-# Those that NumPy shares with JAX and ONNX Runtime.
+# The differences that NumPy shares with JAX and ONNX Runtime.
 NUMPY_DIFFERENCES = (
     Difference(
         "a negative step counts backwards",
@@ -99,14 +100,14 @@ class Adapter:
     module: str
     framework: str
     imports: str
-    # Defines `kernel`.
+    # Returns source text that defines `kernel`.
     source: Callable[[Call], str]
     refusals: Sequence[str]
     differences: Sequence[Difference] = ()
     allowances: Sequence[Allowance] = ()
     strided: bool = False
     reuse: int = 1
-    # Beside `module`, but not needed by its scripts.
+    # Other modules that the adapter needs, but its scripts do not.
     needs: Sequence[str] = ()
 
 
@@ -115,7 +116,7 @@ def parameters_of(op: str) -> Sequence[str]:
 
 
 def function(op: str, body: str, name: str = "kernel") -> str:
-    """The last line of `body` is the result."""
+    """The source of a function that returns the last line of `body`."""
     *steps, result = body.splitlines()
     lines = textwrap.indent("\n".join([*steps, f"return {result}"]), "    ")
     return f"def {name}({', '.join(parameters_of(op))}):\n{lines}"
@@ -128,9 +129,9 @@ def table_of(call: Call) -> tuple[int, ...]:
 
 
 def counts_from_the_end(call: Call) -> bool:
-    """Whether every entry is in range, if a negative one may count from the end."""
-    extent = table_of(call)[call.arguments["dim"]]
-    return bool(((call.tensors[1] >= -extent) & (call.tensors[1] < extent)).all())
+    """Whether every index is in range, if a negative one may count from the end."""
+    size = table_of(call)[call.arguments["dim"]]
+    return bool(((call.tensors[1] >= -size) & (call.tensors[1] < size)).all())
 
 
 def has_smaller_index(call: Call) -> bool:
@@ -151,7 +152,7 @@ def has_rank_zero(call: Call) -> bool:
     return min(ranks) == 0 and max(ranks) <= 1 and call.arguments["dim"] in (0, -1)
 
 
-def reads_no_entry(call: Call) -> bool:
+def reads_no_index(call: Call) -> bool:
     table = list(table_of(call))
     del table[call.arguments["dim"]]
     return 0 in table
@@ -165,7 +166,7 @@ class AdapterTarget(Target):
             import_library(name, adapter.module) for name in (adapter.module, *adapter.needs)
         )
         device = options.get("device", "cpu")
-        # A GPU's kernel can refuse an entry only by an assertion, which ends the context.
+        # A GPU kernel can reject an index only by an assertion, which destroys the CUDA context.
         refusals = [name for name in adapter.refusals if device == "cpu" or name != "OutOfRange"]
         declared = {
             "op": list(OPS),

@@ -54,7 +54,7 @@ EAGER = Adapter(
     framework="jax",
     imports="import jax\nimport jax.numpy as jnp\nimport numpy as np",
     source=lambda call: function(call.op, CALLS[call.op]),
-    # An entry out of range raises nothing, by design: it is filled in or dropped.
+    # An index out of range raises nothing, by design: a read is filled in, and a write is dropped.
     refusals=SHAPE_REFUSALS,
     differences=[
         *NUMPY_DIFFERENCES,

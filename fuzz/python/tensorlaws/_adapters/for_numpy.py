@@ -10,7 +10,7 @@ from tensorlaws._adapters.adapter import (
     counts_from_the_end,
     function,
     has_rank_zero,
-    reads_no_entry,
+    reads_no_index,
 )
 from tensorlaws._adapters.formulas import numpy_formulas
 
@@ -46,13 +46,13 @@ ADAPTERS = [
             *NUMPY_DIFFERENCES,
             ANY_RANK,
             Difference(
-                "a negative entry counts from the end", LOOKUPS, ["OutOfRange"], counts_from_the_end
+                "a negative index counts from the end", LOOKUPS, ["OutOfRange"], counts_from_the_end
             ),
             Difference(
-                "an entry that no cell reads is not checked",
+                "an index that no cell reads is not checked",
                 LOOKUPS,
                 ["OutOfRange"],
-                reads_no_entry,
+                reads_no_index,
             ),
             Difference(
                 "a tensor of rank 0 is indexed as one of rank 1",

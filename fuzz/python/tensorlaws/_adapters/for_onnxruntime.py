@@ -12,7 +12,7 @@ from tensorlaws._adapters.adapter import (
     function,
     has_smaller_index,
     parameters_of,
-    reads_no_entry,
+    reads_no_index,
 )
 from tensorlaws._adapters.graphs import nodes_of
 
@@ -21,7 +21,7 @@ FLOATS = {"input", "left", "right", "gradient", "scale", "count", "lr"}
 
 @cache
 def source_of(op: str, nodes: str) -> str:
-    """It holds the model's bytes, so that it runs without the onnx package."""
+    """The source embeds the model's bytes, so that it runs without the onnx package."""
     import onnx.parser
 
     fed = {
@@ -60,7 +60,7 @@ ADAPTERS = [
             *NUMPY_DIFFERENCES,
             Difference("Expand broadcasts both ways", ["broadcast_to"], ["NotBroadcastable"]),
             Difference(
-                "a negative entry counts from the end", LOOKUPS, ["OutOfRange"], counts_from_the_end
+                "a negative index counts from the end", LOOKUPS, ["OutOfRange"], counts_from_the_end
             ),
             Difference(
                 "GatherElements' index may be smaller than its input",
@@ -69,10 +69,10 @@ ADAPTERS = [
                 has_smaller_index,
             ),
             Difference(
-                "an index that is expanded to an empty gradient has no entry left",
+                "an index that is expanded to an empty gradient is not checked",
                 ["index_select_backward", "select_backward"],
                 ["OutOfRange"],
-                reads_no_entry,
+                reads_no_index,
             ),
             Difference(
                 "Gemm takes a vector on the left",

@@ -10,7 +10,7 @@ from tensorlaws._adapters.adapter import (
     has_rank_zero,
     has_smaller_index,
     parameters_of,
-    reads_no_entry,
+    reads_no_index,
 )
 from tensorlaws._adapters.formulas import formulas
 from tensorlaws._target import Call
@@ -46,7 +46,7 @@ out""",
 
 
 def compiled(call: Call) -> str:
-    # A Python number would be a constant of the graph, and compile it again for each value.
+    # A Python number would become a constant of the graph, which would recompile for each value.
     arguments = ", ".join(
         f"torch.tensor({name})" if isinstance(call.arguments.get(name), float) else name
         for name in parameters_of(call.op)
@@ -81,7 +81,7 @@ EAGER = Adapter(
             lambda call: call.tensors[1].size == 0,
         ),
         Difference(
-            "an entry that no cell reads is not checked", LOOKUPS, ["OutOfRange"], reads_no_entry
+            "an index that no cell reads is not checked", LOOKUPS, ["OutOfRange"], reads_no_index
         ),
         Difference(
             "a tensor of rank 0 is indexed as one of rank 1",

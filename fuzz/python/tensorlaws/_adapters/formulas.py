@@ -66,7 +66,7 @@ def formulas(library: str) -> dict[str, str]:
 
 
 def numpy_formulas(library: str, place: str) -> dict[str, str]:
-    """`place` gives zeros of `input_shape` that have the gradient at `places`."""
+    """`place` is source that builds zeros of `input_shape`, with the gradient at `places`."""
     placed = {
         f"{op}_backward": (rows + _PLACES).format(shape="input_shape") + place
         for op, rows in _ROWS.items()

@@ -81,8 +81,8 @@ def lookup(call: Call) -> str:
         ZEROS
         + integers("along", shape)
         + "column = Reshape<allowzero = 1>(index, along)\nshape = Shape(gradient)\n"
-        + "entries = Expand(column, shape)\n"
-        + SCATTER.format(dim=dim, index="entries")
+        + "indices = Expand(column, shape)\n"
+        + SCATTER.format(dim=dim, index="indices")
     )
 
 
@@ -93,7 +93,7 @@ def reduction(call: Call) -> str:
     if call.op == "sum_to_size" and source == target:
         return "out = Identity(input)"
     ones = (1,) * (len(source) - len(target)) + target
-    axes = [at for at, extent in enumerate(ones) if extent == 1]
+    axes = [at for at, size in enumerate(ones) if size == 1]
     if not axes:
         return "out = Identity(input)"
     return (
@@ -103,7 +103,7 @@ def reduction(call: Call) -> str:
 
 
 def permutation(call: Call) -> str:
-    """The order is an attribute, in which no axis is negative."""
+    """Transpose takes its order as an attribute, which allows no negative axis."""
     order = [*range(call.tensors[0].ndim)]
     if call.op == "permute":
         order = [order[axis] for axis in call.arguments["axes"]]
@@ -116,7 +116,7 @@ def permutation(call: Call) -> str:
 
 
 def rows_of(op: str, tensor: str, axis: int, result: str) -> str:
-    """A slice of `tensor`, or a narrowed part."""
+    """The nodes for `slice` or `narrow` of `tensor`."""
     nodes = integers("front", [0]) + integers("axis", [axis])
     nodes += "starts = Unsqueeze(start, front)\n"
     if op == "slice":
@@ -146,12 +146,12 @@ def slicing(call: Call) -> str:
             f"{name} = Constant<value_int = {value}>()\n"
             for name, value in [("first", 0), ("next", 1), ("which", dim)]
         )
-        nodes += "extent = Gather(input_shape, which)\nall = Range(first, extent, next)\n"
+        nodes += "size = Gather(input_shape, which)\nall = Range(first, size, next)\n"
         nodes += rows_of(op, "all", 0, "rows") + integers("along", along)
         nodes += "column = Reshape(rows, along)\npart = Identity(gradient)\n"
     return nodes + (
-        f"{ZEROS}extents = Shape(part)\nentries = Expand(column, extents)\n"
-        f"out = ScatterElements<axis = {dim}>(zeros, entries, part)"
+        f"{ZEROS}sizes = Shape(part)\nindices = Expand(column, sizes)\n"
+        f"out = ScatterElements<axis = {dim}>(zeros, indices, part)"
     )
 
 

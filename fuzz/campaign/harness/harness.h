@@ -1,0 +1,43 @@
+// The libFuzzer harnesses. They are one program, which is run under each harness's name.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "campaign/harness/runtime.h"
+#include "engine/generate/bytes.h"
+
+namespace tensorlaws::harness {
+
+class Fuzzed {
+ public:
+  virtual ~Fuzzed() = default;
+
+  /// Called in the fuzzing process once the target is loaded. Throws a UserError if it cannot run.
+  virtual void prepare() {}
+
+  /// Gives -1 to keep the input out of the corpus, and otherwise 0.
+  virtual int run(InputBytes input) = 0;
+
+  /// Called in the supervisor with the input that killed the fuzzing process.
+  virtual void save_crash(InputBytes input, const Finding& finding) = 0;
+
+  /// The first `size` bytes of `buffer` are the input. Gives its new size.
+  virtual std::size_t mutate(std::span<std::uint8_t> buffer, std::size_t size, unsigned seed) = 0;
+
+  /// Writes a mix of two inputs to `out`, and gives its size, or 0 if it makes none.
+  virtual std::size_t cross(InputBytes one, InputBytes other, std::span<std::uint8_t> out,
+                            unsigned seed) = 0;
+};
+
+/// Generates a case from each input and judges it. Null unless `name` is a family of ops, "plans"
+/// or "windows".
+std::unique_ptr<Fuzzed> make_case_harness(std::string_view name);
+
+/// Checks that no text crashes the case reader, and that what it reads survives a round trip.
+std::unique_ptr<Fuzzed> make_reader_harness();
+
+}  // namespace tensorlaws::harness

@@ -1,0 +1,363 @@
+#include <limits>
+
+#include "engine/case/file.h"
+#include "engine/spec/spec.h"
+#include "engine/support/error.h"
+#include "engine/support/json_field.h"
+#include "engine/support/json_text.h"
+#include "engine/tensor/seeded.h"
+
+namespace tensorlaws {
+namespace {
+
+constexpr std::uint64_t kMaxAxisSize = std::numeric_limits<std::uint32_t>::max();
+constexpr std::uint64_t kMaxNatural = std::numeric_limits<std::uint64_t>::max();
+constexpr std::uint64_t kMaxPosition = std::uint64_t{1} << 40U;
+
+template <class Range, class Name>
+std::vector<std::string_view> names_of(const Range& range, const Name& name) {
+  std::vector<std::string_view> names;
+  names.reserve(std::size(range));
+  for (const auto& item : range) names.emplace_back(std::invoke(name, item));
+  return names;
+}
+
+std::string optional_text(const Field& object, std::string_view key) {
+  const std::optional<Field> field = object.find(key);
+  return field ? field->text() : "";
+}
+
+bool optional_flag(const Field& object, std::string_view key) {
+  const std::optional<Field> field = object.find(key);
+  return field && field->flag();
+}
+
+int small_natural(const Field& field, int least, int most) {
+  return static_cast<int>(field.natural(least, most));
+}
+
+Dims read_dims(const Field& field) {
+  return field.list(
+      [](const Field& size) -> std::uint32_t { return size.natural(0, kMaxAxisSize); });
+}
+
+std::int64_t read_size(const Field& field) {
+  const std::int64_t size = field.clamped_integer();
+  if (size < -1 || std::cmp_greater(size, kMaxAxisSize)) {
+    field.fail(fmt::format("expected an axis size from 0 to {}, or -1 to infer it", kMaxAxisSize));
+  }
+  return size;
+}
+
+Values read_values(const Field& field) {
+  return field.list([](const Field& value) { return value.number(); });
+}
+
+Seeded read_seeded(const Field& field, bool is_index) {
+  auto names = is_index ? names_of(index_functions(), &IndexFunction::name)
+                        : names_of(value_functions(), &ValueFunction::name);
+  if (!is_index) names.insert(names.end(), {kOddFunction, kPositiveOddFunction});
+  Seeded seeded{std::string(names[field.at("function").one_of("function", names)])};
+  if (is_index) {
+    field.allow_only({"function", "seed", "bound"});
+    seeded.bound = field.at("bound").natural(1, kMaxAxisSize);
+  } else if (seeded.function == kOddFunction || seeded.function == kPositiveOddFunction) {
+    field.allow_only({"function", "seed", "bits", "one_in"});
+    seeded.bits = small_natural(field.at("bits"), 1, kMaxSeededBits);
+    if (const auto one_in = field.find("one_in")) seeded.one_in = one_in->natural(1, kMaxAxisSize);
+  } else {
+    field.allow_only({"function", "seed"});
+  }
+  seeded.seed = field.at("seed").natural(0, kMaxNatural);
+  return seeded;
+}
+
+View read_view(const Field& field) {
+  field.allow_only({"axes", "step", "pad", "pitch", "repeats"});
+  View view;
+  if (const auto axes = field.find("axes")) {
+    view.axes = static_cast<View::Axes>(axes->one_of("order of axes", kAxesNames));
+  }
+  if (const auto step = field.find("step")) view.step = small_natural(*step, 1, kMaxViewStep);
+  if (const auto pad = field.find("pad")) view.pad = small_natural(*pad, 0, kMaxViewPad);
+  if (const auto pitch = field.find("pitch")) view.pitch = small_natural(*pitch, 1, kMaxViewPitch);
+  view.repeats = optional_flag(field, "repeats");
+  return view;
+}
+
+Indices read_indices(const Field& field) {
+  return field.list(std::mem_fn(&Field::clamped_integer));
+}
+
+View read_view_of(const Field& field, const Input& input) {
+  const View view = read_view(field);
+  if (depth_for(data_size(input)) > kMaxViewSizeLog2) {
+    field.fail(fmt::format("a tensor with a view has a limit of 2^{} elements", kMaxViewSizeLog2));
+  }
+  if (data_size(input) * view.pitch > kMaxElements) {
+    field.fail(fmt::format("the elements times the pitch have a limit of 2^{}", kMaxSizeLog2));
+  }
+  return view;
+}
+
+Input read_input(const Field& field, const InputSlot& slot, bool huge) {
+  const bool is_index = slot.is_index();
+  const std::string_view data_key = is_index ? "entries" : "values";
+  field.allow_only({"shape", data_key, "seeded", "view"});
+  Input input(slot.dtype(), read_dims(field.at("shape")));
+  if (const std::optional<Field> seeded = field.find("seeded")) {
+    if (field.find(data_key)) field.fail(fmt::format("give {} or seeded, not both", data_key));
+    input.seeded = read_seeded(*seeded, is_index);
+    const int depth = huge && !is_index ? kMaxHugeSizeLog2 : kMaxSizeLog2;
+    if (depth_for(element_count(input.shape)) > depth) {
+      field.fail(fmt::format("a seeded tensor has a limit of 2^{} elements", depth));
+    }
+  } else if (is_index) {
+    input.assign(read_indices(field.at(data_key)));
+  } else {
+    input.assign(read_values(field.at(data_key)));
+  }
+  if (slot.type == InputType::IndexList &&
+      (input.shape.size() != 1 || input.shape[0] != data_size(input))) {
+    field.at("shape").fail(
+        fmt::format("this index is a list, so its shape must be [{}], the number "
+                    "of its entries",
+                    data_size(input)));
+  }
+  return input;
+}
+
+void read_inputs(const Field& field, Case& read) {
+  const Signature& signature = read.request.op->signature();
+  if (field.size() != signature.inputs.size()) {
+    field.fail(
+        fmt::format("{} takes {} inputs ({}), not {}", signature.name, signature.inputs.size(),
+                    fmt::join(names_of(signature.inputs, &InputSlot::name), ", "), field.size()));
+  }
+  for (std::size_t at = 0; at < signature.inputs.size(); ++at) {
+    const Field element = field.element(at);
+    const Input& input = read.request.inputs.emplace_back(
+        read_input(element, signature.inputs[at], read.request.huge));
+    if (const auto view = element.find("view")) read.layout.views[at] = read_view_of(*view, input);
+  }
+}
+
+Argument read_argument(const Field& field, ParameterType type) {
+  switch (type) {
+    case ParameterType::Axis:
+    case ParameterType::Integer: return field.clamped_integer();
+    case ParameterType::Axes: return field.list(std::mem_fn(&Field::clamped_integer));
+    case ParameterType::Sizes: return field.list(read_size);
+    case ParameterType::Shape:
+    case ParameterType::OutputShape: return read_dims(field);
+    case ParameterType::Scalar: return field.number();
+    case ParameterType::Switch:
+    case ParameterType::Flag: return field.flag();
+  }
+  std::unreachable();
+}
+
+/// Also checks the case's keys, since the op decides which there are.
+Arguments read_arguments(const Field& field, const Signature& signature) {
+  std::vector<std::string_view> keys{"name",  "note",   "op",     "inputs",  "large",
+                                     "huge",  "window", "splits", "threads", "layout",
+                                     "twice", "after",  "expect", "finding"};
+  std::vector<std::string_view> scalars;
+  for (const Parameter& parameter : signature.parameters) {
+    (parameter.is_scalar() ? scalars : keys).push_back(parameter.name);
+  }
+  if (!scalars.empty()) keys.emplace_back("scalars");
+  field.allow_only(keys);
+  const Field holder = scalars.empty() ? field : field.at("scalars");
+  if (!scalars.empty()) holder.allow_only(scalars);
+
+  Arguments arguments;
+  for (const Parameter& parameter : signature.parameters) {
+    const Field value = (parameter.is_scalar() ? holder : field).at(parameter.name);
+    arguments.emplace(parameter.name, read_argument(value, parameter.type));
+  }
+  return arguments;
+}
+
+Window read_window(const Field& field) {
+  field.allow_only({"depth", "count", "base"});
+  return {.depth = small_natural(field.at("depth"), 0, kMaxSizeLog2),
+          .count = field.at("count").natural(0, kMaxPosition),
+          .base = field.at("base").natural(0, kMaxPosition)};
+}
+
+Schedule read_schedule(const Field& field) {
+  Schedule schedule{.twice = optional_flag(field, "twice")};
+  if (const auto splits = field.find("splits")) {
+    schedule.splits = small_natural(*splits, 0, kMaxSplits);
+  }
+  if (const auto threads = field.find("threads")) {
+    schedule.threads = small_natural(*threads, 1, kMaxThreads);
+  }
+
+  return schedule;
+}
+
+/// Reads all but the views, which the file stores with their inputs.
+void read_layout(const Field& field, const Signature& signature, Layout& layout) {
+  field.allow_only({"offset", "fence", "poison", "shared"});
+  layout.shared = optional_flag(field, "shared");
+  if (const auto poison = field.find("poison")) {
+    layout.poison = static_cast<Poison>(poison->one_of("poison", kPoisonNames));
+  }
+  if (const auto offset = field.find("offset")) {
+    const std::size_t buffers = signature.inputs.size() + signature.outputs.size();
+    layout.offsets =
+        offset->one_or_list([](const Field& one) { return small_natural(one, 0, kMaxOffset); });
+    if (offset->is_list() && offset->size() != buffers) {
+      offset->fail(
+          fmt::format("give one number, or {}: one for each input, then each output", buffers));
+    }
+    if (std::ranges::max(layout.offsets) == 0) layout.offsets.clear();
+  }
+  if (const auto fence = field.find("fence")) {
+    if (!layout.offsets.empty()) field.fail("give offset or fence, not both");
+    layout.fence = fence->one_of("fence", {"end", "start"}) == 0 ? Fence::End : Fence::Start;
+  }
+}
+
+/// Integers of any type stand under "entries".
+Tensor read_expected_tensor(const Field& field, DType type) {
+  field.allow_only({"shape", is_float(type) ? "values" : "entries"});
+  const Dims shape = read_dims(field.at("shape"));
+  Tensor tensor(type, shape);
+  if (is_float(type)) {
+    tensor.assign(read_values(field.at("values")));
+  } else {
+    const Indices integers = read_indices(field.at("entries"));
+    tensor.resize(integers.size());
+    for (std::size_t at = 0; at < integers.size(); ++at) {
+      tensor.elements().set(at, {type, static_cast<std::uint64_t>(integers[at])});
+      if (tensor.elements()[at].as_integer() == integers[at]) continue;
+      field.at("entries").element(at).fail(fmt::format("this does not fit {}", name(type)));
+    }
+  }
+  if (element_count(shape) != tensor.size()) {
+    field.fail(fmt::format("there are {} values, but the shape has {} cells", tensor.size(),
+                           element_count(shape)));
+  }
+  return tensor;
+}
+
+Expectation read_expectation(const Field& field, const Signature& signature) {
+  const std::vector<OutputSlot>& outputs = signature.outputs;
+  if (outputs.size() > 1 && (field.is_list() || !field.find("refusal"))) {
+    if (field.size() != outputs.size())
+      field.fail(fmt::format("give {} tensors, one for each output", outputs.size()));
+    std::vector<Tensor> tensors(outputs.size());
+    for (std::size_t at = 0; at < outputs.size(); ++at) {
+      tensors[at] = read_expected_tensor(field.element(at), outputs[at].type);
+    }
+    return tensors;
+  }
+  field.allow_only({"shape", is_float(outputs.front().type) ? "values" : "entries", "refusal"});
+  if (const std::optional<Field> refusal = field.find("refusal")) {
+    field.allow_only({"refusal"});
+    return std::unexpected(refusal->parsed(refusal_named));
+  }
+  return std::vector{read_expected_tensor(field, outputs.front().type)};
+}
+
+SavedFinding read_saved_finding(const Field& field, const Signature& signature) {
+  field.allow_only({"target", "kind", "message", "cell", "origin", "shrunk_from", "sanitized",
+                    "reproduced", "intermittent", "rules", "options", "output"});
+  SavedFinding saved{.target = field.at("target").text(),
+                     .kind = field.at("kind").text(),
+                     .message = optional_text(field, "message"),
+                     .origin = optional_text(field, "origin"),
+                     .shrunk_from = optional_text(field, "shrunk_from")};
+  if (const auto sanitized = field.find("sanitized")) saved.sanitized = sanitized->flag();
+  if (const auto reproduced = field.find("reproduced")) saved.reproduced = reproduced->flag();
+  saved.intermittent = optional_flag(field, "intermittent");
+  if (const auto cell = field.find("cell")) saved.cell = cell->natural(0, kMaxNatural);
+  if (const auto output = field.find("output")) {
+    saved.output = output->natural(0, signature.outputs.size() - 1);
+  }
+  const auto read_rules = [](const Field& rules) {
+    rules.allow_only({"order", "allow"});
+    return read_overrides(rules);
+  };
+  if (const auto rules = field.find("rules")) saved.rules = read_rules(*rules).applied_to({});
+  if (const auto options = field.find("options")) saved.overrides = read_rules(*options);
+  return saved;
+}
+
+Case read_case(const Field& field, const Catalogue& ops);
+
+Case read_earlier(const Field& field, const Catalogue& ops) {
+  for (const char* key : {"after", "expect", "finding", "huge"}) {
+    if (field.find(key)) field.fail(fmt::format("an earlier call can have no \"{}\"", key));
+  }
+  return read_case(field, ops);
+}
+
+Case read_case(const Field& field, const Catalogue& ops) {
+  Case read{.name = optional_text(field, "name"), .note = optional_text(field, "note")};
+  try {
+    Request& request = read.request;
+    request.op = ops.all()[field.at("op").one_of("op", names_of(ops.all(), &Spec::name))];
+    const Signature& signature = request.op->signature();
+    request.arguments = read_arguments(field, signature);
+    request.large = optional_flag(field, "large");
+    request.huge = optional_flag(field, "huge");
+    read_inputs(field.at("inputs"), read);
+    read.schedule = read_schedule(field);
+    if (const auto layout = field.find("layout")) read_layout(*layout, signature, read.layout);
+    if (const auto window = field.find("window")) request.window = read_window(*window);
+    if (const auto after = field.find("after")) {
+      read.after = after->one_or_list([&](const Field& one) { return read_earlier(one, ops); });
+    }
+    if (const auto expect = field.find("expect"))
+      read.expect = read_expectation(*expect, signature);
+    if (const auto found = field.find("finding"))
+      read.finding = read_saved_finding(*found, signature);
+  } catch (const UserError& error) {
+    if (read.name.empty()) throw;
+    throw UserError("{} (in the case \"{:.100}\")", error.what(), read.name);
+  }
+  return read;
+}
+
+}  // namespace
+
+Overrides read_overrides(const Field& field) {
+  Overrides overrides;
+  if (const auto order = field.find("order")) overrides.order = order->parsed(order_named);
+  if (const auto allow = field.find("allow")) {
+    for (std::size_t at = 0; at < allow->size(); ++at) {
+      allow->element(at).parsed([&](std::string_view text) { overrides.add_allowance(text); });
+    }
+  }
+  return overrides;
+}
+
+CaseFile parse_cases(std::string_view text, const Catalogue& ops) {
+  const nlohmann::json tree = parse_json(text);
+  const Field root(tree);
+  // Before the keys: a later format has keys that are unknown here.
+  if (const std::uint64_t format = root.at("format").natural(1, kMaxNatural); format > kFormat) {
+    root.at("format").fail(fmt::format(
+        "format {} is from a later release; this one reads format {}", format, kFormat));
+  }
+  root.allow_only({"format", "note", "cases"});
+  CaseFile file{optional_text(root, "note"),
+                root.at("cases").list([&](const Field& one) { return read_case(one, ops); })};
+  if (file.cases.empty()) root.at("cases").fail("there are no cases");
+  return file;
+}
+
+CaseFile read_cases(const Path& path, const Catalogue& ops) {
+  const std::string text = read_file(path, kMaxFileBytes);
+  try {
+    return parse_cases(text, ops);
+  } catch (const UserError& error) {
+    throw UserError("{}: {}", path.string(), error.what());
+  }
+}
+
+}  // namespace tensorlaws

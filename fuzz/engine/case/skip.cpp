@@ -1,0 +1,60 @@
+#include "engine/case/skip.h"
+
+#include "shape/shape.h"
+
+namespace tensorlaws {
+namespace {
+
+constexpr std::uint64_t kCapacity = oracle::shape::kProvedCapacity;
+
+bool is_within_limits(const Declaration& target, const Request& request, const Shapes& outputs) {
+  for (const Input& input : request.inputs) {
+    if (!target.takes_shape(input.shape, !is_float(input.type))) return false;
+  }
+  return target.takes_arguments(*request.op, request.arguments) &&
+         std::ranges::all_of(outputs,
+                             [&](const Dims& shape) { return target.takes_output(shape); }) &&
+         (target.takes_large() || !request.large);
+}
+
+bool declares_refusal(const Declaration& target, const Request& request, Refusal expected) {
+  if (!target.refuses(expected)) return false;
+  if (expected != Refusal::OutOfRange) return true;
+  // A kernel that checks each index as it uses it trusts the shapes until then. So the shapes must
+  // be valid too, or wrong in a way that the target refuses.
+  const std::expected<Shapes, Refusal> otherwise = request.op->shapes_if_in_range(request);
+  return otherwise || target.refuses(otherwise.error());
+}
+
+}  // namespace
+
+std::optional<Skip> why_not_sent(const Declaration& target, const Request& request,
+                                 const Specification& specification) {
+  if (!target.has(request.op)) return Skip::Op;
+  if (request.window && !target.can.windows) return Skip::Inexpressible;
+  for (const Input& input : request.inputs) {
+    // A tensor that is to be refused for its size need not have its data.
+    const bool too_large = !specification && specification.error() == Refusal::CapacityExceeded &&
+                           element_count(input.shape) > kCapacity;
+    if (!too_large && !size_matches_shape(input) && !target.can.any_request)
+      return Skip::Inexpressible;
+  }
+  if (!specification && !declares_refusal(target, request, specification.error())) {
+    return Skip::Refusal;
+  }
+  const Shapes outputs = output_shapes_for(target, request, specification).value_or(Shapes{});
+  return is_within_limits(target, request, outputs) ? std::nullopt : std::optional(Skip::Limits);
+}
+
+std::optional<Shapes> output_shapes_for(const Declaration& target, const Request& request,
+                                        const Specification& specification) {
+  if (specification) return shapes_of(*specification);
+  if (target.can.refuses_before_writing || specification.error() != Refusal::OutOfRange)
+    return std::nullopt;
+  std::expected<Shapes, Refusal> usual = request.op->shapes_if_in_range(request);
+  const auto is_too_large = [](const Dims& shape) { return element_count(shape) > kMaxElements; };
+  if (!usual || std::ranges::any_of(*usual, is_too_large)) return std::nullopt;
+  return *std::move(usual);
+}
+
+}  // namespace tensorlaws

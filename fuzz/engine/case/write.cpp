@@ -1,0 +1,168 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "engine/case/file.h"
+#include "engine/spec/spec.h"
+#include "engine/tensor/float_bits.h"
+
+namespace tensorlaws {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string compact(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// A number only where its decimal is short and exact, so that any other tool reads the same value.
+Json to_json(float value) {
+  if (std::isinf(value)) return value < 0 ? "-inf" : "inf";
+  if (bits_of(value) == kSignBit) return -0.0;
+  if (std::abs(value) <= 0x1p24F) {
+    if (std::trunc(value) == value) return static_cast<std::int64_t>(value);
+    if (std::trunc(value * 64) == value * 64) return value;
+  }
+  return fmt::format("{:#010x}", bits_of(value));
+}
+
+/// Floats go under the key "values", and indices under "entries".
+void add_elements(const Tensor& tensor, Json& object) {
+  Json& list = object[is_float(tensor.type) ? "values" : "entries"] = Json::array();
+  for (std::uint64_t at = 0; at < tensor.size(); ++at) {
+    const Element element = tensor.elements()[at];
+    list.push_back(is_float(tensor.type) ? to_json(element.as_float())
+                                         : Json(element.as_integer()));
+  }
+}
+
+Json to_json(const View& view) {
+  Json object = Json::object();
+  if (view.axes != View::Axes::Plain) object["axes"] = kAxesNames[std::to_underlying(view.axes)];
+  if (view.step != 1) object["step"] = view.step;
+  if (view.pad != 0) object["pad"] = view.pad;
+  if (view.pitch != 1) object["pitch"] = view.pitch;
+  if (view.repeats) object["repeats"] = true;
+  return object;
+}
+
+Json to_json(const Input& input, const std::optional<View>& view) {
+  Json object{{"shape", input.shape}};
+  if (view) object["view"] = to_json(*view);
+  if (input.seeded) {
+    object["seeded"] = {{"function", input.seeded->function}, {"seed", input.seeded->seed}};
+    if (!is_float(input.type)) object["seeded"]["bound"] = input.seeded->bound;
+    if (input.seeded->bits > 0) object["seeded"]["bits"] = input.seeded->bits;
+    if (input.seeded->one_in > 1) object["seeded"]["one_in"] = input.seeded->one_in;
+  } else {
+    add_elements(input, object);
+  }
+  return object;
+}
+
+Json to_json(const Argument& argument) {
+  if (const float* number = std::get_if<float>(&argument)) return to_json(*number);
+  return std::visit([](const auto& value) { return Json(value); }, argument);
+}
+
+Json to_json(const Expectation& expect) {
+  if (!expect) return {{"refusal", name(expect.error())}};
+  Json tensors = Json::array();
+  for (const Tensor& tensor : *expect) {
+    add_elements(tensor, tensors.emplace_back(Json{{"shape", tensor.shape}}));
+  }
+  return tensors.size() == 1 ? tensors.front() : tensors;
+}
+
+Json to_json(const SavedFinding& saved) {
+  Json object{{"target", saved.target}, {"kind", saved.kind}};
+  if (!saved.message.empty()) object["message"] = saved.message;
+  if (saved.output > 0) object["output"] = saved.output;
+  if (saved.cell) object["cell"] = *saved.cell;
+  if (!saved.origin.empty()) object["origin"] = saved.origin;
+  if (!saved.shrunk_from.empty()) object["shrunk_from"] = saved.shrunk_from;
+  if (saved.sanitized) object["sanitized"] = true;
+  if (!saved.reproduced) object["reproduced"] = false;
+  if (saved.intermittent) object["intermittent"] = true;
+  if (!saved.rules.is_strict()) {
+    object["rules"] = {{"order", name(saved.rules.order)},
+                       {"allow", saved.rules.allowance_names()}};
+  }
+  if (saved.overrides.order) object["options"]["order"] = name(*saved.overrides.order);
+  if (!saved.overrides.allow.empty()) object["options"]["allow"] = saved.overrides.allow;
+  return object;
+}
+
+void add_layout(const Layout& layout, Json& object) {
+  if (layout.fence != Fence::None) {
+    object["layout"]["fence"] = layout.fence == Fence::End ? "end" : "start";
+  } else if (!layout.offsets.empty()) {
+    const std::vector<int>& offsets = layout.offsets;
+    object["layout"]["offset"] = offsets.size() == 1 ? Json(offsets[0]) : Json(offsets);
+  }
+  if (layout.poison != Poison::Signalling) {
+    object["layout"]["poison"] = kPoisonNames[std::to_underlying(layout.poison)];
+  }
+  if (layout.shared) object["layout"]["shared"] = true;
+}
+
+Json to_json(const Case& written) {
+  const Request& request = written.request;
+  Json object = Json::object();
+  if (!written.name.empty()) object["name"] = written.name;
+  if (!written.note.empty()) object["note"] = written.note;
+  object["op"] = request.op->name();
+  for (const Parameter& parameter : request.op->signature().parameters) {
+    const std::string& key = parameter.name;
+    (parameter.is_scalar() ? object["scalars"] : object)[key] = to_json(request.arguments.at(key));
+  }
+  if (request.large) object["large"] = true;
+  if (request.huge) object["huge"] = true;
+  if (const std::optional<Window>& window = request.window) {
+    object["window"] = {{"depth", window->depth}, {"count", window->count}, {"base", window->base}};
+  }
+  if (written.schedule.splits) object["splits"] = *written.schedule.splits;
+  if (written.schedule.threads) object["threads"] = *written.schedule.threads;
+  add_layout(written.layout, object);
+  if (written.schedule.twice) object["twice"] = true;
+  object["inputs"] = Json::array();
+  for (std::size_t at = 0; at < request.inputs.size(); ++at) {
+    object["inputs"].push_back(to_json(request.inputs[at], written.layout.view_of(at)));
+  }
+  for (const Case& earlier : written.after) object["after"].push_back(to_json(earlier));
+  if (written.expect) object["expect"] = to_json(*written.expect);
+  if (written.finding) object["finding"] = to_json(*written.finding);
+  return object;
+}
+
+/// A line for each key, input and earlier call. nlohmann's indenting would give one to each value.
+std::string format_case(const Case& written) {
+  const Json object = to_json(written);
+  std::vector<std::string> lines;
+  for (const auto& item : object.items()) {
+    std::vector<std::string> parts;
+    if (item.key() == "inputs" || item.key() == "after") {
+      for (const Json& part : item.value()) parts.push_back(compact(part));
+    }
+    lines.push_back(fmt::format("\"{}\": {}", item.key(),
+                                parts.empty()
+                                    ? compact(item.value())
+                                    : fmt::format("[{}]", fmt::join(parts, ",\n              "))));
+  }
+  return fmt::format("  {{{}}}", fmt::join(lines, ",\n   "));
+}
+
+}  // namespace
+
+std::string format_cases(const CaseFile& file) {
+  std::vector<std::string> cases;
+  cases.reserve(file.cases.size());
+  for (const Case& written : file.cases) cases.push_back(format_case(written));
+  const std::string note =
+      file.note.empty() ? "" : fmt::format("\"note\": {}, ", compact(file.note));
+  return fmt::format("{{\"format\": {}, {}\"cases\": [\n{}\n]}}\n", kFormat, note,
+                     fmt::join(cases, ",\n"));
+}
+
+}  // namespace tensorlaws

@@ -1,0 +1,29 @@
+// Draws the values and the indices of a request.
+#pragma once
+
+#include "engine/case/case.h"
+#include "engine/generate/choices.h"
+#include "engine/tensor/seeded.h"
+
+namespace tensorlaws {
+
+/// A larger tensor gets no data, so its request must be refused.
+inline constexpr std::uint64_t kMaxDrawnElements = (std::uint64_t{1} << 21U) + (1U << 16U);
+
+inline constexpr std::uint64_t kSeeds = std::uint64_t{1} << 32U;
+
+/// A class of values.
+const ValueFunction& draw_value_class(Choices& choices);
+
+/// A value of any class.
+float draw_value(Choices& choices);
+
+/// Each element of a short tensor is a separate choice. A long tensor gets one choice, as its seed.
+Input draw_values(Choices& choices, Dims shape, const ValueFunction& value_class);
+Input draw_indices(Choices& choices, Dims shape, std::uint32_t bound);
+
+/// Whole rows or panels of zeros in one input, and a few infinities or NaN in the other. A kernel
+/// that skips zeros then misses the NaN that 0 * inf or 0 * NaN must give.
+void put_zeros_beside_specials(Choices& choices, Input& one, Input& other);
+
+}  // namespace tensorlaws

@@ -1,0 +1,267 @@
+#include "engine/generate/generate.h"
+
+#include <algorithm>
+
+#include "engine/case/skip.h"
+#include "engine/generate/corrupt.h"
+#include "engine/generate/data.h"
+#include "engine/generate/earlier.h"
+#include "engine/generate/layout.h"
+#include "engine/generate/order_proof.h"
+#include "shape/shape.h"
+
+namespace tensorlaws {
+namespace {
+
+bool has(Choices& choices, Frequency often, std::uint64_t one_in) {
+  return often == Frequency::Sometimes ? choices.one_in(one_in) : often == Frequency::Always;
+}
+
+/// A family's share does not depend on how many ops it has. One with two inputs or many arguments
+/// has far more kinds of case, and gets twice the share of another.
+Op draw_op(Choices& choices, std::span<const Op> ops) {
+  choices.begin(Part::Op);
+  std::vector<std::vector<Op>> families;
+  for (const Op& op : ops) {
+    const auto family =
+        std::ranges::find(families, op->signature().family,
+                          [](const auto& members) { return members.front()->signature().family; });
+    (family == families.end() ? families.emplace_back() : *family).push_back(op);
+  }
+  std::vector<std::size_t> shares;
+  for (std::size_t at = 0; at < families.size(); ++at) {
+    const Signature& first = families[at].front()->signature();
+    shares.insert(shares.end(), first.inputs.size() > 1 || first.parameters.size() > 3 ? 2 : 1, at);
+  }
+  return choices.pick(families[choices.pick(shares)]);
+}
+
+std::uint64_t largest_input(const Draft& draft) {
+  return draft.shapes.empty() ? 0
+                              : element_count(std::ranges::max(draft.shapes, {}, element_count));
+}
+
+/// Only the op knows which of its sizes meet in one tensor, so a draft may be too large.
+Draft draw_draft(Choices& choices, const Spec& op, Scale scale, const Focus& focus) {
+  const int most_tries = focus.target->limits == Limits{} ? 24 : 200;
+  choices.begin(Part::Shapes);
+  for (const Scale tried : {scale, Scale::Tiny}) {
+    Sizes sizes(choices, tried, *focus.target);
+    for (int tries = 0; tries < most_tries; ++tries) {
+      Draft draft = focus.shapes->draft(op, sizes);
+      const std::uint64_t cells = element_count(draft.output);
+      const bool fits =
+          largest_input(draft) <= kMaxDrawnElements &&
+          (tried == Scale::WindowOnly || cells <= kMaxWholeOutput) &&
+          (tried != Scale::AllAxesLarge || products_of(op, draft) <= focus.most_products) &&
+          cells <= focus.most_cells && (cells == 0 || draft.terms <= focus.most_terms);
+      if (fits && is_within_limits(op, draft, *focus.target)) return draft;
+    }
+  }
+  // The target's limits leave nothing, so this one will be skipped and counted.
+  Sizes tiny(choices, Scale::Tiny);
+  return focus.shapes->draft(op, tiny);
+}
+
+/// Kernels have short cuts for the simplest factors.
+float draw_scalar(Choices& choices) {
+  return choices.one_in(3) ? choices.pick({0.0F, 0.0F, 1.0F, 1.0F, -1.0F, 2.0F})
+                           : draw_value(choices);
+}
+
+void draw_data(Choices& choices, Scale scale, const Rules& rules, Draft& draft, Request& request) {
+  const Signature& signature = request.op->signature();
+  choices.begin(Part::FirstInput);
+  // The zero panels change the first input, so their choices belong to its `Part`.
+  const bool has_panels = scale != Scale::Tiny && choices.one_in(12);
+  SeededChoices panels(choices.below(kSeeds), 0);
+  // A short sum has few terms for a NaN to hide.
+  const bool special_values = scale == Scale::Tiny && choices.one_in(3);
+  const ValueFunction& shared = special_values
+                                    ? value_function(choices.pick({"edges", "edges", "hazards"}))
+                                    : draw_value_class(choices);
+  for (std::size_t at = 0; at < draft.shapes.size(); ++at) {
+    if (at == 1) choices.begin(Part::OtherInputs);
+    if (signature.inputs[at].is_index()) {
+      request.inputs.push_back(draw_indices(choices, draft.shapes[at], draft.index_bound));
+    } else {
+      const ValueFunction& value_class = choices.one_in(3) ? draw_value_class(choices) : shared;
+      request.inputs.push_back(draw_values(choices, draft.shapes[at], value_class));
+    }
+  }
+  choices.begin(Part::Scalars);
+  // A large case costs too much to be spent on values that leave its cells undecided.
+  if (has_free_order(*request.op, rules) && !special_values &&
+      !choices.one_in(scale < Scale::Large ? 3 : 8)) {
+    make_order_proof(choices, draft, rules, request);
+  }
+  if (has_panels && !request.inputs.empty()) {
+    const std::size_t zeros = panels.below(request.inputs.size());
+    put_zeros_beside_specials(panels, request.inputs[zeros],
+                              request.inputs[(zeros + 1) % request.inputs.size()]);
+  }
+  request.arguments = std::move(draft.arguments);
+  for (const auto& [name, type] : signature.parameters) {
+    if (type == ParameterType::Scalar) request.arguments.emplace(name, draw_scalar(choices));
+    if (type == ParameterType::Flag) request.arguments.emplace(name, choices.one_in(2));
+  }
+}
+
+/// The first cell of a row, a matrix or a batch, where the next outer coordinate steps up.
+std::uint64_t draw_axis_boundary(Choices& choices, const Dims& shape) {
+  const std::uint64_t cells = element_count(shape);
+  if (cells == 0 || shape.size() < 2) return 0;
+  const auto axis = static_cast<std::ptrdiff_t>(choices.between(1, shape.size() - 1));
+  const std::uint64_t stride = element_count(Dims(shape.begin() + axis, shape.end()));
+  return choices.below(cells) / stride * stride;
+}
+
+Window draw_window(Choices& choices, const Dims& shape) {
+  const std::uint64_t cells = element_count(shape);
+  const int deepest = cells > kMaxDrawnElements ? 10 : depth_for(cells) + 1;
+  Window window{.depth = static_cast<int>(choices.between(0, deepest))};
+  const std::uint64_t reach = std::min(window.slots(), cells);
+  const std::uint64_t anywhere = choices.between(0, cells - reach);
+  const std::uint64_t boundary = draw_axis_boundary(choices, shape);
+  const std::uint64_t across = boundary - std::min(boundary, choices.between(1, window.slots()));
+  window.base = choices.pick<std::uint64_t>({0, anywhere, anywhere, across, across, across,
+                                             cells - choices.between(0, reach), cells + 1});
+  const std::uint64_t inside = std::min(cells, window.base + choices.between(0, reach));
+  window.count = choices.pick({cells, cells, inside, inside, choices.between(0, cells)});
+  return window;
+}
+
+Schedule draw_schedule(Choices& choices, const Focus& focus, int depth) {
+  choices.begin(Part::Schedule);
+  Schedule schedule;
+  if (focus.target->splits && has(choices, focus.split, focus.target->can.windows ? 3 : 2)) {
+    const int most = depth > kMaxDrawnSplits ? kMaxDrawnSplits : depth + 2;
+    // With splits == depth, each piece is one slot, and some pieces hold only padding.
+    schedule.splits =
+        choices.one_in(4) ? std::min(depth, most) : static_cast<int>(choices.between(0, most));
+  }
+  if (!focus.target->can.uses_executor) return schedule;
+  // Without splits, the library cuts large work by the number of threads.
+  if (choices.one_in(schedule.splits ? 2 : 6)) schedule.threads = choices.pick({1, 2, 3, 8});
+  // One thread in shuffled order costs nothing, and exposes any piece that depends on another.
+  if (schedule.splits && !schedule.threads && choices.one_in(2)) schedule.threads = 1;
+  return schedule;
+}
+
+/// May make the request invalid, but only in ways that the target can be sent. Returns whether it
+/// changed the request.
+bool maybe_corrupt(Choices& choices, const Declaration& target, const Draft& draft,
+                   Request& request) {
+  const auto corrupt_a_few_times = [&](Request& corrupted) {
+    for (std::size_t left = 1 + choices.weighted({4, 4, 2}); left > 0; --left) {
+      corrupt(choices, corrupted, draft.index_bound);
+    }
+  };
+  if (target.can.any_request) {
+    corrupt_a_few_times(request);
+    return true;
+  }
+  if (target.refusals.empty()) return false;
+  const Request whole = expanded(request);
+  for (int tries = largest_input(draft) < 1 << 14 ? 8 : 2; tries > 0; --tries) {
+    Request corrupted = whole;
+    corrupt_a_few_times(corrupted);
+    const Specification specification = specify(corrupted);
+    if (specification || why_not_sent(target, corrupted, specification)) continue;
+    request = std::move(corrupted);
+    return true;
+  }
+  return false;
+}
+
+/// The op and the shapes from one source, and all else from another.
+class TwoSources : public Choices {
+ public:
+  TwoSources(Choices& shapes, Choices& rest) : shapes_(shapes), rest_(rest) {}
+
+  std::uint64_t below(std::uint64_t count) override {
+    return (part_ <= Part::Shapes ? shapes_ : rest_).below(count);
+  }
+  void begin(Part part) override { part_ = part; }
+
+ private:
+  Choices& shapes_;
+  Choices& rest_;
+  Part part_ = Part::Op;
+};
+
+}  // namespace
+
+double products_of(const Spec& op, const Draft& draft) {
+  if (op.signature().sums != Sums::Products) return 0;
+  return static_cast<double>(element_count(draft.output)) * draft.terms;
+}
+
+bool is_within_limits(const Spec& op, const Draft& draft, const Declaration& target) {
+  for (std::size_t at = 0; at < draft.shapes.size(); ++at) {
+    const bool is_index = op.signature().inputs[at].is_index();
+    if (!target.takes_shape(draft.shapes[at], is_index)) return false;
+  }
+  return target.takes_arguments(op, draft.arguments) && target.takes_output(draft.output);
+}
+
+Scale draw_scale(Choices& choices, const Focus& focus) {
+  choices.begin(Part::Scale);
+  // The first list of weights suits our kernels, whose thresholds we know. Only it includes
+  // `WindowOnly`, which is affordable only through a window.
+  const auto scale = static_cast<Scale>(
+      focus.target->can.windows ? choices.weighted({400, 500, 260, 36, 6, 2, 3, 2, 130, 46})
+                                : choices.weighted({800, 1000, 400, 44, 50, 18, 5, 2, 160}));
+  return scale == Scale::Empty ? scale : std::clamp(scale, focus.smallest, focus.largest);
+}
+
+Case generate(Choices& choices, const Focus& focus) {
+  const Declaration& target = *focus.target;
+  Case test{{.op = draw_op(choices, focus.ops)}};
+  Request& request = test.request;
+  const Scale scale = draw_scale(choices, focus);
+  Draft draft = draw_draft(choices, *request.op, scale, focus);
+  draw_data(choices, scale, target.rules_for(*request.op), draft, request);
+
+  choices.begin(Part::Mistakes);
+  const std::uint64_t cells = element_count(draft.output);
+  if (std::max(cells, largest_input(draft)) > oracle::shape::kProvedCapacity) {
+    request.large = target.can.sees_large_flag ? !choices.one_in(scale == Scale::AtCapacity ? 2 : 8)
+                                               : target.takes_large();
+  }
+  // A corrupted request may still be valid, with another output size. So it gets no window, which
+  // might not fit, and it cannot be `large`. Empty tensors are corrupted more often, since kernels
+  // tend to return early for them, before their checks.
+  const bool corrupted = !request.large &&
+                         has(choices, focus.corrupted, scale == Scale::Empty ? 2 : 5) &&
+                         maybe_corrupt(choices, target, draft, request);
+  choices.begin(Part::Window);
+  const bool needs_window = scale == Scale::WindowOnly && cells > kMaxDrawnElements;
+  if (target.can.windows && request.op->signature().outputs.size() == 1 && !corrupted &&
+      (needs_window || (has(choices, focus.split, 3) && !choices.one_in(4)))) {
+    request.window = draw_window(choices, draft.output);
+  }
+  test.schedule =
+      draw_schedule(choices, focus, request.window ? request.window->depth : depth_for(cells));
+  draw_layout(choices, target, test);
+  const int rarity = scale == Scale::Tiny ? 3 : scale <= Scale::Medium ? 6 : 12;
+  if (scale <= Scale::AllAxesLarge && choices.one_in(rarity)) {
+    test.after = {
+        draw_earlier(choices, test, target, *focus.shapes, std::min(focus.largest, Scale::Medium))};
+  }
+  return test;
+}
+
+Case generate(std::uint64_t seed, std::uint64_t number, const Focus& focus) {
+  SeededChoices own(seed, number);
+  if (focus.target->reuse == 1) return generate(own, focus);
+  const std::uint64_t shapes = number / focus.target->reuse;
+  SeededChoices shared(~seed, shapes);
+  TwoSources choices(shared, own);
+  // There may be time for only a few shapes, so every op first gets a turn.
+  Focus narrowed = focus;
+  if (shapes < focus.ops.size()) narrowed.ops = focus.ops.subspan(shapes, 1);
+  return generate(choices, narrowed);
+}
+
+}  // namespace tensorlaws

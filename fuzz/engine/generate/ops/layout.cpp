@@ -1,0 +1,111 @@
+#include "engine/spec/ops/layout.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/generate/ops/families.h"
+
+namespace tensorlaws {
+namespace {
+
+Draft draft_broadcast(Sizes& sizes) {
+  const std::size_t rank = sizes.choices().weighted({1, 4, 6, 4, 4});
+  Dims output = sizes.draw(rank, rank - 1);
+  const auto [one, other] = sizes.broadcast_pair(output);
+  Dims input = one == output ? other : one;
+  // A whole tensor for each item of a batch, which makes a large output of a small input.
+  if (rank < 4 && element_count(output) <= 1 << 14 && sizes.choices().one_in(2)) {
+    input = output;
+    output.insert(output.begin(), std::min(sizes.draw(1).front(), 16U));
+  }
+  return {.shapes = {input}, .arguments = {{"shape", output}}, .output = output};
+}
+
+Draft draft_permute(Sizes& sizes) {
+  const std::size_t rank = sizes.choices().weighted({1, 1, 6, 8, 10});
+  const Dims input = sizes.draw_without_ones(rank);
+  Integers axes;
+  Dims output;
+  for (const std::size_t axis : sizes.shuffled(rank)) {
+    axes.push_back(sizes.maybe_negative_axis(axis, rank));
+    output.push_back(input[axis]);
+  }
+  return {.shapes = {input}, .arguments = {{"axes", axes}}, .output = output};
+}
+
+Draft draft_transpose(Sizes& sizes) {
+  Choices& choices = sizes.choices();
+  const std::size_t rank = choices.weighted({1, 1, 10, 6, 5});
+  const Dims input = sizes.draw_without_ones(rank);
+  const std::vector<std::size_t> order = sizes.shuffled(std::max<std::size_t>(rank, 1));
+  const std::size_t one = order.front();
+  const std::size_t other = choices.one_in(10) ? one : order.back();
+  Dims output = input;
+  if (rank > 0) std::swap(output[one], output[other]);
+  return {.shapes = {input},
+          .arguments = {{"dim0", sizes.maybe_negative_axis(one, rank)},
+                        {"dim1", sizes.maybe_negative_axis(other, rank)}},
+          .output = output};
+}
+
+std::optional<Case> as_permute(const Case& test) {
+  const std::optional<Dims> axes = permuted_axes(test.request);
+  if (!axes) return std::nullopt;
+  return as_op(test, "permute", {{"axes", signed_sizes(*axes)}});
+}
+
+/// Shares the factors out among some axes.
+Dims regrouped(Choices& choices, const Dims& factors) {
+  Dims shape(choices.between(factors.empty() ? 0 : 1, 4), 1);
+  for (const std::uint64_t factor : factors) {
+    std::uint32_t& size = shape[choices.below(shape.size())];
+    size = saturated(size * factor);
+  }
+  return shape;
+}
+
+Draft draft_reshape(Sizes& sizes) {
+  Choices& choices = sizes.choices();
+  const Dims factors = sizes.draw(choices.weighted({1, 2, 5, 5, 4}));
+  const Dims input = choices.one_in(2) ? regrouped(choices, factors) : factors;
+  const Dims output = regrouped(choices, factors);
+  Integers asked = signed_sizes(output);
+  if (!asked.empty() && choices.one_in(2)) asked[choices.below(asked.size())] = -1;
+  // If another size is zero, a -1 cannot be inferred.
+  if (std::ranges::count(asked, 0) > 0) asked = signed_sizes(output);
+  return {.shapes = {input}, .arguments = {{"shape", asked}}, .output = output};
+}
+
+/// A 1-D input can be shrunk one element at a time.
+std::optional<Case> as_reshape_of_vector(const Case& test) {
+  const Dims& shape = test.request.inputs[0].shape;
+  if (shape.size() < 2 || !specify(test.request)) return std::nullopt;
+  Case flat = test;
+  flat.request.inputs[0].shape = {saturated(element_count(shape))};
+  return flat;
+}
+
+/// Makes `shape` fit the input's element count. Each size becomes its gcd with the count that
+/// remains, and the last size, or a -1, takes the rest.
+void refit_reshape(Request& request) {
+  auto& asked = std::get<Integers>(request.arguments.at("shape"));
+  if (asked.empty() || specify(request)) return;
+  std::int64_t left = saturated(element_count(request.inputs[0].shape));
+  for (std::int64_t& size : asked) {
+    if (size == -1) continue;
+    size = std::gcd(std::max<std::int64_t>(size, 1), left);
+    left /= size;
+  }
+  if (std::ranges::count(asked, -1) == 0) asked.back() *= left;
+}
+
+}  // namespace
+
+void add_layout_shapes(ShapeGenerators& all) {
+  all.add("broadcast_to", {draft_broadcast});
+  all.add("permute", {draft_permute});
+  all.add("transpose", {draft_transpose, as_permute});
+  all.add("reshape", {draft_reshape, as_reshape_of_vector, refit_reshape});
+}
+
+}  // namespace tensorlaws

@@ -1,0 +1,125 @@
+#include "engine/spec/ops/matmul.h"
+
+#include "engine/generate/ops/families.h"
+
+namespace tensorlaws {
+namespace {
+
+enum class ProductPart : std::uint8_t { Result, LeftGradient, RightGradient };
+
+/// `batch`, followed by `rows` and `columns` if they are present.
+Dims joined(Dims batch, std::optional<std::uint32_t> rows, std::optional<std::uint32_t> columns) {
+  if (rows) batch.push_back(*rows);
+  if (columns) batch.push_back(*columns);
+  return batch;
+}
+
+Draft draft_batched(ProductPart wanted, Sizes& sizes) {
+  Choices& choices = sizes.choices();
+  const std::size_t batch_rank = choices.weighted({5, 3, 2});
+  // Which operands are vectors: neither, the left, the right, or both.
+  const std::size_t vectors = choices.weighted({12, 2, 2, batch_rank == 0 ? 1U : 0U});
+  const bool has_rows = vectors % 2 == 0;
+  const bool has_columns = vectors < 2;
+  // The sizes are in this order: batch axes, rows, the shared axis, columns.
+  const std::size_t shared = batch_rank + (has_rows ? 1 : 0);
+  const std::size_t count = shared + 1 + (has_columns ? 1 : 0);
+  const std::size_t summed = wanted == ProductPart::Result         ? shared
+                             : wanted == ProductPart::LeftGradient ? count - 1
+                                                                   : batch_rank;
+  Dims batch = sizes.draw(count, summed);
+  const auto take_if = [&batch](bool present) -> std::optional<std::uint32_t> {
+    if (!present) return std::nullopt;
+    const std::uint32_t size = batch.back();
+    batch.pop_back();
+    return size;
+  };
+  const auto columns = take_if(has_columns);
+  const auto inner = take_if(true);
+  const auto rows = take_if(has_rows);
+  // A vector has no batch.
+  auto [left_batch, right_batch] = !has_rows      ? std::pair(Dims{}, batch)
+                                   : !has_columns ? std::pair(batch, Dims{})
+                                                  : sizes.broadcast_pair(batch);
+  // One matrix of weights for the whole batch, which kernels merge into one product.
+  if (has_rows && has_columns && choices.one_in(3)) {
+    if (element_count(batch) == 1 && !batch.empty()) batch.back() = 2;
+    left_batch = right_batch = batch;
+    (choices.one_in(2) ? left_batch : right_batch).clear();
+  }
+  const Dims left = joined(left_batch, rows, inner);
+  const Dims right = joined(right_batch, inner, columns);
+  const Dims product = joined(batch, rows, columns);
+  if (wanted == ProductPart::Result) {
+    return {.shapes = {left, right}, .output = product, .terms = *inner};
+  }
+  if (wanted == ProductPart::LeftGradient) {
+    return {.shapes = {product, right},
+            .arguments = {{"input_shape", left}},
+            .output = joined(batch, rows, inner),
+            .terms = columns.value_or(1)};
+  }
+  return {.shapes = {product, left},
+          .arguments = {{"input_shape", right}},
+          .output = joined(batch, inner, columns),
+          .terms = rows.value_or(1)};
+}
+
+/// Both matrices have the summed axis last, or both have it first.
+Draft draft_transposed(bool sums_last_axis, Sizes& sizes) {
+  const Dims drawn = sizes.draw(3, 1);
+  const std::uint32_t terms = drawn[1];
+  const auto side = [&](std::uint32_t lines) {
+    return sums_last_axis ? Dims{lines, terms} : Dims{terms, lines};
+  };
+  return {
+      .shapes = {side(drawn[0]), side(drawn[2])}, .output = {drawn[0], drawn[2]}, .terms = terms};
+}
+
+/// The same matrices, each transposed.
+Input transposed(const Input& input) {
+  Input result = input;
+  const std::size_t rank = input.shape.size();
+  const std::size_t rows = input.shape[rank - 2];
+  const std::size_t columns = input.shape[rank - 1];
+  std::swap(result.shape[rank - 2], result.shape[rank - 1]);
+  for (std::size_t at = 0; at < input.size(); ++at) {
+    const std::size_t within = at % (rows * columns);
+    result.elements().set(at - within + within % columns * rows + within / columns,
+                          input.elements()[at]);
+  }
+  return result;
+}
+
+std::optional<Case> as_matmul(const Case& test) {
+  using Storage = oracle::matrix::Order;
+  const oracle::Result<ProductPlan> plan = product_plan(test.request);
+  if (!plan) return std::nullopt;
+  const auto& [lo, ro, inner, rows, columns, l1, l2, r1, r2, o2] = plan->layout;
+  // A forward product reads its left side as Kept and its right side as Swapped.
+  const auto side = [&](std::size_t input, const oracle::List<oracle::Nat>& wanted, bool flip) {
+    Input reshaped = test.request.inputs[input];
+    reshaped.shape.assign(wanted.begin(), wanted.end());
+    if (flip) std::swap(reshaped.shape[2], reshaped.shape[3]);
+    return flip ? transposed(reshaped) : reshaped;
+  };
+  Case simpler = as_op(test, "matmul", {});
+  simpler.request.inputs = {
+      side(plan->left_input, {l1, l2, rows, inner}, lo != Storage::Kept),
+      side(plan->right_input, {r1, r2, inner, columns}, ro != Storage::Swapped)};
+  simpler.layout.views.clear();
+  return simpler;
+}
+
+}  // namespace
+
+void add_matmul_shapes(ShapeGenerators& all) {
+  using enum ProductPart;
+  all.add("matmul", {std::bind_front(draft_batched, Result)});
+  all.add("matmul_backward_left", {std::bind_front(draft_batched, LeftGradient), as_matmul});
+  all.add("matmul_backward_right", {std::bind_front(draft_batched, RightGradient), as_matmul});
+  all.add("matmul_nt", {std::bind_front(draft_transposed, true), as_matmul});
+  all.add("matmul_tn", {std::bind_front(draft_transposed, false), as_matmul});
+}
+
+}  // namespace tensorlaws

@@ -1,0 +1,59 @@
+// What the generator and the shrinker need to know of an op beside its specification.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "engine/case/case.h"
+
+namespace tensorlaws {
+
+class Sizes;
+
+/// A request without its elements. It is valid unless it is too large or `index_bound` is 0.
+struct Draft {
+  /// The shapes of the inputs.
+  Shapes shapes;
+  /// All but the scalars, which the generator adds.
+  Arguments arguments;
+  /// Valid indices are below this.
+  std::uint32_t index_bound = 0;
+  /// The shape of the largest output.
+  Dims output;
+  /// The most terms that a cell may add up.
+  std::uint32_t terms = 1;
+};
+
+struct ShapeGenerator {
+  std::function<Draft(Sizes&)> draft;
+  /// Optional. The same work as a case of a simpler op of the family, if there is one. A fault that
+  /// the family shares then shrinks to one finding.
+  std::function<std::optional<Case>(const Case&)> simpler_op;
+  /// Optional. After the shrinker has changed an accepted request: changes its integer arguments,
+  /// and nothing else, so that it is accepted again. It need not succeed.
+  std::function<void(Request&)> refit;
+};
+
+/// By the op's name. The cases of an op that has none can still be judged and shrunk.
+class ShapeGenerators {
+ public:
+  void add(const std::string& op, ShapeGenerator generator);
+
+  bool has(const Spec& op) const { return generators_.contains(op.name()); }
+
+  /// Throws a UserError if the op has no generator.
+  Draft draft(const Spec& op, Sizes& sizes) const;
+  std::optional<Case> simpler_op(const Case& test) const;
+  void refit(Request& request) const;
+
+ private:
+  std::map<std::string, ShapeGenerator> generators_;
+};
+
+/// One for each of `built_in_ops`.
+const ShapeGenerators& built_in_shapes();
+
+}  // namespace tensorlaws

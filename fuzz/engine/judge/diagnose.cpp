@@ -1,0 +1,76 @@
+#include "engine/judge/diagnose.h"
+
+#include <algorithm>
+
+namespace tensorlaws {
+namespace {
+
+/// Each single way to loosen the rules.
+std::vector<Overrides> loosenings(const Rules& rules) {
+  std::vector<Overrides> ways;
+  if (rules.order == Order::Exact) ways.push_back({.order = Order::Any});
+  for (const Allowance allowance : kAllowances) {
+    if (!rules.allows(allowance)) ways.emplace_back().add_allowance(name(allowance));
+  }
+  return ways;
+}
+
+/// Looser rules that only leave the wrong cells undecided explain nothing.
+bool passes(const OutputUnderTest& tested, std::span<const std::uint64_t> judged,
+            std::span<const WrongValue> wrong, const Overrides& overrides) {
+  const Rules rules = overrides.applied_to(tested.rules);
+  bool some_right = false;
+  for (const WrongValue& cell : wrong) {
+    const Ruling ruling = tested.specified.rule(cell.slot, cell.got, rules);
+    if (ruling == Ruling::Wrong) return false;
+    some_right |= ruling == Ruling::Right;
+  }
+  // Another variant may be wrong in other cells.
+  const auto run_passes = [&](const Run& run) {
+    return std::ranges::none_of(judged, [&](std::uint64_t slot) {
+      return tested.specified.rule(slot, tested.output_of(run)[slot], rules) == Ruling::Wrong;
+    });
+  };
+  return some_right && (tested.runs.size() == 1 || std::ranges::all_of(tested.runs, run_passes));
+}
+
+std::vector<std::string> options_that_pass(const OutputUnderTest& tested,
+                                           std::span<const std::uint64_t> judged,
+                                           std::span<const WrongValue> wrong) {
+  const std::vector<Overrides> ways = loosenings(tested.rules);
+  std::vector<std::string> options;
+  const auto attempt = [&](const Overrides& overrides) {
+    // tf32 also permits any order, so do not suggest it where `--order any` alone is enough.
+    const bool is_worth_naming =
+        options.empty() || !overrides.applied_to({}).allows(Allowance::Tf32);
+    if (is_worth_naming && passes(tested, judged, wrong, overrides)) {
+      options.push_back(overrides.as_options().substr(1));
+    }
+  };
+  std::ranges::for_each(ways, attempt);
+  for (std::size_t first = 0; first < ways.size() && options.empty(); ++first) {
+    for (std::size_t second = first + 1; second < ways.size(); ++second) {
+      Overrides both = ways[first];
+      both.add_allowance(ways[second].allow.front());
+      attempt(both);
+    }
+  }
+  return options;
+}
+
+}  // namespace
+
+Diagnosis diagnose(const OutputUnderTest& tested, std::span<const std::uint64_t> judged,
+                   std::span<const WrongValue> wrong, Kind kind) {
+  Diagnosis diagnosis;
+  // A window's padding has no coordinates and no terms.
+  if (wrong.empty() || wrong.back().slot >= tested.specified.cells()) return diagnosis;
+  diagnosis.pattern = pattern_of(tested.specified, judged, wrong);
+  // Causes and allowances are about floats.
+  if (kind != Kind::Value || !is_float(tested.specified.spec().type)) return diagnosis;
+  diagnosis.causes = causes_of(tested, wrong);
+  diagnosis.passes_with = options_that_pass(tested, judged, wrong);
+  return diagnosis;
+}
+
+}  // namespace tensorlaws

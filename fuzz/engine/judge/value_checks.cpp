@@ -1,0 +1,219 @@
+#include "engine/judge/value_checks.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/judge/call_checks.h"
+#include "engine/judge/diagnose.h"
+#include "engine/judge/row.h"
+#include "engine/judge/slots.h"
+#include "storage/model.h"
+#include "storage/refinement.h"
+
+namespace tensorlaws {
+namespace {
+
+/// The Bend program builds real trees, which is too slow for more elements than this.
+constexpr std::uint64_t kMaxProgramElements = 1 << 10;
+constexpr double kMaxProgramSteps = 1 << 13;
+
+std::string show_demand(const Admitted& admitted) {
+  if (admitted.order_proof) return " in every order";
+  if (!admitted.interval) return "";
+  return fmt::format(", and the rules admit {} to {}", admitted.interval->least,
+                     admitted.interval->most);
+}
+
+class ValueCheck {
+ public:
+  ValueCheck(const OutputUnderTest& tested, KnownMatches& matches)
+      : tested_(tested),
+        test_(tested.job.test),
+        specified_(tested.specified),
+        matches_(matches),
+        poison_(poison_element(specified_.spec().type, tested.job.poison)),
+        row_(specified_, tested.rules) {
+    if (test_.expect) expected_ = (**test_.expect)[specified_.number()].elements();
+    const auto is_small = [](const Input& input) {
+      return data_size(input) <= kMaxProgramElements;
+    };
+    if (specified_.spec().by_program && !test_.request.large &&
+        std::ranges::all_of(test_.request.inputs, is_small) &&
+        specified_.slots() <= kMaxProgramElements && specified_.steps() <= kMaxProgramSteps) {
+      program_ =
+          specified_.spec().by_program(specified_.window(), test_.schedule.splits.value_or(0));
+    }
+  }
+
+  void run(const JudgeSettings& judging, Verdict& verdict) {
+    verdict.finding = find_poison();
+    if (verdict.finding && !judging.diagnoses) return;
+    std::vector<Elements> claims;
+    claims.reserve(tested_.runs.size() + 1);
+    for (const Run& run : tested_.runs) claims.push_back(tested_.output_of(run));
+    if (expected_) claims.push_back(*expected_);
+    const double steps = judging.budget.steps / static_cast<double>(tested_.job.outputs.size());
+    const std::vector<std::uint64_t> slots = choose_slots(test_, specified_, claims, steps);
+    verdict.sampled |= slots.size() < specified_.slots();
+    for (std::span rest(slots); !rest.empty() && !verdict.finding;) {
+      const std::size_t length = row_.move_to(rest);
+      check_row(rest.first(length), claims, verdict);
+      rest = rest.subspan(length);
+    }
+    if (!verdict.finding) {
+      verdict.unsteady |= is_unsteady();
+    } else if (judging.diagnoses && failed_ != nullptr) {
+      diagnose_run(slots, *verdict.finding);
+    }
+  }
+
+ private:
+  void check_row(std::span<const std::uint64_t> slots, std::span<const Elements> claims,
+                 Verdict& verdict) {
+    const auto is_all_specified = [this](const Elements& claim) {
+      return row_.is_all_specified(claim);
+    };
+    if (!program_ && std::ranges::all_of(claims, is_all_specified)) {
+      verdict.cells += slots.size();
+      return;
+    }
+    for (const std::uint64_t slot : slots) {
+      ++verdict.cells;
+      check_target(slot, verdict);
+      if (!verdict.finding) check_oracle(slot, verdict);
+      if (verdict.finding) return;
+    }
+  }
+
+  WrongValue wrong_value(std::uint64_t slot, Element got) const {
+    return {slot, specified_.value(slot).as_float(), got.as_float()};
+  }
+
+  bool is_known(Kind kind, std::uint64_t slot, Element got) {
+    return !matches_.empty() && matches_.cover(kind, specified_, wrong_value(slot, got));
+  }
+
+  bool is_unwritten(std::uint64_t slot, Element got) const {
+    // A NaN poison is in no input, but a huge case's inputs were not searched for it.
+    const bool may_be_right = !got.is_nan() || test_.request.huge;
+    return got == poison_ &&
+           !(may_be_right && specified_.rule(slot, got, tested_.rules) == Ruling::Right);
+  }
+
+  Finding in_slot(std::uint64_t slot, Finding finding) const {
+    finding.output = specified_.number();
+    if (slot < specified_.cells()) finding.cell = specified_.window().base + slot;
+    return finding;
+  }
+
+  Finding blame(const Run& run, std::uint64_t slot, Finding finding) {
+    failed_ = &run;
+    failed_slot_ = slot;
+    finding.variant = distinguish(run, tested_.runs);
+    return in_slot(slot, std::move(finding));
+  }
+
+  std::optional<Finding> find_poison() {
+    for (const Run& run : tested_.runs) {
+      const Elements output = tested_.output_of(run);
+      for (std::uint64_t slot = output.find(poison_, 0); slot < output.size();
+           slot = output.find(poison_, slot + 1)) {
+        if (!is_unwritten(slot, poison_) || is_known(Kind::Unwritten, slot, poison_)) continue;
+        return blame(run, slot,
+                     {Kind::Unwritten,
+                      {specified_.show_slot(slot) +
+                       " was not written, or holds poison from outside an input"}});
+      }
+    }
+    return std::nullopt;
+  }
+
+  void check_target(std::uint64_t slot, Verdict& verdict) {
+    for (const Run& run : tested_.runs) {
+      const Element got = tested_.output_of(run)[slot];
+      const Ruling ruling = row_.rule(slot, got);
+      if (ruling == Ruling::Undecided && &run == &tested_.runs.front()) ++verdict.undecided;
+      // Any poison that is still there is a known finding.
+      if (ruling != Ruling::Wrong || got == poison_ || is_known(Kind::Value, slot, got)) continue;
+      verdict.finding = blame(run, slot, differs(Kind::Value, slot, "{} is {}", got));
+      verdict.finding->lines.front() += show_demand(specified_.admitted(slot, tested_.rules));
+      return;
+    }
+  }
+
+  void check_oracle(std::uint64_t slot, Verdict& verdict) {
+    if (program_) {
+      const int depth = specified_.window().depth;
+      const std::optional<float> built =
+          oracle::model::observe(depth, *program_, oracle::refinement::route(depth, slot));
+      if (!built || !specified_.same(slot, *built, row_.value(slot))) {
+        verdict.finding =
+            differs(Kind::Oracle, slot, "the oracle's program makes {} {}", built.value_or(0));
+        return;
+      }
+    }
+    if (expected_ && !specified_.same(slot, (*expected_)[slot], row_.value(slot))) {
+      verdict.finding =
+          differs(Kind::Expect, slot, "the file expects {} to be {}", (*expected_)[slot]);
+    }
+  }
+
+  Finding differs(Kind kind, std::uint64_t slot, fmt::format_string<std::string, std::string> claim,
+                  Element got) const {
+    const Element expected = specified_.value(slot);
+    return in_slot(slot, {.kind = kind,
+                          .lines = {fmt::format(claim, specified_.show_slot(slot), show(got)) +
+                                    "; the specification gives " + show(expected)},
+                          .specified = expected.as_float(),
+                          .got = got.as_float()});
+  }
+
+  bool is_unsteady() const {
+    if (!tested_.runs.back().variant.again) return false;
+    const Elements first = tested_.output_of(tested_.runs.front());
+    const Elements second = tested_.output_of(tested_.runs.back());
+    for (std::uint64_t slot = 0; slot < first.size(); ++slot) {
+      if (!specified_.same(slot, first[slot], second[slot])) return true;
+    }
+    return false;
+  }
+
+  void diagnose_run(std::vector<std::uint64_t> slots, Finding& finding) {
+    if (!std::ranges::binary_search(slots, failed_slot_)) {
+      slots.insert(std::ranges::lower_bound(slots, failed_slot_), failed_slot_);
+    }
+    std::vector<WrongValue> wrong;
+    for (std::size_t at = 0, row_end = 0; at < slots.size(); ++at) {
+      if (at == row_end) row_end += row_.move_to(std::span(slots).subspan(at));
+      const std::uint64_t slot = slots[at];
+      const Element got = tested_.output_of(*failed_)[slot];
+      const bool unwritten = is_unwritten(slot, got);
+      if ((unwritten || row_.rule(slot, got) == Ruling::Wrong) &&
+          !is_known(unwritten ? Kind::Unwritten : Kind::Value, slot, got)) {
+        wrong.push_back({slot, row_.value(slot).as_float(), got.as_float()});
+      }
+    }
+    finding.diagnosis = diagnose(tested_, slots, wrong, finding.kind);
+  }
+
+  const OutputUnderTest& tested_;
+  const Case& test_;
+  const SpecifiedOutput& specified_;
+  KnownMatches& matches_;
+  Element poison_;
+  SpecifiedRow row_;
+  std::optional<Elements> expected_;
+  std::optional<oracle::Array<float>> program_;
+  const Run* failed_ = nullptr;
+  std::uint64_t failed_slot_ = 0;
+};
+
+}  // namespace
+
+void check_values(const OutputUnderTest& tested, const JudgeSettings& judging,
+                  KnownMatches& matches, Verdict& verdict) {
+  ValueCheck(tested, matches).run(judging, verdict);
+}
+
+}  // namespace tensorlaws

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "engine/run/pool.h"
+#include "engine/run/summary.h"
+
+namespace tensorlaws {
+
+struct CheckSettings {
+  std::vector<Op> ops;
+  std::uint64_t seed = 1;
+  std::optional<std::uint64_t> cases;
+  std::optional<Seconds> time;
+  /// Draws only `small_cases`.
+  bool small = false;
+  /// Adds `huge_cases` after the others.
+  bool huge = false;
+  /// Stops at the earliest case that fails.
+  bool fail_fast = false;
+  Path out = "findings";
+};
+
+/// Generates and judges cases, then shrinks and saves each distinct finding. Case n depends only on
+/// the seed, the ops, the declaration and n, unless a plug-in is too slow for it.
+Summary check(const CheckSettings& check, const RunSettings& settings);
+
+}  // namespace tensorlaws

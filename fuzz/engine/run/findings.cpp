@@ -1,0 +1,102 @@
+#include "engine/run/findings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/run/triage.h"
+#include "engine/support/text.h"
+#include "engine/tensor/seeded.h"
+
+namespace tensorlaws {
+namespace {
+
+struct Distinct {
+  std::string key;
+  Reported reported;
+  Suggestion suggestion;
+};
+
+/// Shrinking may show that two keys were one fault.
+void merge(Distinct one, std::vector<Distinct>& all) {
+  const auto same = std::ranges::find(all, one.key, &Distinct::key);
+  if (same == all.end()) return all.push_back(std::move(one));
+  Reported& kept = same->reported;
+  if (one.reported.reproduced && !kept.reproduced) std::swap(one.reported, kept);
+  kept.count += one.reported.count;
+  for (const Op& op : one.reported.ops) {
+    if (std::ranges::count(kept.ops, op) == 0) kept.ops.push_back(op);
+  }
+  same->suggestion.add(one.suggestion);
+}
+
+std::string known_entry_for(const Distinct& distinct) {
+  const Reported& reported = distinct.reported;
+  std::vector<Op> ops = reported.ops;
+  if (std::ranges::count(ops, reported.failing.request.op) == 0)
+    ops.push_back(reported.failing.request.op);
+  const Case whole = expanded(reported.failing);
+  return distinct.suggestion.entry(ops, reported.finding.kind, Specified(whole.request).refusal());
+}
+
+}  // namespace
+
+bool Findings::is_earliest(const std::string& key, std::uint64_t number) const {
+  const auto group = groups_.find(key);
+  return group == groups_.end() || number < group->second.earliest.number;
+}
+
+void Findings::add(const std::string& key, Failing failing) {
+  const bool earliest = is_earliest(key, failing.number);
+  Group& group = groups_[key];
+  ++group.count;
+  group.suggestion.add(failing.finding);
+  if (earliest) group.earliest = std::move(failing);
+}
+
+void Findings::keep_first() {
+  std::uint64_t first = UINT64_MAX;
+  for (const auto& [key, group] : groups_) first = std::min(first, group.earliest.number);
+  std::erase_if(groups_, [&](const auto& entry) { return entry.second.earliest.number != first; });
+  for (auto& [key, group] : groups_) {
+    group.count = 1;
+    group.suggestion = {};
+    group.suggestion.add(group.earliest.finding);
+  }
+}
+
+void Findings::triage_into(Summary& summary, Pool& pool, const RunSettings& settings) && {
+  std::vector<Group> groups;
+  groups.reserve(groups_.size());
+  for (auto& [key, group] : groups_) groups.push_back(std::move(group));
+  std::ranges::sort(groups, {}, [](const Group& group) { return group.earliest.number; });
+  std::vector<Reported> reports(groups.size());
+  const auto triage_one = [&](std::uint64_t at) {
+    const auto& [number, test, finding, origin, history] = groups[at].earliest;
+    reports[at] = triage(test, finding, origin, settings, history);
+    reports[at].count = groups[at].count;
+  };
+  pool.for_each(
+      groups.size(), [&](std::uint64_t at, Runner& /*runner*/) { triage_one(at); },
+      [&] { return fmt::format("shrinking {}", counted(groups.size(), "failing case")); });
+
+  std::vector<Distinct> distinct;
+  for (std::size_t at = 0; at < groups.size(); ++at) {
+    Reported& reported = reports[at];
+    // An interrupt leaves some untouched. They are kept unshrunk.
+    if (reported.failing.request.op == nullptr) triage_one(at);
+    if (reported.finding.kind == Kind::Hang && !reported.reproduced) {
+      summary.tally.stalled += reported.count;
+      continue;
+    }
+    groups[at].suggestion.add(reported.finding);
+    merge({key_of(reported.failing, reported.finding.kind), reported, groups[at].suggestion},
+          distinct);
+  }
+  for (Distinct& one : distinct) {
+    one.reported.known_entry = known_entry_for(one);
+    summary.findings.push_back(std::move(one.reported));
+  }
+}
+
+}  // namespace tensorlaws

@@ -1,0 +1,64 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "engine/run/report/report.h"
+#include "engine/spec/spec.h"
+
+namespace tensorlaws {
+
+std::string format_json(const Summary& summary) {
+  using Json = nlohmann::ordered_json;
+  Json findings = Json::array();
+  for (const Reported& reported : summary.findings) {
+    findings.push_back({{"op", reported.failing.request.op->name()},
+                        {"kind", name(reported.finding.kind)},
+                        {"file", reported.file.string()},
+                        {"case", reported.position.value_or(0)},
+                        {"message", fmt::to_string(fmt::join(lines_of(reported.finding), "; "))},
+                        {"count", reported.count},
+                        {"reproduced", reported.reproduced},
+                        {"intermittent", reported.intermittent},
+                        {"replay", replay_command(reported)}});
+    if (reported.known_entry && !reported.known_entry->empty())
+      findings.back()["known_entry"] = Json::parse(*reported.known_entry);
+  }
+  for (const Path& file : summary.reader_findings) {
+    findings.push_back({{"op", ""}, {"kind", "reader"}, {"file", file.string()}});
+  }
+  Json known = Json::array();
+  for (const auto& [entry, fits, occurs] : known_results(summary)) {
+    known.push_back({{"entry", Json::parse(entry->label)},
+                     {"note", entry->note},
+                     {"fits", fits},
+                     {"occurs", occurs}});
+  }
+  const Tally& tally = summary.tally;
+  Json report{{"target", summary.subject.target.text()},
+              {"order", name(summary.subject.rules.order)},
+              {"allowances", summary.subject.rules.allowance_names()},
+              {"cases", tally.cases},
+              {"skipped", tally.skipped},
+              {"skips", tally.skips},
+              {"unsupported", tally.unsupported},
+              {"refused", tally.refused},
+              {"sampled", tally.sampled},
+              {"reduced", tally.reduced},
+              {"unsteady", tally.unsteady},
+              {"stalled", tally.stalled},
+              {"cells", tally.cells},
+              {"undecided", tally.undecided},
+              {"seconds", summary.time.count()},
+              {"interrupted", summary.interrupted},
+              {"errors", summary.errors},
+              {"known", known},
+              {"findings", findings}};
+  for (const auto& [allowance, ops] : summary.declared.op_allowances) {
+    for (const Op& op : ops) report["op_allowances"][op->name()].push_back(name(allowance));
+  }
+  if (!summary.declared.name.empty()) report["name"] = summary.declared.name;
+  if (summary.seed) report["seed"] = *summary.seed;
+  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace tensorlaws

@@ -1,0 +1,143 @@
+#include "engine/support/text.h"
+
+#include <fmt/format.h>
+
+#include "engine/case/file.h"
+#include "engine/run/report/report.h"
+#include "engine/spec/spec.h"
+#include "engine/tensor/seeded.h"
+
+namespace tensorlaws {
+namespace {
+
+std::string show_schedule(const Reported& reported) {
+  const Case& failing = reported.failing;
+  const auto& [splits, threads, twice] = failing.schedule;
+  const auto& [views, offsets, fence, poison, shared] = failing.layout;
+  std::vector<std::string> parts;
+  if (const std::optional<Window>& window = failing.request.window) {
+    parts.push_back(fmt::format("window (depth {}, count {}, base {})", window->depth,
+                                window->count, window->base));
+  }
+  if (splits) parts.push_back(fmt::format("splits {}", *splits));
+  if (threads) parts.push_back("shuffled on " + counted(*threads, "thread"));
+  if (!offsets.empty())
+    parts.push_back(fmt::format("buffers offset by {}", fmt::join(offsets, "/")));
+  if (fence == Fence::End) parts.emplace_back("buffers end at an unreadable page");
+  if (fence == Fence::Start) parts.emplace_back("buffers start at an unreadable page");
+  if (poison != Poison::Signalling) {
+    parts.push_back(fmt::format("{} poison", kPoisonNames[std::to_underlying(poison)]));
+  }
+  if (shared) {
+    parts.emplace_back(failing.request.inputs.size() == 2 ? "one buffer as both inputs"
+                                                          : "one buffer for equal inputs");
+  }
+  for (const auto& [at, view] : views) {
+    Input input = failing.request.inputs[at];
+    expand(input);
+    if (data_size(input) == 0 || !size_matches_shape(input)) continue;
+    parts.push_back(fmt::format("{} has the strides [{}]",
+                                failing.request.op->signature().inputs[at].name,
+                                fmt::join(view_strides(input, view), ",")));
+  }
+  if (twice) parts.emplace_back("called twice");
+  if (!reported.finding.variant.empty()) parts.push_back("on " + reported.finding.variant);
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string_view broken_law(const Reported& reported) {
+  const Spec& op = *reported.failing.request.op;
+  const Kind kind = reported.finding.kind;
+  if (kind == Kind::Value || kind == Kind::Unwritten || kind == Kind::Oracle) {
+    return reported.finding.cell ? std::string_view(op.signature().law) : "parallel_build_cells";
+  }
+  if (kind != Kind::Refusal) return "";
+  const Case whole = expanded(reported.failing);
+  const Specification specified = op.specify(whole.request);
+  return specified ? "" : op.law_of(specified.error());
+}
+
+template <class Range, class Name>
+std::string listed(const Range& items, const Name& name_of) {
+  std::string text;
+  for (const auto& item : items)
+    text += fmt::format("{}{}", text.empty() ? "" : ", ", name_of(item));
+  return text;
+}
+
+std::string file_argument(const Reported& reported) {
+  const std::string file = reported.file.string();
+  return quote_for_shell(file.starts_with('-') ? "./" + file : file);
+}
+
+}  // namespace
+
+std::string replay_command(const Reported& reported) {
+  if (!reported.subject.target.is_loadable()) return "";
+  return fmt::format("tensorlaws replay {} --target {}{}{}", file_argument(reported),
+                     quote_for_shell(reported.subject.target.text()),
+                     reported.subject.overrides.as_options(),
+                     reported.subject.sanitized ? " --sanitized" : "");
+}
+
+std::string format_finding(const Reported& reported, bool with_known_entry) {
+  const Case& failing = reported.failing;
+  std::string text = fmt::format("FAIL  {}  {}  target {}\n", failing.request.op->name(),
+                                 describe(failing.request), reported.subject.target.text());
+  for (const std::string& line : lines_of(reported.finding)) text += "  " + line + "\n";
+  if (!reported.reproduced) text += "  it did not fail again when run alone\n";
+  if (reported.intermittent) text += "  it fails only now and then, as a race does\n";
+  const auto add = [&](std::string_view label, std::string_view value) {
+    if (!value.empty()) text += fmt::format("  {:<8}{}\n", label, value);
+  };
+  add("law", broken_law(reported));
+  if (reported.finding.kind == Kind::Refusal && !specify(expanded(failing.request))) {
+    add("order", "each input's construction, " + listed(failing.request.op->signature().refusals,
+                                                        [](Refusal r) { return name(r); }));
+  }
+  add("run", show_schedule(reported));
+  if (!reported.subject.rules.is_strict()) add("rules", show(reported.subject.rules));
+  constexpr std::size_t kMostShownCalls = 4;
+  const std::size_t shown = std::min(failing.after.size(), kMostShownCalls);
+  if (shown < failing.after.size())
+    add("after", counted(failing.after.size() - shown, "other call"));
+  for (const Case& earlier : std::span(failing.after).last(shown)) {
+    add("after", fmt::format("{}  {}", earlier.request.op->name(), describe(earlier.request)));
+  }
+  if (!reported.shrunk_from.empty()) add("shrunk", "from " + reported.shrunk_from);
+  if (reported.count > 1) {
+    add("seen",
+        fmt::format("in {} of {}", counted(reported.count, "case"), list_ops(reported.ops)));
+  }
+  add("case", reported.position ? fmt::format("cases[{}] {}", *reported.position, failing.name)
+                                : failing.name);
+  if (with_known_entry && reported.known_entry) {
+    add("known", reported.known_entry->empty()
+                     ? "no entry is suggested: its cases have nothing in common but the op"
+                     : *reported.known_entry);
+  }
+  if (reported.file.empty()) return printable(text);
+  const std::string command = replay_command(reported);
+  if (command.empty()) add("saved", reported.file.string());
+  add("replay",
+      command.empty() ? "run the same check again; it starts with its saved findings" : command);
+  if (reported.subject.target.is_python())
+    add("script", "tensorlaws script " + file_argument(reported));
+  return printable(text);
+}
+
+std::string format_reader_finding(const Path& file) {
+  return printable(
+      fmt::format("FAIL  the case reader, on a file that is no case\n  replay  {} {}\n",
+                  "build/asan/bin/tensorlaws-fuzz-reader", quote_for_shell(file.string())));
+}
+
+std::string format_text(const Summary& summary) {
+  std::string text;
+  for (const Reported& reported : summary.findings)
+    text += format_finding(reported, summary.has_known_file) + "\n";
+  for (const Path& file : summary.reader_findings) text += format_reader_finding(file) + "\n";
+  return text + format_totals(summary);
+}
+
+}  // namespace tensorlaws

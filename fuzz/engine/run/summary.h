@@ -1,0 +1,93 @@
+// What a run found. The report/ folder writes it out.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/case/case.h"
+#include "engine/run/settings.h"
+#include "engine/run/tally.h"
+#include "engine/support/files.h"
+
+namespace tensorlaws {
+
+/// A target, and how it was run and judged.
+struct TargetUnderTest {
+  TargetName target;
+  Rules rules;
+  Overrides overrides;
+  bool sanitized = false;
+};
+
+/// With the rules of one op, or those of all.
+inline TargetUnderTest subject_of(const RunSettings& settings, const Op& op = nullptr) {
+  const WorkerCommand& worker = settings.worker;
+  const Declaration& declared = settings.declaration;
+  return {worker.target, op != nullptr ? declared.rules_for(*op) : declared.rules, worker.overrides,
+          worker.sanitized};
+}
+
+/// A finding and its case, ready to show.
+struct Reported {
+  Case failing;
+  Finding finding;
+  TargetUnderTest subject;
+  Path file;
+  /// Which case of the file, if it has several.
+  std::optional<std::size_t> position;
+  /// The case as it was before shrinking.
+  std::string shrunk_from;
+  /// How many cases failed in this way, and their ops.
+  std::uint64_t count = 1;
+  std::vector<Op> ops;
+  bool reproduced = true;
+  bool intermittent = false;
+  /// An entry for a file of known findings that covers those cases, or empty if any would be too
+  /// broad. Only `check` looks for one.
+  std::optional<std::string> known_entry;
+};
+
+/// A line of a JUnit report: an op of `check`, or a case of `replay`.
+struct TestResult {
+  std::string group;
+  std::string name;
+  /// Positions in `Summary::findings`.
+  std::vector<std::size_t> findings;
+  std::string error;
+  bool skipped = false;
+};
+
+struct Summary {
+  std::string command;
+  TargetUnderTest subject;
+  Declaration declared;
+  std::shared_ptr<const KnownFindings> known;
+  /// `--known` was given.
+  bool has_known_file = false;
+  std::optional<std::uint64_t> seed;
+  Tally tally;
+  /// How many `--huge` cases were judged, and the ops for which `check` judged no case at all.
+  std::uint64_t huge = 0;
+  std::vector<Op> unjudged;
+  std::vector<Reported> findings;
+  /// Files that make the case reader itself fail, and so cannot be loaded as cases.
+  std::vector<Path> reader_findings;
+  std::vector<TestResult> tests;
+  /// Files and cases that could not be judged or saved.
+  std::vector<std::string> errors;
+  /// A campaign's report.
+  Path page;
+  /// A campaign on the seeded generator.
+  bool unguided = false;
+  Seconds time{};
+  bool interrupted = false;
+};
+
+inline Summary summary_of(std::string command, const RunSettings& settings) {
+  return {std::move(command), subject_of(settings), settings.declaration, settings.judging.known,
+          !settings.known_file.empty()};
+}
+
+}  // namespace tensorlaws

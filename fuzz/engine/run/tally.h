@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "engine/judge/judge.h"
+
+namespace tensorlaws {
+
+using Counts = std::map<std::string, std::uint64_t, std::less<>>;
+
+void add_counts(Counts& sum, const Counts& more);
+
+/// Keeps the keys, since libFuzzer takes an allocation that outlives an input for a likely leak.
+void reset_counts(Counts& counts);
+
+/// Totals over many verdicts.
+struct Tally {
+  /// Judged cases. The refused, sampled, unsteady and stalled are among them, the skipped are not.
+  std::uint64_t cases = 0;
+  std::uint64_t refused = 0;
+  std::uint64_t sampled = 0;
+  std::uint64_t skipped = 0;
+  std::uint64_t cells = 0;
+  std::uint64_t undecided = 0;
+  std::uint64_t unsteady = 0;
+  std::uint64_t stalled = 0;
+  /// Small cases that stood in for large ones, which the target was too slow for.
+  std::uint64_t reduced = 0;
+  /// By the name of the reason.
+  Counts skips;
+  /// The unsupported ones, by the first few reasons that the target gave.
+  Counts unsupported;
+  /// By a known finding's label: how many cases it matches, and in how many it occurred.
+  Counts known_fits;
+  Counts known_occurs;
+
+  void add(const Verdict& verdict);
+  void add(const Tally& other);
+  void reset();
+};
+
+}  // namespace tensorlaws

@@ -1,0 +1,54 @@
+// What the shrinker's passes share.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "engine/case/case.h"
+#include "engine/shrink/shrink.h"
+
+namespace tensorlaws {
+
+/// Holds the smallest failing case so far. A pass offers only candidates that are simpler.
+class Search {
+ public:
+  Search(Case failing, const ShapeGenerators& shapes, const StillFails& still_fails);
+
+  const Case& best() const { return best_; }
+  const ShapeGenerators& shapes() const { return shapes_; }
+  bool is_refused() const { return refusal_.has_value(); }
+  std::uint64_t successes() const { return successes_; }
+  bool is_spent() const;
+
+  /// Keeps the candidate if it fails too. Its window's count is first cut to its output.
+  bool offer(Case candidate);
+
+  /// Adjusts the integer arguments to a change, unless the best case is an invalid request.
+  void refit(Case& candidate) const;
+
+  /// Offers the best case as `change` leaves it.
+  bool try_change(const std::function<void(Case&)>& change);
+
+ private:
+  Case best_;
+  const ShapeGenerators& shapes_;
+  const StillFails& still_fails_;
+  std::optional<Refusal> refusal_;
+  std::uint64_t successes_ = 0;
+  double work_ = 0;
+};
+
+/// Offers lower and lower values of a number, which `set` writes into a case.
+void lower(Search& search, std::uint64_t value,
+           const std::function<void(Case&, std::uint64_t)>& set);
+
+// The passes.
+void simplify_schedule(Search& search);
+void simplify_window(Search& search);
+void cut_axes(Search& search);
+void drop_axes(Search& search);
+void simplify_data(Search& search);
+void simplify_arguments(Search& search);
+
+}  // namespace tensorlaws

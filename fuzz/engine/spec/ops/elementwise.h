@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/spec/spec.h"
+#include "tensor/elementwise.h"
+
+namespace tensorlaws {
+
+struct ElementwisePlan {
+  oracle::elementwise::Operation operation;
+  oracle::shape::BroadcastPlan broadcast;
+};
+
+/// The oracle's plan for a request of this family.
+oracle::Result<ElementwisePlan> elementwise_plan(const Request& request);
+
+/// What the rules admit of the formula on these two values.
+Admitted admit_formula(const oracle::elementwise::Operation& operation, float left, float right,
+                       const Rules& rules);
+
+/// Its `interval`, if it is a formula of several steps.
+std::optional<Interval> bound_formula(const oracle::elementwise::Operation& operation, float left,
+                                      float right, const Rules& rules);
+
+}  // namespace tensorlaws

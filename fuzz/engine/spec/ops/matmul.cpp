@@ -1,0 +1,188 @@
+// The batched product, its two gradients, and the products that read a matrix transposed.
+#include "engine/spec/ops/matmul.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/spec/ops/families.h"
+#include "engine/spec/ops/oracle_inputs.h"
+#include "extension/request.h"
+#include "tensor/batched_laws.h"
+#include "tensor/elementwise.h"
+
+namespace tensorlaws {
+namespace {
+
+namespace batched = oracle::batched;
+namespace batched_laws = oracle::batched_laws;
+using Storage = oracle::matrix::Order;
+
+enum class Wanted : std::uint8_t { Product, LeftGradient, RightGradient };
+
+std::vector<std::string> derive(const Request& request, const ProductPlan& plan, std::uint64_t at) {
+  const std::vector<InputSlot>& slots = request.op->signature().inputs;
+  std::vector lines{fmt::format("the sum of {} * {} from +0.0, in increasing k",
+                                slots[plan.left_input].name, slots[plan.right_input].name)};
+  if (plan.layout.inner > 0) {
+    lines.push_back(
+        fmt::format("k = 0 reads {} and {}",
+                    show_read(request, plan.left_input, batched::left_start(plan.layout, at)),
+                    show_read(request, plan.right_input, batched::right_start(plan.layout, at))));
+  }
+  return lines;
+}
+
+std::vector<Term> terms_of(const oracle::List<batched_laws::Factors>& factors) {
+  std::vector<Term> terms;
+  terms.reserve(factors.size());
+  for (const auto& [left, right] : factors) terms.push_back({terms.size(), left, right});
+  return terms;
+}
+
+class ProductOp : public Spec {
+ public:
+  using Spec::Spec;
+
+  virtual oracle::Result<ProductPlan> planned(const OracleShapes& shapes,
+                                              oracle::Nat limit) const = 0;
+
+  Specification specify(const Request& request) const override {
+    const oracle::Result<ProductPlan> planned = product_plan(request);
+    if (!planned) return std::unexpected(planned.error());
+    const ProductPlan& plan = *planned;
+    const auto factors = [layout = plan.layout, left = reader_of(request, plan.left_input),
+                          right = reader_of(request, plan.right_input)](std::uint64_t at) {
+      return was_read(
+          batched_laws::logical_factors(left, right, layout, batched_laws::place_of(layout, at)));
+    };
+    return one_output(
+        {.shape = plan.output.dimensions,
+         .steps_per_cell = plan.layout.inner,
+         .values = cell_by_cell(
+             [=](std::uint64_t at) { return oracle::dot_fold::dot_fold(factors(at), 0.0F); }),
+         .by_program =
+             [&request, plan](const Window& window, int splits) {
+               return batched::build(window.depth, splits, plan.layout, window.count, window.base,
+                                     oracle::elementwise::take(tree_of(request, plan.left_input)),
+                                     oracle::elementwise::take(tree_of(request, plan.right_input)));
+             },
+         .derive = [&request, plan](std::uint64_t at) { return derive(request, plan, at); },
+         .terms = [=](std::uint64_t at) { return terms_of(factors(at)); }});
+  }
+};
+
+class BatchedOp : public ProductOp {
+ public:
+  BatchedOp(std::string_view name, Wanted wanted, std::vector<InputSlot> inputs)
+      : ProductOp(signature_of(name, wanted, std::move(inputs))), wanted_(wanted) {}
+
+  oracle::Result<ProductPlan> planned(const OracleShapes& shapes,
+                                      oracle::Nat limit) const override {
+    if (wanted_ == Wanted::Product) {
+      const oracle::Result<batched::Plan> plan = batched::plan(shapes[0], shapes[1], limit);
+      if (!plan) return oracle::Fail(plan.error());
+      return ProductPlan{batched::forward_layout(*plan), plan->output, 0, 1};
+    }
+    // The shapes are the gradient's, the other operand's and the wanted operand's.
+    const bool left = wanted_ == Wanted::LeftGradient;
+    const oracle::Result<batched::Plan> plan = oracle::request::backward(
+        batched::plan(shapes[left ? 2 : 1], shapes[left ? 1 : 2], limit), shapes[0]);
+    if (!plan) return oracle::Fail(plan.error());
+    const auto output = oracle::shape::construct(
+        left ? batched::left_dims(*plan) : batched::right_dims(*plan), limit);
+    if (!output) return oracle::Fail(output.error());
+    if (left) return ProductPlan{batched::left_layout(*plan), *output, 0, 1};
+    return ProductPlan{batched::right_layout(*plan), *output, 1, 0};
+  }
+
+  std::string describe(const Request& request) const override {
+    if (wanted_ != Wanted::Product || !std::ranges::all_of(request.inputs, size_matches_shape)) {
+      return Spec::describe(request);
+    }
+    return show(request.inputs[0].shape) + " @ " + show(request.inputs[1].shape);
+  }
+
+ private:
+  static Signature signature_of(std::string_view name, Wanted wanted,
+                                std::vector<InputSlot> inputs) {
+    using enum oracle::Error;
+    Signature signature{
+        .name = std::string(name),
+        .family = "matmul",
+        .inputs = std::move(inputs),
+        .law = "batched_build_logical_cells",
+        .refusals = {RankMismatch, InnerDimensionMismatch, IncompatibleBroadcast, CapacityExceeded},
+        .sums = Sums::Products};
+    if (wanted != Wanted::Product) {
+      signature.parameters.push_back({"input_shape", ParameterType::Shape});
+      signature.refusals.insert(signature.refusals.end(),
+                                {GradientShapeMismatch, CapacityExceeded});
+    }
+    return signature;
+  }
+
+  Wanted wanted_;
+};
+
+/// Both matrices lie in the same order.
+class TransposedOp : public ProductOp {
+ public:
+  TransposedOp(std::string_view name, Storage order)
+      : ProductOp({.name = std::string(name),
+                   .family = "matmul",
+                   .inputs = {{"left"}, {"right"}},
+                   .law = order == Storage::Kept ? "matmul_nt_ordered" : "matmul_tn_ordered",
+                   .refusals = {Refusal::RankMismatch, Refusal::InnerDimensionMismatch,
+                                Refusal::CapacityExceeded},
+                   .sums = Sums::Products}),
+        order_(order) {}
+
+  oracle::Result<ProductPlan> planned(const OracleShapes& shapes,
+                                      oracle::Nat limit) const override {
+    const auto plan = oracle::matrix::product_plan(order_, order_, shapes[0], shapes[1], limit);
+    if (!plan) return oracle::Fail(plan.error());
+    return ProductPlan{{order_, order_, plan->inner, plan->rows, plan->columns, 1, 1, 1, 1, 1},
+                       plan->output,
+                       0,
+                       1};
+  }
+
+  Specification specify(const Request& request) const override {
+    Specification specified = ProductOp::specify(request);
+    if (!specified) return specified;
+    Output& output = specified->front();
+    const oracle::matrix::Layout layout{order_, order_, output.steps_per_cell, output.shape[0],
+                                        output.shape[1]};
+    output.by_program = [&request, layout](const Window& window, int splits) {
+      return oracle::matrix::product_build(window.depth, splits, layout, window.count, window.base,
+                                           oracle::elementwise::take(tree_of(request, 0)),
+                                           oracle::elementwise::take(tree_of(request, 1)));
+    };
+    return specified;
+  }
+
+ private:
+  Storage order_;
+};
+
+}  // namespace
+
+oracle::Result<ProductPlan> product_plan(const Request& request) {
+  const oracle::Result<OracleShapes> shapes = construct_shapes(request);
+  if (!shapes) return oracle::Fail(shapes.error());
+  return dynamic_cast<const ProductOp&>(*request.op).planned(*shapes, capacity_of(request));
+}
+
+void add_matmul_ops(Catalogue& ops) {
+  const auto add = [&](std::string_view name, Wanted wanted, std::vector<InputSlot> inputs) {
+    ops.add(std::make_shared<BatchedOp>(name, wanted, std::move(inputs)));
+  };
+  add("matmul", Wanted::Product, {{"left"}, {"right"}});
+  add("matmul_backward_left", Wanted::LeftGradient, {{"gradient"}, {"right"}});
+  add("matmul_backward_right", Wanted::RightGradient, {{"gradient"}, {"left"}});
+  ops.add(std::make_shared<TransposedOp>("matmul_nt", Storage::Kept));
+  ops.add(std::make_shared<TransposedOp>("matmul_tn", Storage::Swapped));
+}
+
+}  // namespace tensorlaws

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/spec/spec.h"
+#include "tensor/batched.h"
+
+namespace tensorlaws {
+
+struct ProductPlan {
+  oracle::batched::Layout layout;
+  oracle::shape::Shape output;
+  /// Which of the case's inputs the layout reads on each side.
+  std::size_t left_input;
+  std::size_t right_input;
+};
+
+/// The oracle's plan for a request of this family.
+oracle::Result<ProductPlan> product_plan(const Request& request);
+
+}  // namespace tensorlaws

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/tensor/seeded.h"
+#include "engine/tensor/view.h"
+
+namespace tensorlaws {
+
+/// The bytes that a target is given for an input. It refers to the input.
+class InputContents {
+ public:
+  /// `type` is the input's, or a narrower integer type that holds its indices. The gaps of a view
+  /// are filled with `poison`.
+  InputContents(const Input& input, DType type, const std::optional<View>& view,
+                std::uint32_t poison);
+
+  /// With the gaps.
+  std::uint64_t elements() const { return elements_; }
+  std::size_t element_size() const { return size_of(type_); }
+  const Strides& strides() const { return strides_; }
+
+  bool has_same_bytes(const InputContents& other) const;
+
+  void write(std::span<std::byte> buffer) const;
+
+  /// The first element of the buffer that is not as `write` left it.
+  std::optional<std::uint64_t> first_change(std::span<const std::byte> buffer) const;
+
+ private:
+  std::span<const std::byte> bytes() const {
+    return own_.empty() ? borrowed_ : std::span<const std::byte>(own_);
+  }
+
+  std::uint64_t elements_;
+  DType type_;
+  Strides strides_;
+  // At most one of these three has the bytes.
+  std::span<const std::byte> borrowed_;
+  std::vector<std::byte> own_;
+  std::optional<SeededValues> seeded_;
+};
+
+}  // namespace tensorlaws

@@ -1,0 +1,123 @@
+#include "engine/target/runner.h"
+
+#include <fmt/format.h>
+#include <sanitizer/asan_interface.h>
+
+#include <algorithm>
+
+#include "engine/target/executors.h"
+#include "engine/target/gpu/copies.h"
+
+namespace tensorlaws {
+namespace {
+
+/// Every core already has a job, so a full thread pool in each job would oversubscribe the machine.
+class FewThreads : public kernels::Executor {
+ public:
+  int threads() const override { return inner().threads(); }
+  void run(std::int64_t pieces, const std::function<void(std::int64_t)>& piece) override {
+    inner().run(pieces, piece);
+  }
+
+ private:
+  /// Made at its first use, so that a plug-in's process has no pool of ours.
+  static kernels::Executor& inner() {
+    static const std::unique_ptr<kernels::Executor> kExecutor =
+        kernels::make_executor(std::min(kernels::default_executor().threads(), 4));
+    return *kExecutor;
+  }
+};
+
+/// While it lives, AddressSanitizer stops any access to the guards of a step's buffers.
+class SealedGuards {
+ public:
+  SealedGuards(TensorMemory& memory, const Step& step) : memory_(memory), step_(step) {
+    seal(true);
+  }
+  SealedGuards(const SealedGuards&) = delete;
+  SealedGuards& operator=(const SealedGuards&) = delete;
+  ~SealedGuards() { seal(false); }
+
+ private:
+  void seal(bool sealed) const {
+    for (const Placement& placement : step_.inputs) seal(placement, sealed);
+    for (const Placement& placement : step_.outputs) seal(placement, sealed);
+  }
+
+  void seal(const Placement& placement, bool sealed) const {
+    const std::span<std::byte> all = with_guards(memory_, placement);
+    for (const std::span<std::byte> guard :
+         {all.first(placement.before), all.last(placement.after)}) {
+      ASAN_UNPOISON_MEMORY_REGION(guard.data(), guard.size());
+      if (sealed) ASAN_POISON_MEMORY_REGION(guard.data(), guard.size());
+    }
+  }
+
+  TensorMemory& memory_;
+  const Step& step_;
+};
+
+/// Where the target finds a buffer's first element.
+using AddressOf = std::function<std::byte*(const Placement&)>;
+
+std::vector<Buffer> buffers_at(const AddressOf& address_of, std::span<const TensorForm> forms,
+                               std::span<const Placement> placements) {
+  std::vector<Buffer> buffers;
+  buffers.reserve(forms.size());
+  for (std::size_t at = 0; at < forms.size(); ++at) {
+    buffers.push_back(
+        {forms[at], {address_of(placements[at]), placements[at].bytes}, placements[at]});
+  }
+  return buffers;
+}
+
+StepResult perform_step(const Target& target, TensorMemory& memory, const Batch& batch,
+                        const Step& step, kernels::Executor& threads) {
+  const auto call_at = [&](const AddressOf& address_of) -> StepResult {
+    CountingExecutor executor(threads);
+    std::string remark;
+    std::vector<Buffer> inputs = buffers_at(address_of, batch.inputs, step.inputs);
+    for (Buffer& input : inputs) {
+      if (step.variant.int32_indices && !is_float(input.type)) input.type = DType::Int32;
+    }
+    Answer answer = target.run({batch.invocation, step.variant, inputs,
+                                buffers_at(address_of, batch.outputs, step.outputs),
+                                batch.has_dummy_outputs, executor, &remark});
+    return {std::move(answer), executor.count(), std::move(remark)};
+  };
+  if (!target.declaration().on_gpu) {
+    const SealedGuards sealed(memory, step);
+    return call_at([&](const Placement& at) { return memory.address_of(at.region) + at.start; });
+  }
+  GpuCopies copies(memory, step);
+  if (!copies.send()) return {std::unexpected(kUnsupported), 0, kNoRoomOnGpu};
+  StepResult result = call_at([&](const Placement& at) { return copies.address_of(at); });
+  copies.bring_back();
+  return result;
+}
+
+}  // namespace
+
+Reply perform(const Target& target, TensorMemory& memory, const Batch& batch) {
+  const std::optional<int> threads = batch.threads;
+  PlainThreads plain_threads(threads.value_or(1));
+  FewThreads few_threads;
+  kernels::Executor& executor =
+      threads ? static_cast<kernels::Executor&>(plain_threads) : few_threads;
+  std::vector<StepResult> results;
+  for (const Step& step : batch.steps) {
+    try {
+      results.push_back(perform_step(target, memory, batch, step, executor));
+    } catch (const GpuFault& fault) {
+      return std::unexpected(Failure{Failure::Kind::Gpu, fmt::format("{:.1000}", fault.what())});
+    } catch (const std::bad_alloc&) {
+      return std::unexpected(Failure{Failure::Kind::Memory, "an allocation failed"});
+    } catch (const std::exception& error) {
+      return std::unexpected(
+          Failure{Failure::Kind::Crash, fmt::format("an exception: {:.1000}", error.what())});
+    }
+  }
+  return results;
+}
+
+}  // namespace tensorlaws

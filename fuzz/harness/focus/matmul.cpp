@@ -1,6 +1,0 @@
-#include "harness/cases.h"
-
-tensorlaws::Focus tensorlaws::harness::focus() {
-  static const std::vector<const Op*> kOps = ops_of("matmul");
-  return {.ops = kOps};
-}

@@ -1,0 +1,80 @@
+// Internal: a digest of the kernels' answers to a fixed set of cases, for each instruction set.
+// scripts/test-same-bits compares those of different compilers and machines.
+//
+// usage: digest [--cuda] COUNT [CASE_FILE...]
+// The set is the first COUNT cases of `check --seed 1`, then those in the files.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/case/file.h"
+#include "engine/generate/generate.h"
+#include "engine/target/kernel_binding.h"
+#include "engine/tensor/float_bits.h"
+#include "tools/on_gpu.h"
+
+namespace tensorlaws {
+namespace {
+
+struct Digest {
+  /// An instruction set, or "cuda".
+  std::string_view name;
+  std::uint64_t sum = 0;
+
+  void add(const Case& test) {
+    if (name == "cuda") {
+      PlanOnGpu planned(test);
+      return add(test, planned.plan(), [&](Values& output) { planned.run(output); });
+    }
+    const kernels::Plan plan = plan_kernel(invocation_of(test), KernelInputs(test.request));
+    add(test, plan, [&](Values& output) {
+      run_plan(plan, test.request.window, output,
+               {.splits = test.schedule.splits, .instruction_set = name});
+    });
+  }
+
+ private:
+  void add(const Case& test, const kernels::Plan& plan, const std::function<void(Values&)>& run) {
+    const auto mix = [&](std::uint64_t number) { sum = random_bits(sum, number); };
+    if (const auto refusal = plan.refusal()) return mix(static_cast<std::uint64_t>(*refusal));
+    std::ranges::for_each(plan.shape(), mix);
+    Values output(test.request.window ? test.request.window->slots() : plan.cells());
+    run(output);
+    // The bits of a computed NaN depend on the hardware.
+    const bool copies = specify(test.request)->front().copies;
+    for (const float value : output)
+      mix(std::isnan(value) && !copies ? 0x7FC00000 : bits_of(value));
+  }
+};
+
+/// Gives whether all digests are equal.
+bool digest(std::vector<std::string> arguments) {
+  std::vector<Digest> digests;
+  for (const std::string_view name : kernels::instruction_sets()) digests.push_back({name});
+  if (std::erase(arguments, "--cuda") > 0) digests.push_back({"cuda"});
+  const auto add = [&](const Case& test) {
+    for (Digest& digest : digests) digest.add(test);
+  };
+  for (std::uint64_t number = 0; number < std::stoull(arguments.at(0)); ++number) {
+    SeededChoices choices(1, number);
+    add(expanded(generate(choices)));
+  }
+  for (const std::string& file : std::span(arguments).subspan(1)) {
+    for (const Case& test : read_cases(file, built_in_ops()).cases) add(expanded(test));
+  }
+  for (const auto& [name, sum] : digests) fmt::print("{:016x} {}\n", sum, name);
+  return std::ranges::count(digests, digests.front().sum, &Digest::sum) == std::ssize(digests);
+}
+
+}  // namespace
+}  // namespace tensorlaws
+
+int main(int count, char** arguments) {
+  try {
+    return tensorlaws::digest({arguments + 1, arguments + count}) ? 0 : 1;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 2;
+  }
+}
