@@ -22,7 +22,7 @@ jobs:
     timeout-minutes: 350
     steps:
       - uses: actions/checkout@v4
-      # Only the corpus is kept, so that a mended finding does not fail later nights.
+      # Only the corpus is kept, so that a fixed finding does not fail later nights.
       - uses: actions/cache/restore@v4
         with:
           path: night/corpus
