@@ -50,7 +50,7 @@ std::int64_t read_size(const Field& field) {
 }
 
 Values read_values(const Field& field) {
-  return field.list([](const Field& value) { return value.number(); });
+  return field.list([](const Field& value) { return value.float32(); });
 }
 
 Seeded read_seeded(const Field& field, bool is_index) {
@@ -150,7 +150,7 @@ Argument read_argument(const Field& field, ParameterType type) {
     case ParameterType::Sizes: return field.list(read_size);
     case ParameterType::Shape:
     case ParameterType::OutputShape: return read_dims(field);
-    case ParameterType::Scalar: return field.number();
+    case ParameterType::Scalar: return field.float32();
     case ParameterType::Switch:
     case ParameterType::Flag: return field.flag();
   }

@@ -105,7 +105,7 @@ bool Field::flag() const {
   return *value_;
 }
 
-float Field::number() const {
+float Field::float32() const {
   if (value_->is_number()) return value_->get<float>();
   if (value_->is_array()) fail("values are one flat list in row-major order, not nested lists");
   const std::optional<float> value = value_->is_string() ? float_named(*value_) : std::nullopt;

@@ -46,7 +46,7 @@ class Field {
 
   std::string text() const;
   bool flag() const;
-  float number() const;
+  float float32() const;
   /// `2.0` is an integer too.
   std::uint64_t natural(std::uint64_t least, std::uint64_t most) const;
   /// Any integer. One that does not fit becomes the nearest that does.
