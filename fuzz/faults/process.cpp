@@ -1,4 +1,5 @@
 // Each goes wrong on a product of at least 5 terms.
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
@@ -47,11 +48,13 @@ void fail_when_warm(const Launch& launch) {
   if (++calls % 40 == 0) launch.call.output()[0] = 12345;
 }
 
-void fail_once_later(const Launch& launch) {
+/// Only on a small product, which is quick to run again and again.
+void fail_every_second(const Launch& launch) {
   using Clock = std::chrono::steady_clock;
-  static Clock::time_point expected = Clock::now() + std::chrono::seconds(1);
-  if (Clock::now() < expected) return;
-  expected = Clock::time_point::max();
+  const auto is_small = [](const Buffer& input) { return input.elements().size() <= 256; };
+  static Clock::time_point next = Clock::now() + std::chrono::seconds(1);
+  if (Clock::now() < next || !std::ranges::all_of(launch.call.inputs, is_small)) return;
+  next = Clock::now() + std::chrono::seconds(1);
   launch.call.output()[0] = 12345;
 }
 
@@ -67,7 +70,8 @@ Faults process_faults() {
       {"memory", "takes gigabytes of memory", on_long_products(eat_memory)},
       {"worn", "is wrong in every 40th call, so never when run alone",
        on_long_products(fail_when_warm)},
-      {"flaky", "is wrong once, a second after its first call", on_long_products(fail_once_later)},
+      {"flaky", "is wrong once a second, but not in its first second",
+       on_long_products(fail_every_second)},
   };
 }
 

@@ -15,7 +15,8 @@ TEST_CASE("a campaign on a plug-in keeps its path and rules and reproduces its f
   const PluginShell shell("products.c");
   shell.expect(1, R"(
       export MODE=fused; mv mine.so "it's \$mine.so"
-      tensorlaws fuzz --dir night --jobs 1 --target "it's \$mine.so" --order exact --allow zero-sign &
+      tensorlaws fuzz --dir night --jobs 1 --seed 1 --target "it's \$mine.so" \
+        --order exact --allow zero-sign &
       await compgen -G 'night/findings/*.json'
       kill -INT $!; wait $!; [ $? = 1 ] || exit 3
       cd night; tensorlaws merge . --json ../r.json)");
@@ -42,14 +43,14 @@ TEST_CASE("a plug-in's own coverage guides libFuzzer and it still loads without 
 }
 
 TEST_CASE("a plug-in that was built with the sanitizers runs in the sanitized build") {
-  const PluginShell shell("conduct.c", "clang-19 -fsanitize=address,undefined,fuzzer-no-link");
+  const PluginShell shell("behaviours.c", "clang-19 -fsanitize=address,undefined,fuzzer-no-link");
   shell.check(0, "", "--small --cases 100");
   CHECK(shell.check(1, "MODE=overread", "--small --cases 100 --fail-fast")
             .contains("AddressSanitizer"));
 }
 
 TEST_CASE("a campaign counts a known crash and goes on") {
-  const PluginShell shell("conduct.c");
+  const PluginShell shell("behaviours.c");
   shell.write("known.json",
               R"({"known": [{"op": "add", "kind": "crash", "where": {"elements": {"min": 5}}}]})");
   const std::string fuzz = "MODE=abort tensorlaws fuzz --dir night --jobs 1 --target mine.so";

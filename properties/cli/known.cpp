@@ -41,7 +41,7 @@ TEST_CASE("a known finding hides no other wrong cell of the same output") {
 }
 
 TEST_CASE("a known hang or stray write hides no other hang and no wrong value") {
-  const PluginShell shell("conduct.c");
+  const PluginShell shell("behaviours.c");
   write_known(shell, R"({"op": "add", "kind": "hang", "where": {"elements": 6}},
                         {"op": "add", "kind": "input", "where": {"elements": {"min": 5}}})");
   const std::string options = "--small --cases 500 --known known.json --timeout 0.5s";

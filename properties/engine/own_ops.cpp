@@ -99,8 +99,8 @@ TEST_CASE("a fault in either of two outputs is found and shrunk and saved and re
       {"unwritten", {",1]  target", "of position was not written"}},
       {"writes-past", {"position 0 of position was written, outside its 0 elements"}},
       {"flat",
-       {"the target gives the shapes [1,1,1,1,1,1,1,1] and [1,1,1,1,1,1,1,1];"
-        " the specification gives the shapes [1,1,1,1,1,1,1,1,1] and"}}};
+       {"the target gives the shapes [0,0,0,0,0,0,0,0] and",
+        "the specification gives the shapes [0,0,0,0,0,0,0,0,1] and"}}};
   for (const auto& [mistake, parts] : faults) {
     const Shell shell;
     const Summary summary = check_own(mistake, shell);

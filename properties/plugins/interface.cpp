@@ -54,7 +54,7 @@ TEST_CASE(
 }
 
 TEST_CASE("a plug-in that cannot be used gives status 2 and says what to fix") {
-  const PluginShell shell("conduct.c");
+  const PluginShell shell("behaviours.c");
   const std::vector<std::pair<std::string, std::string_view>> examples{
       {"MODE=crash-at-load", "mine.so: it failed while it was loaded or described (signal 6"},
       {"MODE=no-description", "tensorlaws_describe must return"},
@@ -88,7 +88,7 @@ TEST_CASE("a plug-in that cannot be used gives status 2 and says what to fix") {
 }
 
 TEST_CASE("cases that a plug-in does not take are counted and none judged is no pass") {
-  const PluginShell shell("conduct.c");
+  const PluginShell shell("behaviours.c");
   CHECK(
       shell.check(2, "MODE=unsupported", "--cases 50").contains("50 skipped: the target answered"));
   const std::string said = shell.check(0, "MODE=only-even", "--cases 200 --op add,mul");
@@ -112,7 +112,7 @@ TEST_CASE("cases that a plug-in does not take are counted and none judged is no 
 }
 
 TEST_CASE("a plug-in gets the strides and alignment and sizes that it declares and no others") {
-  const PluginShell shell("conduct.c");
+  const PluginShell shell("behaviours.c");
   const std::string strided = described(R"({"ops": ["add"], "strided": true})");
   shell.check(0, "MODE=ignores-strides", "--small --cases 500");
   shell.check(0, strided, "--cases 500");

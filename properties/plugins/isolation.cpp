@@ -28,7 +28,7 @@ json require_finding(const PluginShell& shell, std::string_view mode, std::strin
 }
 
 TEST_CASE("each way in which a plug-in misbehaves is a shrunk finding and the run goes on") {
-  const PluginShell shell("conduct.c");
+  const PluginShell shell("behaviours.c");
   for (const auto& [mode, kind] : std::map<std::string, std::string>{{"segv", "crash"},
                                                                      {"exit", "crash"},
                                                                      {"abort", "crash"},
@@ -47,40 +47,41 @@ TEST_CASE("each way in which a plug-in misbehaves is a shrunk finding and the ru
 }
 
 TEST_CASE("a plug-in's hang is a finding and its other cases are still judged") {
-  const PluginShell shell("conduct.c");
+  const PluginShell shell("behaviours.c");
   require_finding(shell, "hang", "hang", "--small --cases 200 --timeout 0.5s");
   CHECK(shell.report()["cases"] > 150);
 }
 
 TEST_CASE("a plug-in's runaway allocation is a finding") {
-  const PluginShell shell("conduct.c");
+  const PluginShell shell("behaviours.c");
   require_finding(shell, "memory", "memory",
                   "--small --cases 200 --fail-fast --jobs 1 --timeout 5m");
 }
 
 TEST_CASE("a call that the time limit cuts off is no finding") {
-  const PluginShell shell("conduct.c");
+  const PluginShell shell("behaviours.c");
   shell.run("MODE=sleepy tensorlaws check --target mine.so --time 1s --json r.json");
   CHECK(shell.report()["findings"].empty());
   CHECK(shell.report()["skips"]["cut-off"] >= 1);
 }
 
 TEST_CASE("a slow plug-in gets fewer large cases and is not taken to hang") {
-  const PluginShell shell("conduct.c");
+  const PluginShell shell("behaviours.c");
   shell.check(0, "MODE=slow", "--cases 1800 --timeout 1s");
   CHECK(shell.report()["cases"] == 1800);
   CHECK(shell.report()["reduced"] > 5);
 }
 
 TEST_CASE("what a plug-in prints or does to the rounding mode or to its call changes no report") {
-  const PluginShell shell("conduct.c");
+  const PluginShell shell("behaviours.c");
   const std::string said = shell.check(0, "MODE=rude", "--small --cases 1000");
   CHECK(said.starts_with("PASS  1,000 cases"));
   CHECK(!said.contains("FAIL"));
 }
 
 TEST_CASE("a library that flushes subnormals as it loads is caught and the oracle keeps them") {
-  const PluginShell shell("conduct.c", "cc -std=c99", "-lm $(cc -print-file-name=crtfastmath.o)");
+  const PluginShell shell("behaviours.c", "cc -std=c99",
+                          "-lm $(cc -print-file-name=crtfastmath.o)");
   const std::string said = shell.check(1, "", "--small --cases 300");
   CHECK(said.contains("subnormals are flushed to zero"));
   CHECK(said.contains("passes with --allow flush-subnormals"));
@@ -88,7 +89,7 @@ TEST_CASE("a library that flushes subnormals as it loads is caught and the oracl
 }
 
 TEST_CASE("a finding that needs earlier calls is saved with them in order") {
-  const PluginShell shell("conduct.c");
+  const PluginShell shell("behaviours.c");
   const json found =
       require_finding(shell, "three-calls", "value", "--small --cases 20000 --jobs 1 --fail-fast");
   REQUIRE(found["after"].size() == 2);

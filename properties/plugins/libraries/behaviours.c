@@ -9,7 +9,7 @@
 const char* tensorlaws_describe(void) {
   if (in_mode("crash-at-load")) abort();
   return in_mode("no-description") ? NULL
-                                   : described("{\"name\": \"conduct\", \"ops\": [\"add\"]}");
+                                   : described("{\"name\": \"behaviours\", \"ops\": [\"add\"]}");
 }
 
 static float value_of(const DLTensor* input, const DLTensor* output, int64_t cell, int by_strides) {
