@@ -113,7 +113,7 @@ std::string format_finding(const Reported& reported, bool with_known_entry) {
                                 : failing.name);
   if (with_known_entry && reported.known_entry) {
     add("known", reported.known_entry->empty()
-                     ? "no entry is suggested: its cases have nothing in common but the op"
+                     ? "no entry is suggested: no common condition of its cases was found"
                      : *reported.known_entry);
   }
   if (reported.file.empty()) return printable(text);
