@@ -18,8 +18,19 @@ class Foreign:
     """A tensor of another library, known only through DLPack."""
 
     def __init__(self, array):
-        self.__dlpack__ = array.__dlpack__
-        self.__dlpack_device__ = array.__dlpack_device__
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+writes_to_foreign = pytest.mark.skipif(
+    np.lib.NumpyVersion(np.__version__) < "2.2.5",
+    reason="this NumPy takes every DLPack tensor for read-only",
+)
 
 
 class OnAnotherDevice:
@@ -52,6 +63,7 @@ def test_any_layout_gives_the_same_result(form):
     assert np.array_equal(kernels.index_select(form(A), 0, form(INDEX)), A[INDEX])
 
 
+@writes_to_foreign
 @pytest.mark.parametrize("form", [np.asarray, read_only, Foreign])
 def test_contiguous_tensors_are_not_copied(form):
     x, index = form(np.ones(10**6, np.float32)), form(np.zeros(10**6, np.int32))
@@ -84,7 +96,9 @@ def test_parameters_have_names():
     assert sums.tolist() == [0, 0, 2, 0]
 
 
-@pytest.mark.parametrize("form", [np.asarray, Foreign, lambda array: array.T])
+@pytest.mark.parametrize(
+    "form", [np.asarray, pytest.param(Foreign, marks=writes_to_foreign), lambda array: array.T]
+)
 def test_out_is_written_and_returned(form):
     storage = np.zeros((3, 3), np.float32)
     out = form(storage)
