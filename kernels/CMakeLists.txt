@@ -8,8 +8,9 @@ target_include_directories(tensorlaws_kernels
 target_compile_features(tensorlaws_kernels PUBLIC cxx_std_20 PRIVATE cxx_std_23)
 target_link_libraries(tensorlaws_kernels PRIVATE hwy::hwy TBB::tbb)
 # Register tiles are arrays of vectors, which vectors of unknown length cannot form.
+# Highway 1.0.3 does not compile if a parent project's -march makes AVX3_DL the baseline.
 target_compile_definitions(tensorlaws_kernels PRIVATE
-  "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+  "HWY_DISABLED_TARGETS=(HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 tensorlaws_stands_alone(tensorlaws_kernels)
 
 if(TENSORLAWS_HAS_CUDA)
