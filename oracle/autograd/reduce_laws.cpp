@@ -74,7 +74,9 @@ bool ZeroValues(const shape::Shape& target, const Result<core::Tensor>& result) 
 
 bool Identity(const core::Tensor& input, const shape::Shape& target,
               const Result<core::Tensor>& result) {
-  return result && transforms_laws::ReshapeMeaning(input, target.dimensions, result);
+  // Given the same words, `checked_observe` agrees at every index exactly if the lengths do.
+  return result && transforms_laws::ReshapeMeaning(input, target.dimensions, result) &&
+         storage::length(result->storage) == storage::length(input.storage);
 }
 
 bool PlanKeeps(ListView<U32> axes, ListView<U32> dimensions, const Result<sum_dims::Plan>& result) {

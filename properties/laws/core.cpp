@@ -1,4 +1,6 @@
 // The laws of constructing, reading and writing a tensor.
+#include <algorithm>
+
 #include "laws/draws.h"
 
 namespace tensorlaws::oracle::core {
@@ -10,7 +12,7 @@ struct Written {
     const shape::Shape shape = draw_shape(choices);
     given(shape.elements > 0);
     before = draw_words(choices, shape.elements);
-    tensor = from_values(shape, before).value();
+    tensor = draw_holding(choices, shape, before);
     index = choices.below(shape.elements);
     value = draw_value(choices);
     ENSURE(write_flat(tensor, index, value).has_value());
@@ -34,12 +36,18 @@ void ensure_holds(const Tensor& tensor, const List<F32>& values) {
   }
 }
 
+/// Rarely at the capacity: such a tensor takes a while to build.
+shape::Shape draw_fitting_shape(Choices& choices) {
+  if (!choices.one_in(200)) return draw_any_shape(choices);
+  return shape::construct(draw_regrouped(choices, List<U32>{1024, 1024})).value();
+}
+
 LAW(core_new_complete) {
-  const shape::Shape shape = draw_shape(choices);
+  const shape::Shape shape = draw_fitting_shape(choices);
   const F32 fill = draw_value(choices);
   const Tensor tensor = new_(shape, fill).value();
   ENSURE(storage::length(tensor.storage) == shape::logical_numel(shape.dimensions));
-  ensure_holds(tensor, List<F32>(shape.elements, fill));
+  ensure_holds(tensor, List<F32>(std::min<Nat>(shape.elements, 256), fill));
 }
 
 LAW(indexed_length) {
@@ -48,8 +56,10 @@ LAW(indexed_length) {
 }
 
 LAW(successful_construction_dimensions) {
-  const List<U32> dims = draw_dims(choices);
-  ENSURE(draw_tensor(choices, dims).shape.dimensions == dims);
+  const shape::Shape shape = draw_any_shape(choices);
+  const Result<Tensor> tensor = construct(shape.dimensions, draw_values_for(choices, shape));
+  given(tensor.has_value());
+  ENSURE(tensor->shape.dimensions == shape.dimensions);
 }
 
 LAW(successful_value_count) {
@@ -60,13 +70,12 @@ LAW(successful_value_count) {
 }
 
 LAW(public_from_values_complete) {
-  const shape::Shape shape = draw_shape(choices);
+  const shape::Shape shape = draw_fitting_shape(choices);
   ENSURE(from_values(shape, draw_words(choices, shape.elements)).has_value());
 }
 
 LAW(public_construction_complete) {
-  const List<U32> dims = draw_any_dims(choices);
-  given(dims.size() <= 4 && shape::logical_numel(dims) <= 1 << 11);
+  const List<U32> dims = draw_fitting_shape(choices).dimensions;
   ENSURE(construct(dims, draw_words(choices, shape::logical_numel(dims))).has_value());
 }
 
@@ -101,9 +110,15 @@ LAW(tensor_write_frame) {
 }
 
 LAW(checked_writer_source) {
-  Written written(choices);
-  written.before[written.index] = written.value;
-  ensure_holds(written.tensor, written.before);
+  const shape::Shape shape = draw_shape(choices);
+  List<F32> words = draw_words(choices, shape.elements);
+  Tensor tensor = draw_holding(choices, shape, words);
+  const U32 index = choices.one_in(4) ? draw_u32(choices) : choices.below(shape.elements + 1);
+  const F32 value = draw_value(choices);
+  given(write_flat(tensor, index, value).has_value());
+  ENSURE(same(checked_observe(tensor, index), value));
+  words.at(index) = value;
+  ensure_holds(tensor, words);
 }
 
 }  // namespace

@@ -127,12 +127,28 @@ List<F32> draw_words(Choices& choices, Nat count) {
   return {input.values().begin(), input.values().end()};
 }
 
-core::Tensor draw_tensor(Choices& choices, const List<U32>& dims) {
-  return core::construct(dims, draw_words(choices, shape::logical_numel(dims))).value();
+core::Tensor draw_holding(Choices& choices, const shape::Shape& shape, const List<F32>& words) {
+  core::Tensor tensor = core::from_values(shape, words).value();
+  if (!tensor.storage || !choices.one_in(3)) return tensor;
+  storage::Owned& owned = *tensor.storage;
+  owned.depth += choices.below(2);
+  given(storage::bounds(owned.depth, owned.length));
+  List<F32> slots = draw_words(choices, model::capacity(owned.depth) - words.size());
+  slots.insert(slots.begin(), words.begin(), words.end());
+  std::size_t next = 0;
+  owned.array = draw_balanced(owned.depth, [&] { return slots[next++]; });
+  return tensor;
 }
 
-Aligned draw_aligned(Choices& choices) {
-  Aligned drawn{.output = draw_dims(choices)};
+core::Tensor draw_tensor(Choices& choices, const List<U32>& dims) {
+  const shape::Shape shape = shape::construct(dims).value();
+  return draw_holding(choices, shape, draw_words(choices, shape.elements));
+}
+
+Aligned draw_aligned(Choices& choices) { return draw_aligned(choices, draw_dims(choices)); }
+
+Aligned draw_aligned(Choices& choices, const List<U32>& output) {
+  Aligned drawn{.output = output};
   const Nat padding = choices.one_in(2) ? choices.between(0, drawn.output.size()) : 0;
   (choices.one_in(2) ? drawn.evidence.left_padding : drawn.evidence.right_padding) = padding;
   for (std::size_t at = 0; at < drawn.output.size(); ++at) {
@@ -174,6 +190,7 @@ Build draw_build(Choices& choices) {
   const Nat depth = choices.between(0, 5);
   const Nat splits = choices.between(0, depth + 2);
   const Nat base = choices.one_in(2) ? choices.below(70) : 0;
+  if (choices.one_in(16)) return {depth, splits, choices.between(0, base), base};
   return {depth, splits, base + choices.between(0, model::capacity(depth) + 2), base};
 }
 
@@ -189,6 +206,17 @@ bool same_tree(const Array<F32>& a, const Array<F32>& b) {
 bool same_outcome(const Result<core::Tensor>& a, const Result<core::Tensor>& b) {
   if (!a || !b) return !a && fails_with(b, a.error());
   return a->shape == b->shape && same_tree(elementwise::take(*a), elementwise::take(*b));
+}
+
+bool same_sums(const Result<core::Tensor>& a, const Result<core::Tensor>& b) {
+  if (!a || !b) return !a && fails_with(b, a.error());
+  if (a->shape != b->shape) return false;
+  for (U32 at = 0; at < a->shape.elements; ++at) {
+    if (!f32::same_result(core::observe(*a, at).value(), core::observe(*b, at).value())) {
+      return false;
+    }
+  }
+  return true;
 }
 
 core::Tensor clone(const core::Tensor& tensor) {

@@ -58,6 +58,11 @@ shape::Coordinate draw_coordinate(Choices& choices, ListView<Nat> dims);
 List<U32> draw_any_coordinate(Choices& choices, const shape::Shape& shape);
 
 List<F32> draw_words(Choices& choices, Nat count);
+
+/// A tensor of these words. Its tree may be deeper than it needs, with any words past the length.
+core::Tensor draw_holding(Choices& choices, const shape::Shape& shape, const List<F32>& words);
+
+/// The same, of any words.
 core::Tensor draw_tensor(Choices& choices, const List<U32>& dims);
 
 /// Three lists of extents, and evidence that the first two broadcast to the third. It is drawn
@@ -68,6 +73,7 @@ struct Aligned {
   List<U32> output;
   shape::Broadcast evidence;
 };
+Aligned draw_aligned(Choices& choices, const List<U32>& output);
 Aligned draw_aligned(Choices& choices);
 
 shape::BroadcastPlan draw_broadcast(Choices& choices);
@@ -82,7 +88,7 @@ struct Binary {
 };
 Binary draw_binary(Choices& choices);
 
-/// The `depth, splits, count, base` of a build. The count may cut the window anywhere.
+/// The `depth, splits, count, base` of a build. The count may lie before, in or past the window.
 struct Build {
   Nat depth;
   Nat splits;
@@ -99,6 +105,9 @@ bool same_tree(const Array<F32>& a, const Array<F32>& b);
 
 /// The same refusal, or tensors of one shape with the same bits.
 bool same_outcome(const Result<core::Tensor>& a, const Result<core::Tensor>& b);
+
+/// The same for computed cells, where any NaN equals any other.
+bool same_sums(const Result<core::Tensor>& a, const Result<core::Tensor>& b);
 
 template <class T>
 Array<T> clone(const Array<T>& array) {

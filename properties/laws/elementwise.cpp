@@ -8,12 +8,29 @@ namespace {
 using namespace elementwise_laws;
 
 /// A build whose cell shows every argument that it was given.
-Array<F32> marked_build(const Build& b, Nat splits) {
-  const auto prepare = [](Nat request) { return request * 1000; };
-  const auto mark = [](Nat prepared, Nat position, Nat state, bool inside) {
-    return static_cast<F32>(prepared + state + position) * (inside ? 1.0F : -1.0F);
-  };
-  return parallel::build(prepare, mark, Nat{7}, b.depth, splits, b.count, b.base, Nat{500});
+struct Marked {
+  static Nat prepare(Nat q) { return q + 1; }
+
+  static F32 mark(Nat p, Nat position, Nat s, bool inside) {
+    return static_cast<F32>((p * 10 + s) * 1000 + position) * (inside ? 1.0F : -1.0F);
+  }
+
+  Array<F32> built(Nat splits) const {
+    return parallel::build(prepare, mark, request, b.depth, splits, b.count, b.base, state);
+  }
+
+  Choices& choices;
+  Build b = draw_build(choices);
+  Nat request = choices.below(10);
+  Nat state = choices.below(10);
+};
+
+/// Now and then an input does not have the plan's shape.
+Binary draw_any_binary(Choices& choices) {
+  Binary b = draw_binary(choices);
+  if (choices.one_in(4)) b.left = draw_tensor(choices, draw_dims(choices));
+  if (choices.one_in(4)) b.right = draw_tensor(choices, draw_dims(choices));
+  return b;
 }
 
 Result<core::Tensor> run_loop(Choices& choices, const Binary& b, Nat fuel, Nat cursor) {
@@ -21,22 +38,25 @@ Result<core::Tensor> run_loop(Choices& choices, const Binary& b, Nat fuel, Nat c
               draw_tensor(choices, b.plan.output.dimensions));
 }
 
+/// The depth of the tree that `take` gives.
+Nat depth_of(const core::Tensor& tensor) { return tensor.storage ? tensor.storage->depth : 0; }
+
 LAW(parallel_build_balanced) {
-  const Build b = draw_build(choices);
-  ENSURE(model::Balanced(b.depth, marked_build(b, b.splits)));
+  const Marked m{choices};
+  ENSURE(model::Balanced(m.b.depth, m.built(m.b.splits)));
 }
 
 LAW(parallel_build_cells) {
-  const Build b = draw_build(choices);
-  const model::Path path = draw_path(choices, b.depth);
-  const Nat position = model::offset(b.depth, path) + b.base;
-  ENSURE(model::observe(b.depth, marked_build(b, b.splits), path) ==
-         static_cast<F32>(7500 + position) * (position < b.count ? 1.0F : -1.0F));
+  const Marked m{choices};
+  const model::Path path = draw_path(choices, m.b.depth);
+  const Nat position = model::offset(m.b.depth, path) + m.b.base;
+  ENSURE(model::observe(m.b.depth, m.built(m.b.splits), path) ==
+         Marked::mark(Marked::prepare(m.request), position, m.state, position < m.b.count));
 }
 
 LAW(parallel_build_sequential) {
-  const Build b = draw_build(choices);
-  ENSURE(same_tree(marked_build(b, b.splits), marked_build(b, 0)));
+  const Marked m{choices};
+  ENSURE(same_tree(m.built(m.b.splits), m.built(0)));
 }
 
 LAW(build_cell) {
@@ -58,19 +78,26 @@ LAW(build_cell) {
 }
 
 LAW(taken) {
-  const core::Tensor tensor = draw_tensor(choices, draw_dims(choices));
-  given(tensor.shape.elements > 0);
-  const U32 index = choices.below(tensor.shape.elements);
-  ENSURE(same(Reader<F32>(tensor.storage.value().depth, take(tensor)).at(index),
-              core::checked_observe(tensor, index)));
+  const core::Tensor tensor = draw_tensor(choices, draw_any_shape(choices).dimensions);
+  const Array<F32>& copy = take(tensor);
+  ENSURE(model::Balanced(depth_of(tensor), copy));
+  const Reader<F32> reader(depth_of(tensor), copy);
+  for (U32 index = 0; index < tensor.shape.elements; ++index) {
+    ENSURE(same(reader.at(index), core::checked_observe(tensor, index)));
+  }
 }
 
 LAW(output_cell) {
   const Binary b = draw_binary(choices);
-  given(b.plan.output.elements > 0);
-  const U32 index = choices.below(b.plan.output.elements);
-  ENSURE(same_word(b.operation, core::observe(binary(b.operation, b.left, b.right).value(), index),
-                   expected(b.operation, b.plan, b.left, b.right, index).value()));
+  const Nat length = b.plan.output.elements;
+  const Nat depth = choices.between(0, 9);
+  given(storage::bounds(depth, length));
+  const Array<F32> out =
+      build(depth, splits(depth), b.operation, b.plan, length, 0, take(b.left), take(b.right));
+  for (U32 index = 0; index < length; ++index) {
+    ENSURE(same_word(b.operation, Reader<F32>(depth, out).at(index),
+                     expected(b.operation, b.plan, b.left, b.right, index).value()));
+  }
 }
 
 LAW(binary_mapping) {
@@ -116,31 +143,32 @@ LAW(broadcast_step_mapping) {
 }
 
 LAW(actual_elementwise_step) {
-  const Binary b = draw_binary(choices);
-  given(b.plan.output.elements > 0);
-  const U32 index = choices.below(b.plan.output.elements);
+  const Binary b = draw_any_binary(choices);
+  const U32 index = choices.below(b.plan.output.elements + 2);
   const List<F32> before = draw_words(choices, b.plan.output.elements);
-  const core::Tensor after = loop(1, b.operation, b.plan, index, b.left, b.right,
-                                  core::from_values(b.plan.output, before).value())
-                                 .value();
-  for (U32 at = 0; at < before.size(); ++at) {
-    ENSURE(at == index ? same_word(b.operation, core::observe(after, at),
-                                   expected(b.operation, b.plan, b.left, b.right, at))
-                       : same(core::observe(after, at), before[at]));
+  const Result<core::Tensor> after = loop(1, b.operation, b.plan, index, b.left, b.right,
+                                          draw_holding(choices, b.plan.output, before));
+  given(after.has_value());
+  const std::optional<F32> written = core::checked_observe(*after, index);
+  ENSURE(written &&
+         same_word(b.operation, written, expected(b.operation, b.plan, b.left, b.right, index)));
+  for (U32 other = 0; other < before.size(); ++other) {
+    ENSURE(other == index || same(core::checked_observe(*after, other), before[other]));
   }
 }
 
 LAW(successful_elementwise_loop) {
-  const Binary b = draw_binary(choices);
-  const Nat cells = b.plan.output.elements;
-  ENSURE(PrefixMapping(b.operation, b.plan, b.left, b.right, cells,
-                       run_loop(choices, b, cells, 0).value()));
+  const Binary b = draw_any_binary(choices);
+  const Result<core::Tensor> output = run_loop(choices, b, b.plan.output.elements, 0);
+  given(output.has_value());
+  ENSURE(PrefixMapping(b.operation, b.plan, b.left, b.right, b.plan.output.elements, *output));
 }
 
 LAW(independent_elementwise_loop) {
-  const Binary b = draw_binary(choices);
-  ENSURE(IndependentMapping(b.operation, b.plan, b.left, b.right,
-                            run_loop(choices, b, b.plan.output.elements, 0).value()));
+  const Binary b = draw_any_binary(choices);
+  const Result<core::Tensor> output = run_loop(choices, b, b.plan.output.elements, 0);
+  given(output.has_value());
+  ENSURE(IndependentMapping(b.operation, b.plan, b.left, b.right, *output));
 }
 
 LAW(input_indices_refines) {
@@ -157,9 +185,7 @@ LAW(input_indices_acceptance) {
 }
 
 LAW(expected_projection_refines) {
-  Binary b = draw_binary(choices);
-  // The law holds for tensors that are not the plan's too.
-  if (choices.one_in(4)) b.left = draw_tensor(choices, draw_dims(choices));
+  const Binary b = draw_any_binary(choices);
   const U32 index = draw_u32(choices);
   ENSURE(same_word(b.operation, expected(b.operation, b.plan, b.left, b.right, index),
                    specified_expected(b.operation, b.left, b.right, offset_spec(b.plan, index))));

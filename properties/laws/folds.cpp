@@ -6,6 +6,8 @@
 #include "tensor/matrix_laws.h"
 #include "tensor/reduction_laws.h"
 #include "tensor/transforms.h"
+#include "tensor/transpose.h"
+#include "tensor/values.h"
 
 namespace tensorlaws::oracle {
 namespace {
@@ -17,7 +19,7 @@ struct Source {
   Choices& choices;
   shape::Shape input = draw_any_shape(choices);
   List<F32> words = draw_words(choices, input.elements);
-  core::Tensor tensor = core::from_values(input, words).value();
+  core::Tensor tensor = draw_holding(choices, input, words);
 };
 
 /// A run of the source's words, and what it is added to.
@@ -52,23 +54,64 @@ struct Axes {
   Result<sum_dims::Plan> plan = sum_dims::plan(input, axes);
 };
 
+/// Any axes, and a limit that need not be a shape's.
+struct Limited {
+  Choices& choices;
+  U32 limit = choices.one_in(4) ? draw_u32(choices) : choices.below(6);
+  List<U32> axes = draw_any_axes(choices, choices.below(6));
+  bool bounded = layout::bounded(axes, limit);
+};
+
+/// The sizes of a product, and the words of its operands.
+struct Factored {
+  List<dot_fold::Factors> factors(matrix::Order lo, matrix::Order ro, Nat row, Nat column) const {
+    return matrix_laws::product_factors(row, column, {lo, ro, inner, rows, columns}, left, right);
+  }
+
+  /// With both operands in that order, each cell has the factors of the plain product of `a` and
+  /// `b`.
+  void ensure_factors(matrix::Order order, const List<F32>& a, const List<F32>& b) const {
+    for (Nat row = 0; row < rows; ++row) {
+      for (Nat column = 0; column < columns; ++column) {
+        const List<dot_fold::Factors> read = factors(order, order, row, column);
+        ENSURE(read.size() == inner);
+        for (Nat k = 0; k < inner; ++k) {
+          ENSURE(same(read[k].left, a[row * inner + k]));
+          ENSURE(same(read[k].right, b[k * columns + column]));
+        }
+      }
+    }
+  }
+
+  Choices& choices;
+  U32 rows = choices.below(5);
+  U32 inner = choices.below(7);
+  U32 columns = choices.below(5);
+  List<F32> left = draw_words(choices, rows* inner);
+  List<F32> right = draw_words(choices, columns* inner);
+};
+
+/// The words of a matrix's transpose, as `permute_source` places them.
+List<F32> transposed_words(const shape::Shape& input, const List<F32>& words) {
+  const auto source = values::permute_source(input, transpose::swapped_axes(input, 0, 1));
+  List<F32> moved(words.size());
+  for (Nat at = 0; at < moved.size(); ++at) moved[at] = words.at(source(at).value());
+  return moved;
+}
+
 template <class Product>
 void ensure_ordered(Choices& choices, matrix::Order lo, matrix::Order ro, const Product& product) {
-  const U32 rows = choices.below(5);
-  const U32 inner = choices.below(7);
-  const U32 columns = choices.below(5);
-  const List<F32> left = draw_words(choices, rows * inner);
-  const List<F32> right = draw_words(choices, columns * inner);
+  const Factored f{choices};
   const auto operand = [&](matrix::Order order, U32 outer, const List<F32>& words) {
-    const List<U32> dims = order == Kept ? List<U32>{outer, inner} : List<U32>{inner, outer};
+    const List<U32> dims = order == Kept ? List<U32>{outer, f.inner} : List<U32>{f.inner, outer};
     return core::construct(dims, words).value();
   };
   const auto cell = [&](Nat row, Nat column) {
-    return dot_fold::dot_fold(
-        matrix_laws::product_factors(row, column, {lo, ro, inner, rows, columns}, left, right), 0);
+    return dot_fold::dot_fold(f.factors(lo, ro, row, column), 0);
   };
   ENSURE(matrix_laws::MatmulContract(
-      rows, columns, cell, product(operand(lo, rows, left), operand(ro, columns, right))));
+      f.rows, f.columns, cell,
+      product(operand(lo, f.rows, f.left), operand(ro, f.columns, f.right))));
 }
 
 LAW(successful_loop_interpretation) {
@@ -159,23 +202,21 @@ LAW(sum_dims_rank_limit) {
 }
 
 LAW(sum_dims_axis_out_of_bounds) {
-  const U32 limit = choices.below(5);
-  const List<U32> axes = draw_dims(choices);
-  given(!layout::bounded(axes, limit));
-  ENSURE(sum_dims::refusal(axes, limit) == Error::AxisOutOfBounds);
+  const Limited l{choices};
+  given(!l.bounded);
+  ENSURE(sum_dims::refusal(l.axes, l.limit) == Error::AxisOutOfBounds);
 }
 
 LAW(sum_dims_duplicate_axis) {
-  const U32 limit = choices.between(3, 6);
-  const List<U32> axes = draw_dims(choices, 2, 5);
-  given(layout::bounded(axes, limit) && !layout::unique(axes));
-  ENSURE(sum_dims::refusal(axes, limit) == Error::DuplicateAxis);
+  const Limited l{choices};
+  given(l.bounded && !layout::unique(l.axes));
+  ENSURE(sum_dims::refusal(l.axes, l.limit) == Error::DuplicateAxis);
 }
 
 LAW(sum_dims_axes_accepted) {
-  const Axes a{choices};
-  given(layout::bounded(a.axes, a.limit) && layout::unique(a.axes));
-  ENSURE(!a.refusal);
+  const Limited l{choices};
+  given(l.bounded && layout::unique(l.axes));
+  ENSURE(!sum_dims::refusal(l.axes, l.limit));
 }
 
 LAW(sum_dims_plan_refused) {
@@ -223,6 +264,25 @@ LAW(product_ordered) {
 LAW(matmul_nt_ordered) { ensure_ordered(choices, Kept, Kept, matrix::matmul_nt); }
 
 LAW(matmul_tn_ordered) { ensure_ordered(choices, Swapped, Swapped, matrix::matmul_tn); }
+
+// These two laws are about a cell's factors. The last line of each is what follows for the op.
+LAW(nt_reads_transpose) {
+  const Factored f{choices};
+  const core::Tensor a = core::construct({f.rows, f.inner}, f.left).value();
+  const core::Tensor b = core::construct({f.columns, f.inner}, f.right).value();
+  f.ensure_factors(Kept, f.left, transposed_words(b.shape, f.right));
+  ENSURE(same_sums(matrix::matmul_nt(a, b).value(),
+                   matrix::matmul(a, transforms::transpose_copy(b, 0, 1).value())));
+}
+
+LAW(tn_reads_transpose) {
+  const Factored f{choices};
+  const core::Tensor a = core::construct({f.inner, f.rows}, f.left).value();
+  const core::Tensor b = core::construct({f.inner, f.columns}, f.right).value();
+  f.ensure_factors(Swapped, transposed_words(a.shape, f.left), f.right);
+  ENSURE(same_sums(matrix::matmul_tn(a, b).value(),
+                   matrix::matmul(transforms::transpose_copy(a, 0, 1).value(), b)));
+}
 
 }  // namespace
 }  // namespace tensorlaws::oracle

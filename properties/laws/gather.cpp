@@ -18,12 +18,13 @@ signed_::Position draw_position(Choices& choices, Nat mostly_below) {
 /// A request in which each of the laws' conditions fails now and then, apart from the others.
 struct Request {
   explicit Request(Choices& choices)
-      : input(draw_shape(choices)),
+      : input(draw_any_shape(choices)),
         dim(draw_position(choices, shape::rank(input))),
         axis(laws::axis(input, dim)) {
     List<U32> dims = slice::resized(input.dimensions, axis, choices.below(5));
     if (choices.one_in(3)) dims = slice::resized(dims, choices.below(4), choices.below(5));
-    index.shape = choices.one_in(5) ? draw_shape(choices) : shape::construct(dims).value();
+    const Result<shape::Shape> alike = shape::construct(dims);
+    index.shape = !alike || choices.one_in(5) ? draw_shape(choices) : *alike;
     index.entries.resize(choices.one_in(5) ? choices.below(5) : index.shape.elements);
     const Nat extent = laws::extent(input, axis);
     for (U32& entry : index.entries) entry = choices.below(std::max<Nat>(extent, 1));
@@ -184,7 +185,8 @@ LAW(gather_refused) {
 }
 
 LAW(gather_build_cells) {
-  const Arrays t(choices);
+  Arrays t(choices);
+  if (choices.one_in(8)) t.plan.extent = 0;
   const auto& [kind, outer, rows, inner, count] = t.plan;
   const Array<F32> out =
       build(t.b.depth, t.b.splits, t.plan, t.b.count, t.b.base, t.words, t.index);

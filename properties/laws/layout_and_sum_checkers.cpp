@@ -54,6 +54,10 @@ TEST_CASE("the checkers of a reduction say no to another order or zero or shape"
   CHECK(Identity(kept, two, clone(kept)));
   CHECK_FALSE(Identity(kept, two, tensor({2}, {1, 0})));
   CHECK_FALSE(Identity(kept, two, Fail(Error::NotReducible)));
+  core::Tensor shortened = clone(kept);
+  shortened.storage.value().length = 1;
+  const bool is_identity = Identity(kept, two, std::move(shortened));
+  CHECK_FALSE(is_identity);
 }
 
 TEST_CASE("the checker of a broadcast says no to the other axis and to another zero") {

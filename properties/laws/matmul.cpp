@@ -1,5 +1,4 @@
 // The laws of the product of two matrices, and of the batched product.
-#include "base/f32.h"
 #include "laws/draws.h"
 #include "tensor/batched_laws.h"
 #include "tensor/matrix_laws.h"
@@ -30,6 +29,27 @@ struct Matrices {
   matrix::Plan plan;
 };
 
+/// Two tensors that are mostly matrices with a product.
+struct AnyOperands {
+  core::Tensor draw_mostly(const List<U32>& dims) const {
+    return draw_tensor(choices, choices.one_in(4) ? draw_dims(choices, 1, 3) : dims);
+  }
+
+  Choices& choices;
+  U32 rows = choices.below(5);
+  U32 inner = choices.below(7);
+  U32 columns = choices.below(5);
+  core::Tensor a = draw_mostly({rows, inner});
+  core::Tensor b = draw_mostly({inner, columns});
+};
+
+/// Whether the operands have a plan, and `out` has its shape and every cell of their product.
+bool is_product(const core::Tensor& a, const core::Tensor& b, const core::Tensor& out) {
+  const Result<matrix::Plan> plan = matrix::plan(a.shape, b.shape);
+  return plan && out.shape == plan->output &&
+         ProductPrefix(plan->inner, a, b, out, plan->output.elements);
+}
+
 /// Any layout over any two balanced trees, so that reads wrap.
 struct Built {
   explicit Built(Choices& choices)
@@ -58,7 +78,7 @@ struct Built {
 };
 
 LAW(successful_dot_interpretation) {
-  const Matrices m(choices);
+  const AnyOperands m{choices};
   const U32 row = choices.below(4);
   const U32 column = choices.below(4);
   const Nat cursor = choices.between(0, m.inner);
@@ -70,29 +90,35 @@ LAW(successful_dot_interpretation) {
 }
 
 LAW(zero_inner_dot) {
-  const Matrices m(choices);
-  ENSURE(same(maybe(matrix::natural_dot(0, m.a, m.b, draw_u32(choices), 0, 0, 0.0F)), 0.0F));
+  const AnyOperands m{choices};
+  const U32 row = draw_u32(choices);
+  const U32 column = draw_u32(choices);
+  ENSURE(same(maybe(matrix::natural_dot(0, m.a, m.b, row, column, 0, 0.0F)), 0.0F));
 }
 
 LAW(successful_product_interpretation) {
-  const Matrices m(choices);
-  const Nat cursor = choices.between(0, m.cells());
-  const Nat fuel = choices.between(0, m.cells() - cursor);
-  core::Tensor out = draw_tensor(choices, {m.rows, m.columns});
-  out = matrix::natural_product_loop(cursor, m.inner, m.a, m.b, std::move(out), 0).value();
-  ENSURE(ProductPrefix(m.inner, m.a, m.b, out, cursor));
-  out = matrix::natural_product_loop(fuel, m.inner, m.a, m.b, std::move(out), cursor).value();
-  ENSURE(ProductPrefix(m.inner, m.a, m.b, out, cursor + fuel));
+  const AnyOperands m{choices};
+  Result<core::Tensor> out = m.draw_mostly({m.rows, m.columns});
+  const Nat cursor = choices.between(0, out->shape.elements);
+  const Nat fuel = choices.between(0, out->shape.elements - cursor + 1);
+  out = matrix::natural_product_loop(cursor, m.inner, m.a, m.b, *std::move(out), 0);
+  given(out.has_value());
+  ENSURE(ProductPrefix(m.inner, m.a, m.b, *out, cursor));
+  out = matrix::natural_product_loop(fuel, m.inner, m.a, m.b, *std::move(out), cursor);
+  given(out.has_value());
+  ENSURE(ProductPrefix(m.inner, m.a, m.b, *out, cursor + fuel));
 }
 
 LAW(successful_multiply_interpretation) {
   const Matrices m(choices);
-  ENSURE(ProductPrefix(m.inner, m.a, m.b, matrix::multiply(m.plan, m.a, m.b).value(), m.cells()));
+  ENSURE(is_product(m.a, m.b, matrix::multiply(m.plan, m.a, m.b).value()));
 }
 
 LAW(successful_matmul_interpretation) {
-  const Matrices m(choices);
-  ENSURE(ProductPrefix(m.inner, m.a, m.b, matrix::matmul(m.a, m.b).value(), m.cells()));
+  const AnyOperands m{choices};
+  const Result<core::Tensor> product = matrix::matmul(m.a, m.b);
+  given(product.has_value());
+  ENSURE(is_product(m.a, m.b, *product));
 }
 
 LAW(zero_inner_multiply) {
@@ -108,46 +134,50 @@ LAW(output_dimensions) {
 LAW(matmul_valid_success) {
   const Matrices m(choices);
   const Result<core::Tensor> product = matrix::matmul(m.a, m.b);
-  ENSURE(product && product->shape == m.plan.output);
+  ENSURE(product && is_product(m.a, m.b, *product));
 }
 
 LAW(matmul_left_rank_error) {
   const core::Tensor a = draw_tensor(choices, draw_dims(choices));
-  const core::Tensor b = draw_tensor(choices, draw_dims(choices, 1, 3));
+  const core::Tensor b = draw_tensor(choices, draw_dims(choices));
   given(shape::rank(a.shape) != 2);
   ENSURE(fails_with(matrix::matmul(a, b), Error::RankMismatch));
 }
 
 LAW(matmul_right_rank_error) {
-  const core::Tensor a = draw_tensor(choices, draw_dims(choices, 1, 3));
+  const core::Tensor a = draw_tensor(choices, draw_dims(choices));
   const core::Tensor b = draw_tensor(choices, draw_dims(choices));
   given(shape::rank(b.shape) != 2);
   ENSURE(fails_with(matrix::matmul(a, b), Error::RankMismatch));
 }
 
 LAW(matmul_inner_error) {
-  const U32 outer = choices.pick({2, 1025});  // The second would also be past the capacity.
+  // With 1025 for both, the output would also be past the capacity.
+  const U32 rows = choices.pick({0, 1, 2, 1025});
+  const U32 columns = choices.pick({0, 1, 2, 1025});
   const U32 left = choices.below(3);
   const U32 right = choices.below(3);
   given(left != right);
-  const core::Tensor a = draw_tensor(choices, {outer, left});
-  const core::Tensor b = draw_tensor(choices, {right, outer});
+  const core::Tensor a = draw_tensor(choices, {rows, left});
+  const core::Tensor b = draw_tensor(choices, {right, columns});
   ENSURE(fails_with(matrix::matmul(a, b), Error::InnerDimensionMismatch));
 }
 
 LAW(batched_matmul_matrices) {
-  const Matrices m(choices);
-  const core::Tensor plain = matrix::matmul(m.a, m.b).value();
+  const bool past_capacity = choices.one_in(20);
+  const U32 rows = past_capacity ? 1025 : choices.below(5);
+  const U32 columns = past_capacity ? 1025 : choices.below(5);
+  const U32 inner = choices.below(7);
+  const U32 right_inner = choices.one_in(4) ? choices.below(7) : inner;
+  const core::Tensor a = draw_tensor(choices, {rows, inner});
+  const core::Tensor b = draw_tensor(choices, {right_inner, columns});
+  const Result<core::Tensor> plain = matrix::matmul(a, b);
+  ENSURE(same_sums(batched::matmul(a, b), plain));
   // Bend hands two matrices to Matrix. The batched plan, which the judge uses, must agree too.
-  const batched::Plan plan = batched::plan(m.a.shape, m.b.shape).value();
-  const auto ensure_same = [&](const core::Tensor& other) {
-    ENSURE(other.shape == plain.shape);
-    for (U32 at = 0; at < m.cells(); ++at) {
-      ENSURE(f32::same_result(core::observe(other, at).value(), core::observe(plain, at).value()));
-    }
-  };
-  ensure_same(batched::matmul(m.a, m.b).value());
-  ensure_same(batched::product(batched::forward_layout(plan), plan.output, m.a, m.b).value());
+  const Result<batched::Plan> plan = batched::plan(a.shape, b.shape);
+  ENSURE(same_sums(plan ? batched::product(batched::forward_layout(*plan), plan->output, a, b)
+                        : Fail(plan.error()),
+                   plain));
 }
 
 LAW(batched_matmul_left_scalar) {

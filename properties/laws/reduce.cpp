@@ -36,12 +36,16 @@ struct Reduced : Nested {
   }
 
   List<F32> words = draw_words(choices, large.elements);
-  core::Tensor input = core::from_values(large, words).value();
+  core::Tensor input = draw_holding(choices, large, words);
 };
+
+shape::Shape draw_target(Choices& choices, const shape::Shape& mostly) {
+  return choices.one_in(3) ? draw_shape(choices) : mostly;
+}
 
 /// Two shapes that may clash, or that broadcast past the capacity or to a third one.
 struct Unrelated {
-  core::Tensor tensor() const { return core::new_(input, 1).value(); }
+  core::Tensor tensor() const { return draw_tensor(choices, input.dimensions); }
 
   Choices& choices;
   bool wide = choices.one_in(20);
@@ -57,12 +61,13 @@ LAW(keep_left_scalar) {
 LAW(broadcast_mapping) {
   const Nested n{choices};
   const core::Tensor input = draw_tensor(choices, n.small.dimensions);
-  ENSURE(broadcast_laws::Mapping(input, n.large, broadcast::broadcast_to(input, n.large)));
+  const shape::Shape target = draw_target(choices, n.large);
+  ENSURE(broadcast_laws::Mapping(input, target, broadcast::broadcast_to(input, target)));
 }
 
 LAW(broadcast_valid_success) {
   const Nested n{choices};
-  ENSURE(broadcast::broadcast_to(core::new_(n.small, 1).value(), n.large).has_value());
+  ENSURE(broadcast::broadcast_to(draw_tensor(choices, n.small.dimensions), n.large).has_value());
 }
 
 LAW(broadcast_shape_error) {
@@ -81,7 +86,8 @@ LAW(broadcast_not_target) {
 
 LAW(reduce_mapping) {
   const Reduced r{{choices}};
-  ENSURE(Mapping(r.input, r.small, reduce::reduce_to(r.input, r.small)));
+  const shape::Shape target = draw_target(choices, r.small);
+  ENSURE(Mapping(r.input, target, reduce::reduce_to(r.input, target)));
 }
 
 LAW(reduce_to_fiber) {
@@ -98,14 +104,15 @@ LAW(listed_length) {
 }
 
 LAW(reduce_valid_success) {
-  const Nested n{choices};
-  ENSURE(reduce::reduce_to(core::new_(n.large, 1).value(), n.small).has_value());
+  const Reduced r{{choices}};
+  ENSURE(reduce::reduce_to(r.input, r.small).has_value());
 }
 
 LAW(reduce_empty_zeros) {
   const Nested n{choices};
   given(n.large.elements == 0);
-  ENSURE(ZeroValues(n.small, reduce::reduce_to(core::new_(n.large, 1).value(), n.small)));
+  const shape::Shape target = draw_target(choices, n.small);
+  ENSURE(ZeroValues(target, reduce::reduce_to(core::new_(n.large, 1).value(), target)));
 }
 
 LAW(reduce_shape_error) {
@@ -129,7 +136,7 @@ LAW(sum_to_size_identity) {
 
 LAW(sum_to_size_reduces) {
   const Reduced r{{choices}};
-  const shape::Shape target = choices.one_in(3) ? draw_shape(choices) : r.small;
+  const shape::Shape target = draw_target(choices, r.small);
   given(target != r.large);
   ENSURE(same_outcome(sum_to_size::sum_to_size(clone(r.input), target),
                       reduce::reduce_to(r.input, target)));

@@ -106,11 +106,21 @@ LAW(scalar_one_hot_grad_other) {
   ENSURE(same(scalar({.kind = Kind::OneHotGrad, .count = count}, x, y), 0.0F));
 }
 
-// Upstream states it for `single` false, from before there was that field.
-LAW(scalar_softmax_grad) {
+LAW(scalar_softmax_grad_one_class) {
   const auto [x, y, count] = Operands(choices);
-  ENSURE(same_result(scalar({.kind = Kind::SoftmaxGrad, .count = count}, x, y),
+  ENSURE(same_result(scalar({.kind = Kind::SoftmaxGrad, .count = count, .single = true}, x, y),
+                     -(f32::exp(y) * -(x / count))));
+}
+
+LAW(scalar_softmax_grad_classes) {
+  const auto [x, y, count] = Operands(choices);
+  ENSURE(same_result(scalar({.kind = Kind::SoftmaxGrad, .count = count, .single = false}, x, y),
                      -(f32::exp(y) * (-(x / count) + 0.0F))));
+}
+
+LAW(negate_left_scalar) {
+  const auto [x, y, unused] = Operands(choices);
+  ENSURE(same_result(scalar({Kind::NegateLeft}, x, y), float_of(bits_of(x) ^ kSignBit)));
 }
 
 LAW(sgd_descend_scalar) {

@@ -98,13 +98,19 @@ LAW(broadcast_output_unique) {
                                  evidence);
   };
   ENSURE(aligns(drawn.output, drawn.evidence));
-  given(!drawn.output.empty());
-  // No evidence for any axis supports another extent there.
-  const std::size_t at = choices.below(drawn.output.size());
+  // A second output may have a higher rank, and other extents or evidence at any of its axes.
   List<U32> other = drawn.output;
-  other[at] = choices.below(5);
   shape::Broadcast evidence = drawn.evidence;
-  evidence.aligned[at] = choices.pick({Axis::Equal, Axis::LeftOne, Axis::RightOne});
+  if (choices.one_in(4)) {
+    other = cons<U32>(1, other);
+    evidence = {evidence.left_padding + 1, evidence.right_padding + 1,
+                cons(Axis::Equal, evidence.aligned)};
+  }
+  for (std::size_t at = 0; at < other.size(); ++at) {
+    if (!choices.one_in(3)) continue;
+    other[at] = choices.below(5);
+    evidence.aligned[at] = choices.pick({Axis::Equal, Axis::LeftOne, Axis::RightOne});
+  }
   ENSURE(!aligns(other, evidence) || other == drawn.output);
 }
 
@@ -119,9 +125,13 @@ LAW(broadcast_checked_plan) {
 }
 
 LAW(broadcast_checked_complete) {
-  const oracle::Aligned drawn = draw_aligned(choices);
-  const Result<BroadcastPlan> plan =
-      broadcast_checked(construct(drawn.left).value(), construct(drawn.right).value());
+  const List<U32> output = choices.one_in(2) ? draw_any_dims(choices) : draw_dims(choices);
+  given(output.size() <= 4 && logical_numel(output) <= 1 << 20);
+  const oracle::Aligned drawn = draw_aligned(choices, output);
+  const Result<Shape> left = construct(drawn.left);
+  const Result<Shape> right = construct(drawn.right);
+  given(left && right);  // An input that stretches to an empty output can be past the capacity.
+  const Result<BroadcastPlan> plan = broadcast_checked(*left, *right);
   ENSURE(plan && plan->output.dimensions == drawn.output);
 }
 

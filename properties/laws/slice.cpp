@@ -46,7 +46,7 @@ struct Request : Interval {
   core::Tensor tensor() const { return draw_tensor(choices, input.dimensions); }
 
   shape::Shape input = draw_any_shape(choices);
-  U32 dim = choices.below(input.dimensions.size() + 1);
+  U32 dim = choices.one_in(8) ? draw_u32(choices) : choices.below(input.dimensions.size() + 1);
   bool in_rank = dim < input.dimensions.size();
   Nat extent = axis_extent(input.dimensions, dim);
   Result<Planned> planned = plan(input, dim, start, stop, step);
@@ -172,9 +172,9 @@ LAW(slice_step_refused) {
 
 LAW(slice_planned) {
   const Request r{{choices}};
-  given(r.in_rank && r.step > 0);
-  ENSURE(r.planned &&
-         laws::PlannedAs(r.input.dimensions, r.dim, r.start, r.stop, r.step, r.planned));
+  ENSURE(laws::PlannedAs(r.input.dimensions, r.dim, r.start, r.stop, r.step, r.planned));
+  // The law is the line above, which a planner that refused everything would satisfy.
+  ENSURE(r.planned || !r.in_rank || r.step == 0);
 }
 
 LAW(slice_refused) {
@@ -226,8 +226,9 @@ LAW(select_axis_refused) {
 }
 
 LAW(slice_build_cells) {
-  const Arrays t{choices};
+  Arrays t{choices};
   given(t.plan.length > 0);
+  if (choices.one_in(8)) t.plan.extent = 0;
   const Array<F32> out = build(t.b.depth, t.b.splits, t.plan, t.b.count, t.b.base, t.a);
   t.each_cell(out, t.plan.length, [&](F32 word, Nat o, Nat k, Nat r) {
     ENSURE(same(word, laws::copied({t.da, t.a}, t.plan, o, k, r)));

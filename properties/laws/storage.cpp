@@ -118,10 +118,13 @@ LAW(output_offset) {
 LAW(new_too_large) {
   const U32 length = draw_u32(choices);
   given(length > 1 << 20);
-  ENSURE(fails_with(storage::new_(length, 0), Error::TooLarge));
+  ENSURE(fails_with(storage::new_(length, draw_value(choices)), Error::TooLarge));
 }
 
-LAW(new_fits) { ENSURE(storage::new_(draw_length(choices), 1).has_value()); }
+LAW(new_fits) {
+  const U32 length = draw_length(choices);
+  ENSURE(storage::new_(length, draw_value(choices)).has_value());
+}
 
 LAW(new_empty) { ENSURE(!storage::new_(0, draw_value(choices)).value().has_value()); }
 
@@ -136,7 +139,8 @@ LAW(set_outside) {
   Replayed replayed(choices);
   const U32 index = draw_u32(choices);
   given(index >= replayed.words.size());
-  ENSURE(fails_with(storage::set(replayed.storage, index, 1), Error::OutOfBounds));
+  ENSURE(
+      fails_with(storage::set(replayed.storage, index, draw_value(choices)), Error::OutOfBounds));
 }
 
 LAW(replay_size) {
@@ -154,20 +158,21 @@ LAW(replay_get) {
 LAW(replay_set) {
   Replayed replayed(choices);
   for (U32 index = 0; index < replayed.words.size(); ++index) {
-    ENSURE(storage::set(replayed.storage, index, 1).has_value());
+    ENSURE(storage::set(replayed.storage, index, draw_value(choices)).has_value());
   }
 }
 
 LAW(storage_write_retains_length) {
   Replayed replayed(choices);
   const U32 index = draw_u32(choices);
-  ENSURE(storage::set(replayed.storage, index, 1).has_value() == (index < replayed.words.size()));
+  ENSURE(storage::set(replayed.storage, index, draw_value(choices)).has_value() ==
+         (index < replayed.words.size()));
   ENSURE(storage::length(replayed.storage) == replayed.words.size());
 }
 
 LAW(storage_new_complete) {
   const U32 length = draw_length(choices);
-  ENSURE(storage::length(storage::new_(length, 1).value()) == length);
+  ENSURE(storage::length(storage::new_(length, draw_value(choices)).value()) == length);
 }
 
 LAW(storage_new_depth_bounds) {

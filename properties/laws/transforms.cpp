@@ -16,7 +16,7 @@ struct Source {
   shape::Shape input = draw_any_shape(choices);
   Nat rank = input.dimensions.size();
   List<F32> words = draw_words(choices, input.elements);
-  core::Tensor source = core::from_values(input, words).value();
+  core::Tensor source = draw_holding(choices, input, words);
 };
 
 struct Permuted : Source {
@@ -43,17 +43,29 @@ struct Request {
   bool ranked = axes.size() == input.dimensions.size();
   bool bounded = layout::bounded(axes, shape::rank(input));
 
-  Result<core::Tensor> run() const { return permute_copy(core::new_(input, 1).value(), axes); }
+  Result<core::Tensor> run() const {
+    return permute_copy(draw_tensor(choices, input.dimensions), axes);
+  }
 };
 
+/// A copy keeps no word that lies past the length, so only the cells count.
 bool restores(const core::Tensor& source, const Result<core::Tensor>& result) {
-  return result && ReshapeMeaning(source, source.shape.dimensions, result);
+  if (!result || result->shape != source.shape) return false;
+  for (U32 index = 0; index < source.shape.elements; ++index) {
+    if (!same(core::observe(*result, index), core::observe(source, index))) return false;
+  }
+  return true;
+}
+
+/// Mostly an axis of a shape of that rank, or the one after the last.
+U32 draw_any_axis(Choices& choices, Nat rank) {
+  return choices.one_in(8) ? draw_u32(choices) : choices.below(transpose::axis_limit(rank) + 1);
 }
 
 LAW(copy_step_valid_success) {
   const Permuted p{{choices}};
   given(p.input.elements > 0);
-  core::Tensor target = core::new_(p.plan.output, 0.0F).value();
+  core::Tensor target = draw_tensor(choices, p.plan.output.dimensions);
   ENSURE(copy_step(p.axes, p.plan, p.source, target, choices.below(p.input.elements)).has_value());
 }
 
@@ -61,7 +73,7 @@ LAW(checked_copy_step_mapping) {
   const Permuted p{{choices}};
   given(p.input.elements > 0);
   const U32 i = choices.below(p.input.elements);
-  core::Tensor target = core::new_(p.plan.output, draw_value(choices)).value();
+  core::Tensor target = draw_tensor(choices, p.plan.output.dimensions);
   copy_step(p.axes, p.plan, p.source, target, i).value();
   const U32 from = layout::map_index(p.input, p.axes, p.plan, i).value().index;
   ENSURE(same(core::observe(target, i), p.words.at(from)));
@@ -71,13 +83,13 @@ LAW(copy_loop_valid_success) {
   const Permuted p{{choices}};
   const Nat cursor = choices.between(0, p.input.elements);
   const Nat fuel = choices.between(0, p.input.elements - cursor);
-  core::Tensor target = core::new_(p.plan.output, 0.0F).value();
+  core::Tensor target = draw_tensor(choices, p.plan.output.dimensions);
   ENSURE(copy_loop(fuel, p.axes, p.plan, p.source, std::move(target), cursor).has_value());
 }
 
 LAW(whole_copy_interpretation) {
   const Permuted p{{choices}};
-  core::Tensor target = core::new_(p.plan.output, draw_value(choices)).value();
+  core::Tensor target = draw_tensor(choices, p.plan.output.dimensions);
   target = copy_loop(p.input.elements, p.axes, p.plan, p.source, std::move(target), 0).value();
   ENSURE(Prefix(p.axes, p.plan, p.source, target, p.input.elements));
 }
@@ -148,11 +160,11 @@ LAW(transpose_axes_self_inverse) {
 }
 
 LAW(transpose_axis_bounds_rejection) {
-  const shape::Shape input = draw_any_shape(choices);
-  const U32 a = choices.below(5);
-  const U32 b = choices.one_in(4) ? draw_u32(choices) : choices.below(5);
-  given(std::max(a, b) >= std::max(shape::rank(input), 1U));
-  ENSURE(fails_with(transpose_copy(core::new_(input, 1).value(), a, b), Error::AxisOutOfBounds));
+  const Source s{choices};
+  const U32 a = draw_any_axis(choices, s.rank);
+  const U32 b = draw_any_axis(choices, s.rank);
+  given(std::max(a, b) >= std::max(shape::rank(s.input), 1U));
+  ENSURE(fails_with(transpose_copy(s.source, a, b), Error::AxisOutOfBounds));
 }
 
 LAW(transpose_valid_success) {
@@ -161,8 +173,11 @@ LAW(transpose_valid_success) {
 }
 
 LAW(transpose_result_interpretation) {
-  const Transposed t{{choices}};
-  ENSURE(PublicMeaning(t.axes, t.source, transpose_copy(t.source, t.a, t.b)));
+  const Source s{choices};
+  const U32 a = draw_any_axis(choices, s.rank);
+  const U32 b = draw_any_axis(choices, s.rank);
+  ENSURE(PublicMeaning(layout::transpose_axes(s.input.dimensions, a, b, 0), s.source,
+                       transpose_copy(s.source, a, b)));
 }
 
 LAW(transpose_contract) {
@@ -180,7 +195,7 @@ LAW(reshape_element_count_rejection) {
   const shape::Shape input = draw_any_shape(choices);
   const shape::Shape target = draw_any_shape(choices);
   given(input.elements != target.elements);
-  ENSURE(fails_with(reshape(core::new_(input, 1).value(), target.dimensions),
+  ENSURE(fails_with(reshape(draw_tensor(choices, input.dimensions), target.dimensions),
                     Error::ElementCountMismatch));
 }
 
@@ -211,7 +226,8 @@ LAW(reshape_inverse_valid_success) {
 
 LAW(reshape_inverse_observations) {
   const Reshaped r{{choices}};
-  ENSURE(restores(r.source, reshape(clone(r.result.value()), r.input.dimensions)));
+  const Result<core::Tensor> back = reshape(clone(r.result.value()), r.input.dimensions);
+  ENSURE(back && ReshapeMeaning(r.source, r.input.dimensions, back));
 }
 
 }  // namespace

@@ -28,30 +28,22 @@ shape::Index draw_map(Choices& choices) {
   return choices.one_in(2) ? draw_rows(choices) : shape::index_map(draw_broadcast(choices));
 }
 
-/// A cell of a plan, which may be past the output, over any two trees.
+/// Any position over any two trees, balanced or not.
 struct Cell {
-  explicit Cell(Choices& choices)
-      : operation(draw_operation(choices)),
-        plan(draw_broadcast(choices)),
-        map(shape::index_map(plan)),
-        position(choices.below(plan.output.elements + 3)),
-        dl(choices.between(0, 5)),
-        dr(choices.between(0, 5)),
-        la(draw_array(choices, dl)),
-        ra(draw_array(choices, dr)),
-        inside(!choices.one_in(4)) {}
+  Array<F32> draw_tree() const {
+    return choices.one_in(4) ? draw_ragged(choices, 5) : draw_array(choices, choices.between(0, 5));
+  }
 
-  F32 walked() const { return cell(operation, map, position, la, ra, inside); }
+  /// Whether `word` is what the cell gets by walking both inputs.
+  bool is_walked(const shape::Index& map, bool inside, F32 word) const {
+    return same_word(operation, word, cell(operation, map, position, la, ra, inside));
+  }
 
-  Operation operation;
-  shape::BroadcastPlan plan;
-  shape::Index map;
-  Nat position;
-  Nat dl;
-  Nat dr;
-  Array<F32> la;
-  Array<F32> ra;
-  bool inside;
+  Choices& choices;
+  Operation operation = draw_operation(choices);
+  Nat position = draw_u32(choices);
+  Array<F32> la = draw_tree();
+  Array<F32> ra = draw_tree();
 };
 
 LAW(div_mod) {
@@ -115,34 +107,42 @@ LAW(right_walk_bound) {
 }
 
 LAW(direct_same) {
-  const Cell c(choices);
-  given(c.inside);
-  ENSURE(same_word(c.operation, c.walked(),
-                   direct_cell(c.operation, left_walk(c.map, c.position),
-                               right_walk(c.map, c.position), c.la, c.ra)));
+  const Cell c{choices};
+  const shape::Index map = draw_map(choices);
+  const Nat left = left_at(left_slot(map), map, c.position);
+  const Nat right = right_at(right_slot(map), map, c.position);
+  ENSURE(c.is_walked(map, true, direct_cell(c.operation, left, right, c.la, c.ra)));
 }
 
 LAW(cell_by_same) {
-  const Cell c(choices);
-  const Slot left = choices.pick({Slot::WalkedSlot, Slot::OwnSlot, Slot::FirstSlot});
-  const Slot right = choices.pick({Slot::WalkedSlot, Slot::OwnSlot, Slot::FirstSlot});
-  given(left_at(left, c.map, c.position) == left_walk(c.map, c.position) &&
-        right_at(right, c.map, c.position) == right_walk(c.map, c.position));
-  ENSURE(same_word(c.operation, c.walked(),
-                   cell_by(c.inside, left, right, c.operation, c.map, c.position, c.la, c.ra)));
+  const Cell c{choices};
+  const shape::Index map = draw_map(choices);
+  for (const bool inside : {true, false}) {
+    const F32 word =
+        cell_by(inside, left_slot(map), right_slot(map), c.operation, map, c.position, c.la, c.ra);
+    ENSURE(c.is_walked(map, inside, word));
+  }
 }
 
 LAW(cell_at_walk) {
-  const Cell c(choices);
-  ENSURE(same_word(c.operation, c.walked(),
-                   cell_at(walk({c.operation, c.plan}), c.position, {c.la, c.ra}, c.inside)));
+  const Cell c{choices};
+  const shape::BroadcastPlan plan = draw_broadcast(choices);
+  for (const bool inside : {true, false}) {
+    const F32 word = cell_at(walk({c.operation, plan}), c.position, {c.la, c.ra}, inside);
+    ENSURE(c.is_walked(shape::index_map(plan), inside, word));
+  }
 }
 
 LAW(cell_out) {
-  const Cell c(choices);
-  given(c.inside);
-  ENSURE(same_word(c.operation, c.walked(),
-                   want(c.operation, c.map, {c.dl, c.la}, {c.dr, c.ra}, c.position)));
+  const Operation operation = draw_operation(choices);
+  const shape::BroadcastPlan plan = draw_broadcast(choices);
+  const Nat position = draw_u32(choices);
+  const Nat dl = choices.between(0, 5);
+  const Nat dr = choices.between(0, 5);
+  const Array<F32> la = draw_array(choices, dl);
+  const Array<F32> ra = draw_array(choices, dr);
+  ENSURE(same_word(operation, cell_at(walk({operation, plan}), position, {la, ra}, true),
+                   want(operation, shape::index_map(plan), {dl, la}, {dr, ra}, position)));
 }
 
 }  // namespace
