@@ -1,7 +1,10 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpu/*.cpp)
 add_library(tensorlaws_kernels STATIC ${sources})
-# Highway includes each file of cpu/ once for every instruction set, so those stay apart.
 tensorlaws_unite(tensorlaws_kernels plan plan/*.cpp)
+# Highway includes each other file of cpu/ once for every instruction set, so those stay apart.
+tensorlaws_unite(tensorlaws_kernels cpu cpu/dispatch.cpp cpu/executor.cpp cpu/run.cpp cpu/staging.cpp
+                 cpu/lookup/grouping.cpp cpu/lookup/scatter.cpp cpu/lookup/single_values.cpp
+                 cpu/matmul/blocks.cpp cpu/matmul/kernel.cpp)
 add_library(tensorlaws::kernels ALIAS tensorlaws_kernels)
 target_include_directories(tensorlaws_kernels
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE .)
@@ -34,6 +37,8 @@ if(TENSORLAWS_TESTS)
   target_link_libraries(kernels_bench PRIVATE tensorlaws::kernels benchmark::benchmark_main hwy::hwy)
   get_target_property(definitions tensorlaws_kernels COMPILE_DEFINITIONS)
   target_compile_definitions(kernels_bench PRIVATE ${definitions})
+  add_executable(halves_bench EXCLUDE_FROM_ALL bench/halves.cpp)
+  target_link_libraries(halves_bench PRIVATE tensorlaws::kernels)
   if(TENSORLAWS_HAS_CUDA)
     add_library(cuda_bench MODULE bench/on_gpu.cpp)
     target_link_libraries(cuda_bench PRIVATE tensorlaws::cuda)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 
 #include "plan/work.h"
@@ -38,13 +39,19 @@ struct Cut {
   int64_t bands = 1;
 };
 
+/// +0.0 is all zero bits in every type.
+inline void clear(const TypedRange& range) {
+  if (range.begin == range.end) return;
+  std::memset(range.out.address, 0, (range.end - range.begin) * size_of(range.out.type));
+}
+
 /// An accepted request with at least one cell.
 class Kernel {
  public:
   virtual ~Kernel() = default;
 
   /// Writes one band of a non-empty range, and nothing outside it.
-  virtual void write(Isa isa, const Range& range, Band band) const = 0;
+  virtual void write(Isa isa, const TypedRange& range, Band band) const = 0;
 
   /// The time for the whole output on one core, roughly.
   virtual double cycles() const = 0;
@@ -63,7 +70,7 @@ std::shared_ptr<const Kernel> make_kernel(const SumWork& work);
 std::shared_ptr<const Kernel> make_kernel(const PlaceWork& work);
 
 /// `sizes` and `strides` are outermost first.
-std::shared_ptr<const Kernel> make_copy_kernel(const float* source,
+std::shared_ptr<const Kernel> make_copy_kernel(InputPointer source,
                                                const std::array<int64_t, 4>& sizes,
                                                const std::array<int64_t, 4>& strides);
 

@@ -19,6 +19,7 @@ using internal::Band;
 using internal::ceil_div;
 using internal::Cut;
 using internal::Kernel;
+using internal::OutputPointer;
 using std::int64_t;
 
 void require(bool holds, const char* otherwise) {
@@ -30,23 +31,28 @@ struct Slots {
   const Kernel* kernel;
   internal::Isa isa;
   Window window;
-  float* out;
+  OutputPointer out;
   int64_t size;
 
   /// How many slots hold a cell. The rest are padding.
   int64_t cells() const { return std::clamp(window.count - window.base, int64_t{0}, size); }
 
-  internal::Range range(int64_t begin, int64_t end) const {
+  internal::TypedRange range(int64_t begin, int64_t end) const {
     return {window.base + begin, window.base + end, out + begin};
   }
 
+  /// Padding has no cell numbers, which could overflow.
+  internal::TypedRange padding(int64_t begin, int64_t end) const {
+    return {0, end - begin, out + begin};
+  }
+
   void write(int64_t begin, int64_t end, Band band = {}) const {
-    const int64_t padding = std::clamp(cells(), begin, end);
-    if (begin < padding) {
+    const int64_t filled = std::clamp(cells(), begin, end);
+    if (begin < filled) {
       const internal::IeeeMode mode;
-      kernel->write(isa, range(begin, padding), band);
+      kernel->write(isa, range(begin, filled), band);
     }
-    if (band.begin == 0) std::fill(out + padding, out + end, 0.0F);
+    if (band.begin == 0) clear(padding(filled, end));
   }
 };
 
@@ -63,9 +69,9 @@ void for_each_split(const Slots& slots, int splits, Executor& executor, const Wr
 void write_on_device(const Slots& slots, int splits, Executor& executor, internal::Device& device) {
   const auto write_ranges = [&](const internal::WriteRange& write_range) {
     for_each_split(slots, splits, executor, [&](int64_t begin, int64_t end) {
-      const int64_t padding = std::clamp(slots.cells(), begin, end);
-      if (begin < padding) write_range(slots.range(begin, padding));
-      if (padding < end) device.clear({slots.out + padding, slots.out + end});
+      const int64_t filled = std::clamp(slots.cells(), begin, end);
+      if (begin < filled) write_range(slots.range(begin, filled));
+      if (filled < end) device.clear(slots.padding(filled, end));
     });
   };
   if (slots.cells() == 0) return write_ranges(nullptr);
@@ -117,11 +123,11 @@ void write_with_default_split(const Slots& slots, std::size_t all_cells, Executo
   write_on_threads(slots, threads, cycles, executor);
 }
 
-void write(const Kernel* kernel, std::size_t all_cells, const Window& window, std::span<float> out,
-           const Options& options) {
+void write(const Kernel* kernel, std::size_t all_cells, const Window& window, OutputPointer out,
+           std::size_t size, const Options& options) {
   require(options.splits.value_or(0) >= 0, "splits must not be negative");
-  const Slots slots{kernel, internal::isa_named(options.instruction_set), window, out.data(),
-                    std::ssize(out)};
+  const Slots slots{kernel, internal::isa_named(options.instruction_set), window, out,
+                    static_cast<int64_t>(size)};
   Executor& executor = options.executor != nullptr ? *options.executor : default_executor();
   if (internal::Device* device = executor.internal_device()) {
     return write_on_device(slots, options.splits.value_or(0), executor, *device);
@@ -138,23 +144,43 @@ void require_accepted(const Plan& plan) {
   }
 }
 
+/// The window that holds the whole output, for a buffer of `size` elements.
+Window checked_whole(const Plan& plan, std::size_t size) {
+  require_accepted(plan);
+  require(size == plan.cells(), "the output must have exactly plan.cells() elements");
+  return {.depth = static_cast<int>(std::bit_width(std::bit_ceil(size) - 1)),
+          .count = static_cast<int64_t>(size)};
+}
+
+void check_window(const Plan& plan, const Window& window, std::size_t size) {
+  require_accepted(plan);
+  require(window.depth >= 0 && window.depth < 63 && size == std::size_t{1} << window.depth,
+          "a window's output must have exactly 2^depth elements");
+  require(window.base >= 0, "a window's base must not be negative");
+  require(window.count >= 0 && window.count <= static_cast<int64_t>(plan.cells()),
+          "a window's count must be from 0 to plan.cells()");
+}
+
 }  // namespace
 
 void Plan::run(std::span<float> out, const Options& options) const {
-  require_accepted(*this);
-  require(out.size() == cells_, "the output must have exactly plan.cells() elements");
-  const auto depth = static_cast<int>(std::bit_width(std::bit_ceil(cells_) - 1));
-  write(kernel_.get(), cells_, {.depth = depth, .count = std::ssize(out)}, out, options);
+  write(kernel_.get(), cells_, checked_whole(*this, out.size()), {out.data()}, out.size(), options);
+}
+
+void Plan::run(Half type, std::span<std::uint16_t> out, const Options& options) const {
+  write(kernel_.get(), cells_, checked_whole(*this, out.size()),
+        {out.data(), internal::type_of(type)}, out.size(), options);
 }
 
 void Plan::build(const Window& window, std::span<float> out, const Options& options) const {
-  require_accepted(*this);
-  require(window.depth >= 0 && window.depth < 63 && out.size() == std::size_t{1} << window.depth,
-          "a window's output must have exactly 2^depth elements");
-  require(window.base >= 0, "a window's base must not be negative");
-  require(window.count >= 0 && window.count <= static_cast<int64_t>(cells_),
-          "a window's count must be from 0 to plan.cells()");
-  write(kernel_.get(), cells_, window, out, options);
+  check_window(*this, window, out.size());
+  write(kernel_.get(), cells_, window, {out.data()}, out.size(), options);
+}
+
+void Plan::build(const Window& window, Half type, std::span<std::uint16_t> out,
+                 const Options& options) const {
+  check_window(*this, window, out.size());
+  write(kernel_.get(), cells_, window, {out.data(), internal::type_of(type)}, out.size(), options);
 }
 
 }  // namespace tensorlaws::kernels

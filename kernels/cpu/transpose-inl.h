@@ -15,14 +15,18 @@ namespace tensorlaws::kernels::internal::HWY_NAMESPACE {
 /// How many terms of each line one transposition loads.
 inline constexpr int64_t kTransposedTerms = 4;
 
-/// Loads four values from every fourth line. Combining loads beats shuffling across 128-bit lanes.
+/// The same for 16-bit values.
+inline constexpr int64_t kTransposedHalves = 8;
+
+/// Loads 128 bits from every fourth line, or every eighth of 16-bit values. Combining loads beats
+/// shuffling across 128-bit lanes.
 template <class D>
-HWY_INLINE hn::Vec<D> load_quads(D d, const float* values, int64_t line_stride) {
+HWY_INLINE hn::Vec<D> load_blocks(D d, const hn::TFromD<D>* values, int64_t line_stride) {
 #if HWY_TARGET != HWY_SCALAR
-  if constexpr (kLanes<D> > 4) {
+  if constexpr (kLanes<D> * sizeof(*values) > 16) {
     const hn::Half<D> half;
-    return hn::Combine(d, load_quads(half, values + kLanes<D> / 2 * line_stride, line_stride),
-                       load_quads(half, values, line_stride));
+    return hn::Combine(d, load_blocks(half, values + kLanes<D> / 2 * line_stride, line_stride),
+                       load_blocks(half, values, line_stride));
   }
 #endif
   return hn::LoadU(d, values);
@@ -42,9 +46,9 @@ HWY_INLINE void load_transposed(D d, const float* values, [[maybe_unused]] int64
     hn::Vec<D> quads[4];
     HWY_UNROLL(4)
     for (int line = 0; line < 4; ++line) {
-      quads[line] = load_quads(d, values + line * line_stride, line_stride);
+      quads[line] = load_blocks(d, values + line * line_stride, line_stride);
       // Before the transposition, one vector has all four factors.
-      if constexpr (kScaled) quads[line] = hn::Mul(load_quads(d, factors, 0), quads[line]);
+      if constexpr (kScaled) quads[line] = hn::Mul(load_blocks(d, factors, 0), quads[line]);
     }
     const auto& [a, b, c, e] = quads;
     const hn::Repartition<double, D> pairs;
@@ -60,9 +64,48 @@ HWY_INLINE void load_transposed(D d, const float* values, [[maybe_unused]] int64
   }
 }
 
+#if HWY_TARGET != HWY_SCALAR
+/// Interleaves the lanes of vector i with those of vector i + 4, into vectors 2i and 2i + 1.
+template <class D>
+HWY_INLINE void interleave_eight(D d, const hn::Vec<D> (&from)[8], hn::Vec<D> (&to)[8]) {
+  HWY_UNROLL(4)
+  for (int at = 0; at < 4; ++at) {
+    to[2 * at] = hn::InterleaveLower(d, from[at], from[at + 4]);
+    to[2 * at + 1] = hn::InterleaveUpper(d, from[at], from[at + 4]);
+  }
+}
+
+/// Transposes the 8 by 8 values of 16 bits in each 128 bits of the vectors.
+template <class D>
+HWY_INLINE void transpose_eight(D d, const hn::Vec<D> (&lines)[8], hn::Vec<D> (&terms)[8]) {
+  hn::Vec<D> between[8];
+  interleave_eight(d, lines, terms);
+  interleave_eight(d, terms, between);
+  interleave_eight(d, between, terms);
+}
+#endif
+
+/// `load_transposed` for 16-bit values, with one lane or at least eight.
+template <class D>
+HWY_INLINE void load_transposed(D d, const std::uint16_t* values,
+                                [[maybe_unused]] int64_t line_stride,
+                                hn::Vec<D> (&terms)[kTransposedHalves]) {
+  if constexpr (kLanes<D> == 1) {
+    for (int k = 0; k < kTransposedHalves; ++k) terms[k] = hn::Set(d, values[k]);
+  } else {
+#if HWY_TARGET != HWY_SCALAR
+    hn::Vec<D> lines[8];
+    HWY_UNROLL(8)
+    for (int at = 0; at < 8; ++at)
+      lines[at] = load_blocks(d, values + at * line_stride, line_stride);
+    transpose_eight(d, lines, terms);
+#endif
+  }
+}
+
 /// The same for adjacent lines of two or three terms.
 template <class D, int kTerms>
-HWY_INLINE void load_interleaved(D d, const float* values, hn::Vec<D> (&terms)[kTerms]) {
+HWY_INLINE void load_interleaved(D d, const hn::TFromD<D>* values, hn::Vec<D> (&terms)[kTerms]) {
   if constexpr (kLanes<D> == 1) {
     for (int k = 0; k < kTerms; ++k) terms[k] = hn::LoadU(d, values + k);
   } else if constexpr (kTerms == 2) {

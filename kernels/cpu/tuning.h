@@ -1,5 +1,6 @@
 // Every threshold at which a kernel changes its path. The tests take their sizes from here, and
-// check that the generator reaches both sides of each, except for the cycle counts.
+// check that the generator reaches both sides of each, except for the cycle counts and the
+// sizes for 16-bit types.
 #pragma once
 
 #include <cstdint>
@@ -56,5 +57,16 @@ inline constexpr std::int64_t kFetchedSlab = 1 << 16;
 inline constexpr std::int64_t kMaxScansPerSlab = 16;
 /// Each task of a bounds check gets at least this many indices.
 inline constexpr std::int64_t kIndicesPerCheck = 1 << 16;
+
+/// Where a 16-bit input is not widened as it is loaded, this many values are widened at a time.
+inline constexpr std::int64_t kWidenedValues = 1024;
+/// An elementwise op that copies float16 values looks for NaNs among this many at a time.
+inline constexpr std::int64_t kFusedCells = 1 << 14;
+/// Cells wait to be converted to the output's type in blocks of this size, which stay in L2.
+inline constexpr std::int64_t kCachedCells = 1 << 16;
+/// A product with a 16-bit output keeps at most this many float32 sums, in rows of at least this
+/// many columns. Each such part packs its operands again.
+inline constexpr std::int64_t kStagedCells = 1 << 20;
+inline constexpr std::int64_t kStagedColumns = 1024;
 
 }  // namespace tensorlaws::kernels::tuning

@@ -9,24 +9,26 @@ namespace {
 struct CopiedCells {
   static constexpr bool kIsReduction = false;
 
-  const float* source;
+  InputPointer source;
   LoopNest<1> loops;
 
-  bool allows_float4() const {
-    return loops.reads_in_fours(0) && (loops.inner_stride(0) == 0 || is_float4_aligned(source));
+  bool reads_halves() const { return !source.is_float32(); }
+
+  bool allows_fours() const {
+    return loops.reads_in_fours(0) && (loops.inner_stride(0) == 0 || is_aligned_for_fours(source));
   }
 
-  template <int kWidth>
+  template <int kWidth, bool kHalves>
   __device__ Floats<kWidth> at(int64_t cell) const {
-    return load<kWidth>(source + loops.at(cell)[0], loops.inner_stride(0));
+    return load<kWidth, kHalves>(source, loops.at(cell)[0], loops.inner_stride(0));
   }
 };
 
 /// A copy whose source is contiguous along another axis than its output. A row is contiguous in the
 /// output, and a column in the source.
 struct Transposition {
-  const float* source;
-  float* out;
+  InputPointer source;
+  OutputPointer out;
   /// The number of columns, and their stride in the source.
   Loop columns;
   /// The number of rows, and their stride in the output.
@@ -38,6 +40,7 @@ struct Transposition {
 };
 
 /// Goes through shared memory, so that both the reads and the writes are coalesced.
+template <bool kHalves>
 __global__ void __launch_bounds__(kThreads) transpose_tiles(Transposition transposition) {
   // One float of padding avoids bank conflicts.
   __shared__ float tile[kTurnedSide][kTurnedSide + 1];
@@ -52,8 +55,8 @@ __global__ void __launch_bounds__(kThreads) transpose_tiles(Transposition transp
     for (int first = 0; first < kTurnedSide; first += kLines) {
       const int column = first + line;
       if (lane < rows && column < columns) {
-        tile[column][lane] =
-            transposition.source[corner[0] + column * transposition.columns.stride + lane];
+        const int64_t offset = corner[0] + column * transposition.columns.stride + lane;
+        tile[column][lane] = load<1, kHalves>(transposition.source, offset).at[0];
       }
     }
     __syncthreads();
@@ -61,7 +64,8 @@ __global__ void __launch_bounds__(kThreads) transpose_tiles(Transposition transp
     for (int first = 0; first < kTurnedSide; first += kLines) {
       const int row = first + line;
       if (row < rows && lane < columns) {
-        transposition.out[corner[1] + row * transposition.rows.stride + lane] = tile[lane][row];
+        store<kHalves>(Floats<1>{tile[lane][row]}, transposition.out,
+                       corner[1] + row * transposition.rows.stride + lane);
       }
     }
     __syncthreads();
@@ -77,7 +81,7 @@ std::size_t contiguous_axis(const CopyWork& work) {
   return 0;
 }
 
-Transposition transposition_of(const CopyWork& work, std::size_t contiguous, float* out) {
+Transposition transposition_of(const CopyWork& work, std::size_t contiguous, OutputPointer out) {
   std::array<LoopNest<4>::Axis, 4> axes;
   Loop rows;
   int64_t tiles = 1;
@@ -102,19 +106,21 @@ struct PlacedCells {
   Divisor slab;
   Divisor run_stride;
 
-  bool allows_float4() const {
+  bool reads_halves() const { return !work.source.is_float32(); }
+
+  bool allows_fours() const {
     return (work.slab | work.start | work.run | work.runs.stride) % 4 == 0 &&
-           is_float4_aligned(work.source);
+           is_aligned_for_fours(work.source);
   }
 
-  template <int kWidth>
+  template <int kWidth, bool kHalves>
   __device__ Floats<kWidth> at(int64_t cell) const {
     const Division place = slab.divide(cell);
     if (place.rest < work.start) return {};
     const Division run = run_stride.divide(place.rest - work.start);
     if (run.quotient >= work.runs.size || run.rest >= work.run) return {};
-    return load<kWidth>(work.source + (place.quotient * work.runs.size + run.quotient) * work.run +
-                        run.rest);
+    return load<kWidth, kHalves>(
+        work.source, (place.quotient * work.runs.size + run.quotient) * work.run + run.rest);
   }
 };
 
@@ -127,13 +133,15 @@ void write(const Queue& queue, const CopyWork& work, const WriteRanges& write_ra
   }
   const CopiedCells cells{work.source, LoopNest<1>(axes)};
   const std::size_t contiguous = contiguous_axis(work);
-  write_ranges([&](const Range& range) {
+  write_ranges([&](const TypedRange& range) {
     // A tile's cells are spread over the output, so tiles are used only to write all of it.
     if (contiguous == 0 || range.end - range.begin < work.cells()) {
       return write_cells(queue, cells, range);
     }
     const Transposition transposition = transposition_of(work, contiguous, range.out);
-    queue.launch(transpose_tiles, transposition.tiles, transposition);
+    const bool has_halves = cells.reads_halves() || !range.out.is_float32();
+    queue.launch(has_halves ? transpose_tiles<true> : transpose_tiles<false>, transposition.tiles,
+                 transposition);
   });
 }
 

@@ -14,9 +14,8 @@ __device__ bool is_below_zero(float value) {
   return __float_as_uint(value) > 0x80000000U && __float_as_uint(value) <= 0xFF800000U;
 }
 
-template <Elementwise kOperation>
-__device__ float apply(const Scalars& scalars, float left, float right) {
-  switch (kOperation) {
+__device__ float apply(Elementwise operation, const Scalars& scalars, float left, float right) {
+  switch (operation) {
     case Elementwise::Add: return __fadd_rn(left, right);
     case Elementwise::Sub: return __fsub_rn(left, right);
     case Elementwise::Mul: return __fmul_rn(left, right);
@@ -40,32 +39,35 @@ __device__ float apply(const Scalars& scalars, float left, float right) {
   return left;
 }
 
-template <Elementwise kOperation>
+/// `Operation` is a constant for float32. All mixes with a 16-bit type share one kernel, in which
+/// it is a variable.
+template <class Operation>
 struct AppliedCells {
   static constexpr bool kIsReduction = false;
 
+  Operation operation;
   Scalars scalars;
-  const float* left;
-  const float* right;
+  InputPointer left;
+  InputPointer right;
   LoopNest<2> loops;
 
-  bool allows_float4() const {
-    const auto fits = [this](std::size_t input, const float* values) {
+  bool allows_fours() const {
+    const auto fits = [this](std::size_t input, InputPointer values) {
       return loops.reads_in_fours(input) &&
-             (loops.inner_stride(input) == 0 || is_float4_aligned(values));
+             (loops.inner_stride(input) == 0 || is_aligned_for_fours(values));
     };
     return fits(0, left) && fits(1, right);
   }
 
-  template <int kWidth>
+  template <int kWidth, bool kHalves>
   __device__ Floats<kWidth> at(int64_t cell) const {
     const LoopNest<2>::Offsets from = loops.at(cell);
-    const Floats<kWidth> lefts = load<kWidth>(left + from[0], loops.inner_stride(0));
-    const Floats<kWidth> rights = load<kWidth>(right + from[1], loops.inner_stride(1));
+    const Floats<kWidth> lefts = load<kWidth, kHalves>(left, from[0], loops.inner_stride(0));
+    const Floats<kWidth> rights = load<kWidth, kHalves>(right, from[1], loops.inner_stride(1));
     Floats<kWidth> values;
 #pragma unroll
     for (int lane = 0; lane < kWidth; ++lane) {
-      values.at[lane] = apply<kOperation>(scalars, lefts.at[lane], rights.at[lane]);
+      values.at[lane] = apply(operation, scalars, lefts.at[lane], rights.at[lane]);
     }
     return values;
   }
@@ -74,26 +76,35 @@ struct AppliedCells {
 /// Finds the instantiation for `work.operation`, trying each from `kOperation` on.
 template <Elementwise kOperation>
 void write_from(const Queue& queue, const ElementwiseWork& work, const LoopNest<2>& loops,
-                const WriteRanges& write_ranges) {
+                const TypedRange& range) {
   if (work.operation == kOperation) {
-    write_cells(queue, AppliedCells<kOperation>{work.scalars, work.left, work.right, loops},
-                write_ranges);
+    using Cells = AppliedCells<std::integral_constant<Elementwise, kOperation>>;
+    write_cells_with<false>(queue, Cells{{}, work.scalars, work.left, work.right, loops}, range);
   } else if constexpr (kOperation != Elementwise::Descend) {
     constexpr auto kNext = static_cast<Elementwise>(static_cast<int>(kOperation) + 1);
-    write_from<kNext>(queue, work, loops, write_ranges);
-  } else {
-    throw std::invalid_argument("tensorlaws: unknown elementwise operation");
+    write_from<kNext>(queue, work, loops, range);
   }
 }
 
 }  // namespace
 
 void write(const Queue& queue, const ElementwiseWork& work, const WriteRanges& write_ranges) {
+  if (work.operation < Elementwise::Add || work.operation > Elementwise::Descend) {
+    throw std::invalid_argument("tensorlaws: unknown elementwise operation");
+  }
   std::array<LoopNest<2>::Axis, 4> axes;
   for (std::size_t at = 0; at < axes.size(); ++at) {
     axes[at] = {work.axes[at].size, {work.axes[at].left_stride, work.axes[at].right_stride}};
   }
-  write_from<Elementwise::Add>(queue, work, LoopNest<2>(axes), write_ranges);
+  const LoopNest<2> loops(axes);
+  write_ranges([&](const TypedRange& range) {
+    if (work.left.is_float32() && work.right.is_float32() && range.out.is_float32()) {
+      return write_from<Elementwise::Add>(queue, work, loops, range);
+    }
+    const AppliedCells<Elementwise> cells{work.operation, work.scalars, work.left, work.right,
+                                          loops};
+    write_cells_with<true>(queue, cells, range);
+  });
 }
 
 }  // namespace tensorlaws::kernels::internal::gpu

@@ -29,9 +29,15 @@ Pool make_pool() {
   return pool;
 }
 
+__global__ void do_nothing() {}
+
 class CudaExecutor : public Executor, Device {
  public:
-  explicit CudaExecutor(cudaStream_t stream) : queue_{stream, pool_.get()} {}
+  explicit CudaExecutor(cudaStream_t stream) : queue_{stream, pool_.get()} {
+    // On a GPU that this build has no code for, fail here and not in the middle of an op.
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, do_nothing), "load the kernels");
+  }
 
   int threads() const override { return 1; }
 
@@ -50,7 +56,7 @@ class CudaExecutor : public Executor, Device {
     std::visit([&](const auto& one) { gpu::write(queue_, one, write_ranges); }, work);
   }
 
-  void clear(std::span<float> out) override { queue_.clear(out.data(), out.size_bytes()); }
+  void clear(const TypedRange& range) override { queue_.clear(range); }
 
   Pool pool_ = make_pool();
   Queue queue_;

@@ -36,22 +36,25 @@ template <class IndexType>
 struct PickedCells {
   static constexpr bool kIsReduction = false;
 
-  const float* table;
+  InputPointer table;
   const IndexType* indices;
   bool index_per_cell;
   int64_t table_rows;
   Divisor length;
   Divisor inner;
 
-  bool allows_float4() const {
-    return !index_per_cell && inner.value() % 4 == 0 && is_float4_aligned(table);
+  bool reads_halves() const { return !table.is_float32(); }
+
+  bool allows_fours() const {
+    return !index_per_cell && inner.value() % 4 == 0 && is_aligned_for_fours(table);
   }
 
-  template <int kWidth>
+  template <int kWidth, bool kHalves>
   __device__ Floats<kWidth> at(int64_t cell) const {
     const RowPlace place = row_place(cell, length, inner);
     const int64_t row = indices[index_per_cell ? cell : place.row];
-    return load<kWidth>(table + (place.outer * table_rows + row) * inner.value() + place.inner);
+    return load<kWidth, kHalves>(table,
+                                 (place.outer * table_rows + row) * inner.value() + place.inner);
   }
 };
 

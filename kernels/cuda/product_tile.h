@@ -1,5 +1,7 @@
 // One block's tile of a matmul. Both operands go through shared memory, a panel of terms at a time,
-// and each thread keeps its sums in registers from the first term to the last.
+// and each thread keeps its sums in registers from the first term to the last. With `kHalves` it
+// takes any mix of types: a value is widened on its way into shared memory, and a sum is rounded as
+// it is stored.
 #pragma once
 
 #include "cuda/cells.h"
@@ -18,13 +20,13 @@ struct Tile {
 
 /// Whole batches of a product.
 struct TiledProduct {
-  Lines left;
-  Lines right;
+  TypedLines left;
+  TypedLines right;
   int64_t rows;
   int64_t columns;
   int64_t terms;
   /// `out[0]` is cell `first_cell`.
-  float* out;
+  OutputPointer out;
   int64_t first_cell;
   Interval tiles;
   /// Maps a tile's number to its offsets in both operands and the output, and to its first row and
@@ -34,7 +36,7 @@ struct TiledProduct {
 
 /// Loads one operand of a tile. `kAlongTerms` says whether it is contiguous along k or across
 /// lines, which decides how threads are assigned to coalesce their loads.
-template <int kLines, int kTerms, int kPerThread, bool kAlongTerms>
+template <int kLines, int kTerms, int kPerThread, bool kAlongTerms, bool kHalves>
 class OperandLoader {
  public:
   /// A thread's lines come in runs that one instruction loads. Adjacent threads take adjacent runs,
@@ -63,7 +65,7 @@ class OperandLoader {
   }
 
   /// `corner` is the offset of the tile's first line, and `lines` counts from there to the last.
-  __device__ OperandLoader(const Lines& operand, int64_t corner, int64_t lines)
+  __device__ OperandLoader(const TypedLines& operand, int64_t corner, int64_t lines)
       : operand_(operand),
         lines_(static_cast<int>(lines < kLines ? lines : kLines)),
         next_(corner + line(0) * operand.line_stride + term(0) * operand.term_stride) {}
@@ -75,8 +77,7 @@ class OperandLoader {
     const int64_t jump = kLineJump * operand_.line_stride + kTermJump * operand_.term_stride;
 #pragma unroll
     for (int at = 0; at < kFetches; ++at) {
-      fetched_[at] =
-          line(at) < lines_ && term(at) < terms ? operand_.values[next_ + at * jump] : 0.0F;
+      fetched_[at] = line(at) < lines_ && term(at) < terms ? bits_at(next_ + at * jump) : 0;
     }
     next_ += kTerms * operand_.term_stride;
   }
@@ -84,7 +85,9 @@ class OperandLoader {
   __device__ void store(Panel& panel) const {
 #pragma unroll
     for (int at = 0; at < kFetches; ++at) {
-      panel.runs[term(at)][line(at) / kRun].at[line(at) % kRun] = fetched_[at];
+      panel.runs[term(at)][line(at) / kRun].at[line(at) % kRun] =
+          is_float32() ? __uint_as_float(fetched_[at])
+                       : widen<false>(fetched_[at], operand_.values.type);
     }
   }
 
@@ -94,6 +97,13 @@ class OperandLoader {
   static constexpr int kTermJump = kAlongTerms ? 0 : kThreads / kLines;
   static_assert(kFetches * kThreads == kLines * kTerms);
   static_assert(kThreads % kLines == 0 && kThreads % kTerms == 0);
+
+  __device__ bool is_float32() const { return !kHalves || operand_.values.is_float32(); }
+
+  __device__ std::uint32_t bits_at(int64_t offset) const {
+    return is_float32() ? __float_as_uint(operand_.values.template as<float>()[offset])
+                        : operand_.values.template as<std::uint16_t>()[offset];
+  }
 
   /// The line and the term of this thread's load number `at`.
   __device__ static int line(int at) {
@@ -105,19 +115,20 @@ class OperandLoader {
            at * kTermJump;
   }
 
-  Lines operand_;
+  TypedLines operand_;
   int lines_;
   int64_t next_;
-  float fetched_[kFetches]{};
+  /// Bits, since widening them at once would wait for the loads.
+  std::uint32_t fetched_[kFetches]{};
 };
 
 /// Two blocks on a multiprocessor let one add while the other waits at a barrier.
-template <class Shape, bool kLeftAlongTerms, bool kRightAlongTerms>
+template <class Shape, bool kLeftAlongTerms, bool kRightAlongTerms, bool kHalves>
 __global__ void __launch_bounds__(kThreads, 2) multiply_tiles(TiledProduct product) {
   constexpr int kTerms = Shape::kTerms;
   constexpr int kPerThread = Shape::kPerThread;
-  using Left = OperandLoader<Shape::kRows, kTerms, kPerThread, kLeftAlongTerms>;
-  using Right = OperandLoader<Shape::kColumns, kTerms, kPerThread, kRightAlongTerms>;
+  using Left = OperandLoader<Shape::kRows, kTerms, kPerThread, kLeftAlongTerms, kHalves>;
+  using Right = OperandLoader<Shape::kColumns, kTerms, kPerThread, kRightAlongTerms, kHalves>;
   static_assert(Left::kThreadsAcross * Right::kThreadsAcross == kThreads);
   // Double buffering: one pair of panels is read while the other is filled.
   __shared__ typename Left::Panel left_panels[2];
@@ -161,15 +172,23 @@ __global__ void __launch_bounds__(kThreads, 2) multiply_tiles(TiledProduct produ
     }
     __syncthreads();  // The next tile fills the same panels.
 
-    float* out = product.out + (corner[2] - product.first_cell);
+    const OutputPointer out = product.out + (corner[2] - product.first_cell);
+    const auto store_each = [&](const auto& store) {
 #pragma unroll
-    for (int i = 0; i < kPerThread; ++i) {
-      const int row = Left::line_of(down, i);
+      for (int i = 0; i < kPerThread; ++i) {
+        const int row = Left::line_of(down, i);
 #pragma unroll
-      for (int j = 0; j < kPerThread; ++j) {
-        const int column = Right::line_of(across, j);
-        if (row < rows && column < columns) out[row * product.columns + column] = sums[i][j];
+        for (int j = 0; j < kPerThread; ++j) {
+          const int column = Right::line_of(across, j);
+          if (row < rows && column < columns) store(row * product.columns + column, sums[i][j]);
+        }
       }
+    };
+    if (!kHalves || out.is_float32()) {
+      store_each([&](int64_t at, float sum) { out.as<float>()[at] = sum; });
+    } else {
+      store_each(
+          [&](int64_t at, float sum) { out.as<std::uint16_t>()[at] = round_to(out.type, sum); });
     }
   }
 }

@@ -44,8 +44,8 @@ struct Queue {
     check(cudaMemsetAsync(memory, 0, bytes, stream), "clear memory");
   }
 
-  void clear(const Range& range) const {
-    clear(range.out, (range.end - range.begin) * sizeof(float));
+  void clear(const TypedRange& range) const {
+    clear(range.out.address, (range.end - range.begin) * size_of(range.out.type));
   }
 
   /// The scratch memory is valid for the work that `use` queues. It is aligned to 256 bytes.

@@ -48,7 +48,7 @@ template <class Number>
 struct SummedGroups {
   static constexpr bool kIsReduction = true;
 
-  const float* gradient;
+  InputPointer gradient;
   /// Sorted by `to`.
   const Number* to;
   const Number* from;
@@ -56,7 +56,8 @@ struct SummedGroups {
   Divisor table_rows;
   Divisor inner;
 
-  bool allows_float4() const { return inner.value() % 4 == 0 && is_float4_aligned(gradient); }
+  bool reads_halves() const { return !gradient.is_float32(); }
+  bool allows_fours() const { return inner.value() % 4 == 0 && is_aligned_for_fours(gradient); }
 
   /// The first move, from `begin` on, to this row or a later one.
   __device__ Number first_to(Number row, Number begin) const {
@@ -71,7 +72,7 @@ struct SummedGroups {
     return begin;
   }
 
-  template <int kWidth>
+  template <int kWidth, bool kHalves>
   __device__ Floats<kWidth> at(int64_t cell) const {
     const RowPlace place = row_place(cell, table_rows, inner);
     const auto row = static_cast<Number>(place.row);
@@ -80,11 +81,11 @@ struct SummedGroups {
     if (begin == static_cast<Number>(length) || to[begin] != row) return sums;
     // With its end known, the loop can load ahead.
     const Number end = first_to(row + 1, begin);
-    const float* column = gradient + place.outer * length * inner.value() + place.inner;
-#pragma unroll 4
+    const int64_t column = place.outer * length * inner.value() + place.inner;
+#pragma unroll(kHalves ? 1 : 4)
     for (Number move = begin; move < end; ++move) {
-      const Floats<kWidth> terms =
-          load<kWidth>(column + static_cast<int64_t>(from[move]) * inner.value());
+      const Floats<kWidth> terms = load<kWidth, kHalves>(
+          gradient, column + static_cast<int64_t>(from[move]) * inner.value());
       for (int lane = 0; lane < kWidth; ++lane) {
         sums.at[lane] = __fadd_rn(sums.at[lane], terms.at[lane]);
       }
@@ -137,7 +138,7 @@ void scatter(const Queue& queue, const ScatterWork& work, const WriteRanges& wri
 
 void write(const Queue& queue, const ScatterWork& work, const WriteRanges& write_ranges) {
   const Rows rows = rows_of(work);
-  if (rows.length == 0) return write_ranges([&](const Range& range) { queue.clear(range); });
+  if (rows.length == 0) return write_ranges([&](const TypedRange& range) { queue.clear(range); });
   // 32-bit keys sort in about half the time.
   if (std::max(rows.length, rows.table_rows) <= INT32_MAX) {
     return scatter<std::uint32_t>(queue, work, write_ranges);

@@ -9,19 +9,22 @@ namespace {
 struct SummedCells {
   static constexpr bool kIsReduction = true;
 
-  const float* source;
+  InputPointer source;
   LoopNest<1> kept;
   Loop inner;
   Loop outer;
 
-  template <int kWidth>
+  bool reads_halves() const { return !source.is_float32(); }
+
+  template <int kWidth, bool kHalves>
   __device__ Floats<1> at(int64_t cell) const {
     const int64_t first = kept.at(cell)[0];
     float sum = 0;
     for (int64_t line = 0; line < outer.size; ++line) {
-#pragma unroll 16
+#pragma unroll(kHalves ? 4 : 16)
       for (int64_t term = 0; term < inner.size; ++term) {
-        sum = __fadd_rn(sum, source[first + line * outer.stride + term * inner.stride]);
+        const int64_t offset = first + line * outer.stride + term * inner.stride;
+        sum = __fadd_rn(sum, load<1, kHalves>(source, offset).at[0]);
       }
     }
     return {sum};

@@ -8,7 +8,7 @@
 namespace tensorlaws::kernels::internal {
 
 /// Queues the work for a non-empty range of the output.
-using WriteRange = std::function<void(const Range&)>;
+using WriteRange = std::function<void(const TypedRange&)>;
 /// Calls its argument once for each range to be written.
 using WriteRanges = std::function<void(const WriteRange&)>;
 
@@ -24,7 +24,7 @@ class Device {
   virtual void write(const Work& work, const WriteRanges& write_ranges) = 0;
 
   /// Queues a fill with +0.0.
-  virtual void clear(std::span<float> out) = 0;
+  virtual void clear(const TypedRange& range) = 0;
 };
 
 }  // namespace tensorlaws::kernels::internal

@@ -44,8 +44,10 @@ Plan elementwise(Elementwise operation, const Tensor& left, const Tensor& right,
   const Checked<Shape> output = broadcast_shape(*left_shape, *right_shape, capacity);
   if (!output) return PlanFactory::refuse(output.error());
   return PlanFactory::accept(*output, [&] {
-    return make_kernel(ElementwiseWork{operation, scalars, left.values.data(), right.values.data(),
-                                       merged_axes(*left_shape, *right_shape, *output)});
+    const bool binary = reads_right(operation);
+    return make_kernel(
+        ElementwiseWork{operation, scalars, elements_of(left), elements_of(binary ? right : left),
+                        merged_axes(*left_shape, binary ? *right_shape : *left_shape, *output)});
   });
 }
 

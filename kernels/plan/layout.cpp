@@ -15,7 +15,7 @@ Plan reordered(const Tensor& input, const Shape& source, const std::array<int, k
   for (int at = 0; at < kMaxRank; ++at) output.padded[at] = source.padded[order[at]];
   return PlanFactory::accept(output, [&] {
     const Strides own = strides_of(source);
-    return make_copy_kernel(input.values.data(), output.padded,
+    return make_copy_kernel(elements_of(input), output.padded,
                             {own[order[0]], own[order[1]], own[order[2]], own[order[3]]});
   });
 }
@@ -58,7 +58,7 @@ Plan broadcast_to(const Tensor& input, Extents shape, Capacity capacity) {
   if (!both) return PlanFactory::refuse(both.error());
   if (*both != *target) return PlanFactory::refuse(Refusal::NotBroadcastable);
   return PlanFactory::accept(*target, [&] {
-    return make_copy_kernel(input.values.data(), target->padded, strides_of(*source));
+    return make_copy_kernel(elements_of(input), target->padded, strides_of(*source));
   });
 }
 
@@ -92,7 +92,7 @@ Plan reshape(const Tensor& input, Extents shape, Capacity capacity) {
   const Checked<Shape> output = reshaped(*source, shape, capacity);
   if (!output) return PlanFactory::refuse(output.error());
   return PlanFactory::accept(*output, [&] {
-    return make_copy_kernel(input.values.data(), output->padded, strides_of(*output));
+    return make_copy_kernel(elements_of(input), output->padded, strides_of(*output));
   });
 }
 

@@ -25,7 +25,7 @@ struct Lookup {
     const auto product = [](Extents sizes) {
       return std::reduce(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies());
     };
-    return {.source = source.values.data(),
+    return {.source = elements_of(source),
             .indices = indices,
             .index_per_cell = index_per_cell,
             .outer = product(Extents(table.padded).first(axis)),

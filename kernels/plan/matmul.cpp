@@ -17,11 +17,11 @@ struct Matrices {
   int64_t rows;
   int64_t columns;
 
-  BatchedLines by_rows(const float* values) const { return batched({values, columns, 1}); }
-  BatchedLines by_columns(const float* values) const { return batched({values, 1, columns}); }
+  BatchedLines by_rows(InputPointer values) const { return batched({values, columns, 1}); }
+  BatchedLines by_columns(InputPointer values) const { return batched({values, 1, columns}); }
 
  private:
-  BatchedLines batched(const Lines& lines) const {
+  BatchedLines batched(const TypedLines& lines) const {
     const int64_t size = rows * columns;
     return {lines, outer == 1 ? 0 : inner * size, inner == 1 ? 0 : size};
   }
@@ -115,8 +115,8 @@ Plan transposed_product(Side transposed, const Tensor& left, const Tensor& right
   if (!output) return PlanFactory::refuse(output.error());
   const auto lines = along == 0 ? &Matrices::by_columns : &Matrices::by_rows;
   return PlanFactory::accept(*output, [&] {
-    return make_kernel(ProductWork{.left = (as_matrices(*left_shape).*lines)(left.values.data()),
-                                   .right = (as_matrices(*right_shape).*lines)(right.values.data()),
+    return make_kernel(ProductWork{.left = (as_matrices(*left_shape).*lines)(elements_of(left)),
+                                   .right = (as_matrices(*right_shape).*lines)(elements_of(right)),
                                    .outer_batches = 1,
                                    .inner_batches = 1,
                                    .rows = sizes[0],
@@ -145,8 +145,8 @@ Plan matmul(const Tensor& left, const Tensor& right, Capacity capacity) {
   const Checked<Shape> output = product->shape(product->rows(), product->columns(), capacity);
   if (!output) return PlanFactory::refuse(output.error());
   return PlanFactory::accept(*output, [&] {
-    return make_kernel(ProductWork{.left = product->left.by_rows(left.values.data()),
-                                   .right = product->right.by_columns(right.values.data()),
+    return make_kernel(ProductWork{.left = product->left.by_rows(elements_of(left)),
+                                   .right = product->right.by_columns(elements_of(right)),
                                    .outer_batches = product->output.outer,
                                    .inner_batches = product->output.inner,
                                    .rows = product->left.rows,
@@ -163,8 +163,8 @@ Plan matmul_backward_left(const Tensor& gradient, const Tensor& right, Extents l
   const Checked<Shape> output = product->shape(product->rows(), product->left.columns, capacity);
   if (!output) return PlanFactory::refuse(output.error());
   return PlanFactory::accept(*output, [&] {
-    return make_kernel(ProductWork{.left = product->output.by_rows(gradient.values.data()),
-                                   .right = product->right.by_rows(right.values.data()),
+    return make_kernel(ProductWork{.left = product->output.by_rows(elements_of(gradient)),
+                                   .right = product->right.by_rows(elements_of(right)),
                                    .outer_batches = product->output.outer,
                                    .inner_batches = product->output.inner,
                                    .rows = product->left.rows,
@@ -181,8 +181,8 @@ Plan matmul_backward_right(const Tensor& gradient, const Tensor& left, Extents r
   const Checked<Shape> output = product->shape(product->right.rows, product->columns(), capacity);
   if (!output) return PlanFactory::refuse(output.error());
   return PlanFactory::accept(*output, [&] {
-    return make_kernel(ProductWork{.left = product->left.by_columns(left.values.data()),
-                                   .right = product->output.by_columns(gradient.values.data()),
+    return make_kernel(ProductWork{.left = product->left.by_columns(elements_of(left)),
+                                   .right = product->output.by_columns(elements_of(gradient)),
                                    .outer_batches = product->output.outer,
                                    .inner_batches = product->output.inner,
                                    .rows = product->right.rows,

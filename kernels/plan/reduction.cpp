@@ -9,7 +9,7 @@ namespace {
 using namespace internal;
 
 /// `kept` is the source's padded shape with each summed axis at 1.
-SumWork work_of(const float* values, const Shape& source, const Shape& kept) {
+SumWork work_of(InputPointer values, const Shape& source, const Shape& kept) {
   if (source.cells == 0) return {values, {Loop{kept.cells}}, {Loop{0}}};
   SumWork work{values};
   Loop* inner = nullptr;
@@ -31,7 +31,7 @@ SumWork work_of(const float* values, const Shape& source, const Shape& kept) {
 
 Plan reduced(const Tensor& input, const Shape& source, const Shape& kept, const Shape& output) {
   return PlanFactory::accept(
-      output, [&] { return make_kernel(work_of(input.values.data(), source, kept)); });
+      output, [&] { return make_kernel(work_of(elements_of(input), source, kept)); });
 }
 
 Plan reduced_to(const Tensor& input, Extents shape, bool may_copy, Capacity capacity) {
@@ -44,7 +44,7 @@ Plan reduced_to(const Tensor& input, Extents shape, bool may_copy, Capacity capa
   if (*both != *source) return PlanFactory::refuse(Refusal::NotReducible);
   if (!may_copy || *target != *source) return reduced(input, *source, *target, *target);
   return PlanFactory::accept(*target, [&] {
-    return make_copy_kernel(input.values.data(), source->padded, strides_of(*source));
+    return make_copy_kernel(elements_of(input), source->padded, strides_of(*source));
   });
 }
 

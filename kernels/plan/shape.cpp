@@ -51,9 +51,8 @@ Checked<Shape> check_shape(Extents sizes, Capacity capacity) {
 
 Checked<Shape> check_tensor(const Tensor& tensor, Capacity capacity) {
   const Checked<Shape> shape = check_shape(tensor.shape, capacity);
-  if (shape && shape->cells != std::ssize(tensor.values)) {
-    return Refuse(Refusal::ValueCountMismatch);
-  }
+  const int64_t count = tensor.halves ? std::ssize(tensor.halves->bits) : std::ssize(tensor.values);
+  if (shape && shape->cells != count) return Refuse(Refusal::ValueCountMismatch);
   return shape;
 }
 

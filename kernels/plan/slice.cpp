@@ -74,13 +74,14 @@ Plan forward(const Tensor& input, int64_t dim, const Choose& choose, SlicedAxis 
   if (!selection) return PlanFactory::refuse(selection.error());
   return PlanFactory::accept(selection->output, [&] {
     Strides strides = strides_of(*whole);
-    const float* first = input.values.data() + selection->rows.start * strides[selection->axis];
+    const InputPointer first =
+        elements_of(input) + selection->rows.start * strides[selection->axis];
     strides[selection->axis] *= selection->rows.step;
     return make_copy_kernel(first, selection->sizes, strides);
   });
 }
 
-PlaceWork place_work(const float* gradient, const Shape& whole, const Selection& selection) {
+PlaceWork place_work(InputPointer gradient, const Shape& whole, const Selection& selection) {
   int64_t inner = 1;
   for (int at = selection.axis + 1; at < kMaxRank; ++at) inner *= whole.padded[at];
   const int64_t slab = whole.padded[selection.axis] * inner;
@@ -111,7 +112,7 @@ Plan backward(const Tensor& gradient, int64_t dim, const Choose& choose, SlicedA
   if (!selection) return PlanFactory::refuse(selection.error());
   if (selection->output != *part) return PlanFactory::refuse(Refusal::GradientShapeMismatch);
   return PlanFactory::accept(
-      *whole, [&] { return make_kernel(place_work(gradient.values.data(), *whole, *selection)); });
+      *whole, [&] { return make_kernel(place_work(elements_of(gradient), *whole, *selection)); });
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 namespace tensorlaws::kernels::internal {
 
-/// One loop over a tensor: its trip count, and its stride in floats.
+/// One loop over a tensor: its trip count, and its stride in elements.
 struct Loop {
   int64_t size = 1;
   int64_t stride = 0;
@@ -22,11 +22,23 @@ struct BroadcastAxis {
   int64_t right_stride = 0;
 };
 
+constexpr bool reads_right(Elementwise operation) {
+  return operation != Elementwise::KeepLeft && operation != Elementwise::NegateLeft &&
+         operation != Elementwise::ReluLeft && operation != Elementwise::ExpLeft &&
+         operation != Elementwise::LogLeft;
+}
+
+constexpr bool works_in_doubles(Elementwise operation) {
+  return operation == Elementwise::ExpLeft || operation == Elementwise::LogLeft ||
+         operation == Elementwise::SoftmaxGrad;
+}
+
+/// If the operation does not read its right input, that is the left one again.
 struct ElementwiseWork {
   Elementwise operation;
   Scalars scalars;
-  const float* left;
-  const float* right;
+  InputPointer left;
+  InputPointer right;
   /// Innermost first, with adjacent axes merged. The first axis has strides of 0 or 1.
   std::array<BroadcastAxis, 4> axes;
 
@@ -35,18 +47,27 @@ struct ElementwiseWork {
 
 /// A matmul operand as lines that run along k: the left operand's rows, or the right's columns. A
 /// term is a position along k. One of the two strides is 1.
-struct Lines {
-  const float* values;
+template <class Pointer>
+struct LinesOf {
+  Pointer values;
   int64_t line_stride;
   int64_t term_stride;
 
-  Lines from(int64_t line, int64_t term) const {
-    return {values + line * line_stride + term * term_stride, line_stride, term_stride};
+  LinesOf from(int64_t line, int64_t term) const {
+    return {values + (line * line_stride + term * term_stride), line_stride, term_stride};
   }
 };
 
+using Lines = LinesOf<const float*>;
+using TypedLines = LinesOf<InputPointer>;
+
+template <class T>
+LinesOf<const T*> as(const TypedLines& lines) {
+  return {lines.values.as<T>(), lines.line_stride, lines.term_stride};
+}
+
 struct BatchedLines {
-  Lines lines;
+  TypedLines lines;
   /// The stride of each batch axis: 0 where the operand is broadcast.
   int64_t outer_stride;
   int64_t inner_stride;
@@ -62,10 +83,10 @@ struct ProductWork {
   int64_t columns;
   int64_t terms;
 
-  Lines in_batch(const BatchedLines& operand, int64_t batch) const {
-    Lines lines = operand.lines;
-    lines.values +=
-        batch / inner_batches * operand.outer_stride + batch % inner_batches * operand.inner_stride;
+  TypedLines in_batch(const BatchedLines& operand, int64_t batch) const {
+    TypedLines lines = operand.lines;
+    lines.values = lines.values + (batch / inner_batches * operand.outer_stride +
+                                   batch % inner_batches * operand.inner_stride);
     return lines;
   }
 };
@@ -74,7 +95,7 @@ struct ProductWork {
 /// it. A slab is the part of either for one outer position. Every index is below `table_rows`.
 struct LookupWork {
   /// The table for a gather, the picked rows (the gradient) for a scatter.
-  const float* source;
+  InputPointer source;
   Entries indices;
   /// Whether each cell of the picked rows has its own index (gather), or each row has one that all
   /// slabs share (index_select).
@@ -99,14 +120,14 @@ struct ScatterWork : LookupWork {};
 /// Once adjacent axes are merged, kept and summed axes alternate, so there are at most two of each.
 /// Both pairs are innermost first. An empty source has a summed size of 0.
 struct SumWork {
-  const float* source;
+  InputPointer source;
   std::array<Loop, 2> kept;
   std::array<Loop, 2> summed;
 };
 
 /// A strided view, made contiguous.
 struct CopyWork {
-  const float* source;
+  InputPointer source;
   /// The output's axes with their strides in the source: innermost first, adjacent axes merged.
   std::array<Loop, 4> axes;
 
@@ -116,7 +137,7 @@ struct CopyWork {
 /// The gradient of a slice: `slabs` blocks of `slab` cells each. A block is zero except for evenly
 /// spaced contiguous runs, which are copied from the source.
 struct PlaceWork {
-  const float* source;
+  InputPointer source;
   int64_t slabs;
   int64_t slab;
   /// The offset of the first run in its slab, and the length of each run.

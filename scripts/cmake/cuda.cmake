@@ -11,9 +11,11 @@ if(NOT CMAKE_CUDA_COMPILER OR NOT CUDAToolkit_FOUND OR TENSORLAWS_SANITIZE)
   return()
 endif()
 
-# Each with its PTX, which later GPUs compile for themselves.
+# The kernels use nothing that Turing lacks. So one PTX gives the code for each of these GPUs, and later
+# ones compile it for themselves.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 80 90 CACHE STRING "The GPUs to compile for")
+  set(CMAKE_CUDA_ARCHITECTURES OFF)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-arch=compute_75;-code=compute_75,sm_75,sm_80,sm_90>")
 endif()
 enable_language(CUDA)
 set(TENSORLAWS_HAS_CUDA ON)

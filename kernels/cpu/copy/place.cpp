@@ -1,8 +1,9 @@
-// The backward of a slice.
+// The backward of a slice. It moves bits: `T` is float, or std::uint16_t for both 16-bit types.
 #include <cstring>
 
 #include "cpu/dispatch.h"
 #include "cpu/kernel.h"
+#include "cpu/staging.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/copy/place.cpp"
@@ -15,7 +16,8 @@ namespace tensorlaws::kernels::internal::HWY_NAMESPACE {
 namespace {
 
 /// The runs that overlap the rectangle's columns.
-Interval runs_in(const PlaceWork& work, const Rectangle& cells) {
+template <class T>
+Interval runs_in(const PlaceWork& work, const RectangleOf<T*>& cells) {
   const auto starting_before = [&](int64_t column) {
     return std::min(work.runs.size,
                     ceil_div(std::max<int64_t>(column - work.start, 0), work.runs.stride));
@@ -25,15 +27,16 @@ Interval runs_in(const PlaceWork& work, const Rectangle& cells) {
 }
 
 /// Each row of the rectangle is a slab.
-void place_runs(const PlaceWork work, const Rectangle cells) {
+template <class T>
+void place_runs(const PlaceWork work, const RectangleOf<T*> cells) {
   const Interval runs = runs_in(work, cells);
   for (int64_t row = 0; row < cells.rows; ++row) {
-    const float* values = work.source + (cells.row + row) * work.runs.size * work.run;
-    float* out = cells.out + row * cells.row_stride;
+    const T* values = work.source.as<T>() + (cells.row + row) * work.runs.size * work.run;
+    T* out = cells.out + row * cells.row_stride;
     int64_t at = work.start + runs.begin * work.runs.stride - cells.column;
     if (work.run == 1) {
       for (int64_t k = runs.begin; k < runs.end; ++k, at += work.runs.stride) {
-        std::memcpy(out + at, values + k, sizeof(float));
+        std::memcpy(out + at, values + k, sizeof(T));
       }
       continue;
     }
@@ -46,11 +49,12 @@ void place_runs(const PlaceWork work, const Rectangle cells) {
 }
 
 /// Writes each cell once, so that it can bypass the caches.
-void stream_runs(const PlaceWork& work, const Rectangle& cells) {
+template <class T>
+void stream_runs(const PlaceWork& work, const RectangleOf<T*>& cells) {
   const Interval runs = runs_in(work, cells);
   for (int64_t row = 0; row < cells.rows; ++row) {
-    const float* values = work.source + (cells.row + row) * work.runs.size * work.run;
-    float* out = cells.out + row * cells.row_stride;
+    const T* values = work.source.as<T>() + (cells.row + row) * work.runs.size * work.run;
+    T* out = cells.out + row * cells.row_stride;
     int64_t done = 0;
     for (int64_t k = runs.begin; k < runs.end; ++k) {
       const int64_t at = work.start + k * work.runs.stride - cells.column;
@@ -63,20 +67,26 @@ void stream_runs(const PlaceWork& work, const Rectangle& cells) {
   }
 }
 
-void write(const PlaceWork& work, const Range& range) {
-  if (work.slabs * work.slab >= tuning::kStreamedCells &&
-      std::max(work.run, work.runs.stride - work.run) >= tuning::kMinStreamedLine) {
+template <class T>
+void write_range(const PlaceWork& work, const RangeOf<T*>& range, bool streamed) {
+  if (streamed && std::max(work.run, work.runs.stride - work.run) >= tuning::kMinStreamedLine) {
     for_each_rectangle(range, work.slab, {},
-                       [&](const Rectangle& cells) { stream_runs(work, cells); });
+                       [&](const RectangleOf<T*>& cells) { stream_runs(work, cells); });
     return hwy::FlushStream();
   }
   for (int64_t at = range.begin; at < range.end; at += tuning::kClearedCells) {
-    const Range part{at, std::min(at + tuning::kClearedCells, range.end),
-                     range.out + (at - range.begin)};
+    const RangeOf<T*> part{at, std::min(at + tuning::kClearedCells, range.end),
+                           range.out + (at - range.begin)};
     store_line(Zeros{}, part.out, 0, part.end - part.begin);
     for_each_rectangle(part, work.slab, {},
-                       [&](const Rectangle& cells) { place_runs(work, cells); });
+                       [&](const RectangleOf<T*>& cells) { place_runs(work, cells); });
   }
+}
+
+/// The output has the source's type.
+void write(const PlaceWork& work, const TypedRange& range, bool streamed) {
+  if (range.out.is_float32()) return write_range(work, as<float>(range), streamed);
+  write_range(work, as<std::uint16_t>(range), streamed);
 }
 
 Compiled<decltype(write)> compiled() { return {HWY_TARGET, write}; }
@@ -95,8 +105,13 @@ class PlaceKernel : public Kernel {
  public:
   explicit PlaceKernel(const PlaceWork& work) : work_(work) {}
 
-  void write(Isa isa, const Range& range, Band /*band*/) const override {
-    loop_for(isa, HWY_DISPATCH_TABLE(compiled))(work_, range);
+  void write(Isa isa, const TypedRange& range, Band /*band*/) const override {
+    auto* const place = loop_for(isa, HWY_DISPATCH_TABLE(compiled));
+    const bool streamed = work_.slabs * work_.slab >= tuning::kStreamedCells;
+    const Type type = work_.source.type;
+    if (range.out.type == type) return place(work_, range, streamed);
+    write_converted(type, isa, range, tuning::kClearedCells, streamed,
+                    [&](const TypedRange& staged) { place(work_, staged, false); });
   }
 
   double cycles() const override {

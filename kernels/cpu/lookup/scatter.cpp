@@ -1,64 +1,60 @@
 // The gradients of gather and index_select. Each range zeroes its cells, then adds the gradient
 // values that land in it, in index order. Ranges share no cell, so there are no atomics and the
 // order of additions does not depend on the threads.
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 
-#include "cpu/dispatch.h"
-#include "cpu/kernel.h"
-#include "cpu/lookup/grouping.h"
+#include "cpu/lookup/scatter_loops.h"
+#include "cpu/staging.h"
 #include "cpu/tuning.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/lookup/scatter.cpp"
-#include <hwy/foreach_target.h>  // Must come before highway.h.
-
-#include "cpu/vectors-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace tensorlaws::kernels::internal::HWY_NAMESPACE {
+namespace tensorlaws::kernels::internal {
 namespace {
 
-template <class D = Widest>
-HWY_INLINE void add_line(const float* HWY_RESTRICT values, float* HWY_RESTRICT sums,
-                         int64_t count) {
-  const D d;
-  if constexpr (kLanes<D> > 1) {
-    if (count < kLanes<D>) return add_line<Narrower<D>>(values, sums, count);
+/// Part of a gradient, as floats.
+using Block = RectangleOf<const float*>;
+
+/// Visits a gradient of `rows` by `columns` values, so that each column comes in order. A 16-bit
+/// one is widened in blocks of at most `width` columns.
+template <class Visit>
+void for_each_widened(Convert* convert, InputPointer gradient, const Loop rows, int64_t columns,
+                      int64_t width, const Visit& visit) {
+  alignas(kCacheLine * sizeof(float)) float widened[tuning::kWidenedValues];
+  const bool in_place = gradient.is_float32();
+  width = in_place ? columns : std::clamp<int64_t>(columns, 1, width);
+  const int64_t height = in_place ? rows.size : tuning::kWidenedValues / width;
+  for (int64_t row = 0; row < rows.size; row += height) {
+    for (int64_t column = 0; column < columns; column += width) {
+      const InputPointer first = gradient + (row * rows.stride + column);
+      Block block{row,
+                  column,
+                  std::min(height, rows.size - row),
+                  std::min(width, columns - column),
+                  rows.stride,
+                  first.as<float>()};
+      if (!in_place) {
+        convert(widening(first, widened, block.columns, block.rows, rows.stride));
+        block.row_stride = block.columns;
+        block.out = widened;
+      }
+      visit(block);
+    }
   }
-  // The last vector is summed first, so that cells where it overlaps are not added to twice.
-  const int64_t last = count - kLanes<D>;
-  const auto tail = hn::Add(hn::LoadU(d, sums + last), hn::LoadU(d, values + last));
-  for (int64_t at = 0; at < last; at += kLanes<D>) {
-    hn::StoreU(hn::Add(hn::LoadU(d, sums + at), hn::LoadU(d, values + at)), d, sums + at);
-  }
-  hn::StoreU(tail, d, sums + last);
 }
 
-/// The slab's `row`, relative to the rectangle. A row outside it gives `cells.rows` or more.
-HWY_INLINE std::uint64_t place_of(int64_t row, const Rectangle& cells) { return row - cells.row; }
-
+/// `indices` and `cells` start at the block's first column, and `indices` at its first row.
 template <class IndexType>
-void add_rows(const float* gradient, const IndexType* indices, int64_t length,
-              const Rectangle cells) {
+HWY_NOINLINE void add_values(const Block gradient, const IndexType* indices, int64_t index_stride,
+                             const Rectangle cells) {
   const auto rows = static_cast<std::uint64_t>(cells.rows);
-  for (int64_t k = 0; k < length; ++k) {
-    const std::uint64_t row = place_of(indices[k], cells);
-    if (row >= rows) continue;
-    add_line(gradient + k * cells.row_stride + cells.column, cells.out + row * cells.row_stride,
-             cells.columns);
-  }
-}
-
-template <class IndexType>
-void add_values(const float* gradient, const IndexType* indices, int64_t length,
-                const Rectangle cells) {
-  const auto rows = static_cast<std::uint64_t>(cells.rows);
-  for (int64_t k = 0; k < length; ++k) {
-    const int64_t start = k * cells.row_stride + cells.column;
+  for (int64_t k = 0; k < gradient.rows; ++k) {
+    const float* values = gradient.out + k * gradient.row_stride;
+    const IndexType* own = indices + k * index_stride;
     HWY_UNROLL(4)
-    for (int64_t r = 0; r < cells.columns; ++r) {
-      const std::uint64_t row = place_of(indices[start + r], cells);
-      if (row < rows) cells.out[row * cells.row_stride + r] += gradient[start + r];
+    for (int64_t r = 0; r < gradient.columns; ++r) {
+      const std::uint64_t row = place_of(own[r], cells);
+      if (row < rows) cells.out[row * cells.row_stride + r] += values[r];
     }
   }
 }
@@ -67,23 +63,22 @@ constexpr int kSlabs = 4;
 
 /// Scatters kSlabs one-column slabs, interleaved: a repeated index must wait for its previous sum.
 template <class IndexType>
-void add_columns(const float* gradient, const IndexType* indices, int64_t index_stride,
-                 int64_t length, float* HWY_RESTRICT out, int64_t table_rows) {
-  store_line(Zeros(), out, 0, kSlabs * table_rows);
-  for (int64_t k = 0; k < length; ++k) {
+HWY_NOINLINE void add_columns(const Block gradient, const IndexType* indices, int64_t index_stride,
+                              float* HWY_RESTRICT out, int64_t table_rows) {
+  for (int64_t k = 0; k < gradient.columns; ++k) {
     HWY_UNROLL(4)
     for (int slab = 0; slab < kSlabs; ++slab) {
-      out[slab * table_rows + indices[slab * index_stride + k]] += gradient[slab * length + k];
+      out[slab * table_rows + indices[slab * index_stride + k]] +=
+          gradient.out[slab * gradient.row_stride + k];
     }
   }
 }
 
 /// Scatters one one-column slab. Runs of equal indices, as in a segment sum, add up in a register.
 template <class IndexType>
-void add_column(const float* gradient, const IndexType* indices, int64_t length,
-                float* HWY_RESTRICT out, int64_t table_rows) {
+HWY_NOINLINE void add_column(const float* gradient, const IndexType* indices, int64_t length,
+                             float* HWY_RESTRICT out) {
   using tuning::kRun;
-  store_line(Zeros(), out, 0, table_rows);
   int64_t k = 0;
   while (k + kRun <= length) {
     if (indices[k] == indices[k + kRun - 1] && indices[k] == indices[k + 1]) {
@@ -100,98 +95,128 @@ void add_column(const float* gradient, const IndexType* indices, int64_t length,
   for (; k < length; ++k) out[indices[k]] += gradient[k];
 }
 
-/// Visits only the indices that land in `cells` of slab `outer`.
-void add_grouped(const LookupWork& work, const Grouping& grouping, int64_t outer,
-                 const Range& cells) {
-  const int64_t inner = work.inner;
-  store_line(Zeros(), cells.out, 0, cells.end - cells.begin);
-  if (work.index_per_cell) {
-    const int64_t start = outer * work.table_rows * inner;
-    for (const Move& move : grouping.moves_to(start + cells.begin, start + cells.end)) {
-      cells.out[move.to - start - cells.begin] += work.source[move.from];
-    }
-    return;
-  }
-  for (const Move& move : grouping.moves_to(cells.begin / inner, ceil_div(cells.end, inner))) {
-    const int64_t begin = std::max(move.to * inner, cells.begin);
-    add_line(work.source + (outer * work.length + move.from) * inner + (begin - move.to * inner),
-             cells.out + (begin - cells.begin), std::min((move.to + 1) * inner, cells.end) - begin);
-  }
+bool is_large(const LookupWork& work) {
+  return work.outer * work.table_rows * work.inner >= tuning::kStreamedCells;
 }
 
-void clear(const Rectangle& cells, bool streamed) {
-  const bool one_line = cells.columns == cells.row_stride;
-  for (int64_t row = 0; row < (one_line ? 1 : cells.rows); ++row) {
-    write_line(Zeros(), cells.out + row * cells.row_stride,
-               (one_line ? cells.rows : 1) * cells.columns, streamed);
+/// Calls `add` with the cells as floats of +0.0. A 16-bit output is summed in staging, in parts of
+/// at most `rows` by `columns`, and rounded from there.
+template <class Add>
+void add_to_zeros(const ScatterLoops& loops, const LookupWork& work, const TypedRectangle& cells,
+                  int64_t rows, int64_t columns, bool streams_zeros, const Add& add) {
+  if (cells.out.is_float32()) {
+    loops.clear(as<float>(cells), streams_zeros);
+    return add(as<float>(cells));
   }
-  if (streamed) hwy::FlushStream();
+  const Staging staging(std::min(rows, cells.rows) * std::min(columns, cells.columns));
+  for_each_part(cells, rows, columns, [&](const TypedRectangle& part) {
+    const Rectangle sums = dense_at(staging.floats(), part);
+    loops.clear(sums, false);
+    add(sums);
+    loops.convert(rounding(sums, part, is_large(work)));
+  });
+}
+
+TypedRectangle one_row(const TypedRange& range) {
+  const int64_t size = range.end - range.begin;
+  return {0, range.begin, 1, size, size, range.out};
+}
+
+/// Writes part of slab `outer`, to which `indices` belong.
+template <class IndexType>
+void scan_rectangle(const ScatterLoops& loops, const LookupWork& work, int64_t outer,
+                    const IndexType* indices, const TypedRectangle& cells) {
+  using namespace tuning;
+  const bool streams_zeros = work.table_rows * work.inner >= kStreamedCells;
+  const bool in_parts = !cells.out.is_float32() && cells.rows * cells.columns > kCachedCells;
+  if (work.index_per_cell) {
+    const InputPointer gradient = work.source + outer * work.length * work.inner;
+    // A part has all the rows, so that each index is read once.
+    const int64_t columns =
+        in_parts ? std::max(kStagedCells / cells.rows, kCacheLine) : cells.columns;
+    return add_to_zeros(
+        loops, work, cells, cells.rows, columns, streams_zeros, [&](const Rectangle& sums) {
+          for_each_widened(
+              loops.convert, gradient + sums.column, {work.length, work.inner}, sums.columns,
+              kWidenedValues, [&](const Block& block) {
+                add_values(block, indices + block.row * work.inner + sums.column + block.column,
+                           work.inner, sums.part(0, block.column, sums.rows, block.columns));
+              });
+        });
+  }
+  // Each part scans all the indices. With parts of this size, that costs less than moving the rows.
+  const int64_t staged = std::max(kCachedCells, kCacheLine * std::min(cells.rows, work.length));
+  const int64_t columns = std::min(cells.columns, staged);
+  add_to_zeros(loops, work, cells, in_parts ? staged / columns : cells.rows, columns, streams_zeros,
+               [&](const Rectangle& sums) { loops.add_rows(work, outer, sums); });
 }
 
 template <class IndexType>
-void scan_range(const LookupWork& work, const IndexType* indices, const Range& range, Band band) {
+void scan_range(const ScatterLoops& loops, const LookupWork& work, const IndexType* indices,
+                const TypedRange& range, Band band) {
   const int64_t slab = work.table_rows * work.inner;
   const int64_t picked = work.length * work.inner;
   const int64_t index_stride = work.index_per_cell ? picked : 0;
-  for_each_block(range, slab, [&](int64_t outer, const Range& part) {
-    const float* gradient = work.source + outer * picked;
+  for_each_block(range, slab, [&](int64_t outer, const TypedRange& part) {
+    const InputPointer gradient = work.source + outer * picked;
     const IndexType* own = indices + outer * index_stride;
-    if (work.inner == 1 && part.end - part.begin == slab) {
-      return add_column(gradient, own, work.length, part.out, slab);
+    if (work.inner > 1 || part.end - part.begin < slab) {
+      return for_each_rectangle(part, work.inner, band, [&](const TypedRectangle& cells) {
+        scan_rectangle(loops, work, outer, own, cells);
+      });
     }
-    for_each_rectangle(part, work.inner, band, [&](const Rectangle& cells) {
-      clear(cells, slab >= tuning::kStreamedCells);
-      (work.index_per_cell ? add_values<IndexType> : add_rows<IndexType>)(gradient, own,
-                                                                          work.length, cells);
+    add_to_zeros(loops, work, one_row(part), 1, slab, false, [&](const Rectangle& sums) {
+      for_each_widened(loops.convert, gradient, {}, work.length, tuning::kWidenedValues,
+                       [&](const Block& block) {
+                         add_column(block.out, own + block.column, block.columns, sums.out);
+                       });
     });
   });
 }
 
 template <class IndexType>
-void scan(const LookupWork& work, const IndexType* indices, const Range& range, Band band) {
-  if (work.inner > 1) return scan_range(work, indices, range, band);
+void scan(const ScatterLoops& loops, const LookupWork& work, const IndexType* indices,
+          const TypedRange& range, Band band) {
+  if (work.inner > 1) return scan_range(loops, work, indices, range, band);
   const int64_t index_stride = work.index_per_cell ? work.length : 0;
   const int64_t size = kSlabs * work.table_rows;
-  for_each_block(range, size, [&](int64_t group, const Range& part) {
+  for_each_block(range, size, [&](int64_t group, const TypedRange& part) {
     if (part.end - part.begin < size) {
-      return scan_range(work, indices,
+      return scan_range(loops, work, indices,
                         {group * size + part.begin, group * size + part.end, part.out}, band);
     }
-    add_columns(work.source + group * kSlabs * work.length, indices + group * kSlabs * index_stride,
-                index_stride, work.length, part.out, work.table_rows);
+    const IndexType* own = indices + group * kSlabs * index_stride;
+    add_to_zeros(loops, work, one_row(part), 1, size, false, [&](const Rectangle& sums) {
+      for_each_widened(
+          loops.convert, work.source + group * kSlabs * work.length, {kSlabs, work.length},
+          work.length, tuning::kWidenedValues / kSlabs, [&](const Block& block) {
+            add_columns(block, own + block.column, index_stride, sums.out, work.table_rows);
+          });
+    });
   });
 }
 
-void write_range(const LookupWork& work, const Grouping& grouping, const Range& range, Band band) {
+void scatter_range(const ScatterLoops& loops, const LookupWork& work, const Grouping& grouping,
+                   const TypedRange& range, Band band) {
   const int64_t slab = work.table_rows * work.inner;
   // Scanning for each of many short ranges would take time quadratic in the slab.
   if ((range.end - range.begin) * tuning::kMaxScansPerSlab >= slab) {
-    std::visit([&](auto indices) { scan(work, indices.data(), range, band); }, work.indices);
+    std::visit([&](auto indices) { scan(loops, work, indices.data(), range, band); }, work.indices);
   } else if (band.begin == 0) {
-    for_each_block(range, slab, [&](int64_t outer, const Range& cells) {
-      add_grouped(work, grouping, outer, cells);
+    for_each_block(range, slab, [&](int64_t outer, const TypedRange& cells) {
+      add_to_zeros(loops, work, one_row(cells), 1, tuning::kCachedCells, false,
+                   [&](const Rectangle& sums) { loops.add_grouped(work, grouping, outer, sums); });
     });
   }
 }
-
-Compiled<decltype(write_range)> compiled() { return {HWY_TARGET, write_range}; }
-
-}  // namespace
-}  // namespace tensorlaws::kernels::internal::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace tensorlaws::kernels::internal {
-namespace {
-
-HWY_EXPORT(compiled);
 
 class ScatterKernel : public Kernel {
  public:
   explicit ScatterKernel(const LookupWork& work) : work_(work), grouping_(work_) {}
 
-  void write(Isa isa, const Range& range, Band band) const override {
-    loop_for(isa, HWY_DISPATCH_TABLE(compiled))(work_, grouping_, range, band);
+  void write(Isa isa, const TypedRange& range, Band band) const override {
+    scatter_range(scatter_loops(isa), work_, grouping_, range, band);
+    if (!range.out.is_float32() && is_large(work_)) hwy::FlushStream();
   }
 
   double cycles() const override {
@@ -222,4 +247,3 @@ std::shared_ptr<const Kernel> make_scatter_kernel(const LookupWork& work) {
 }
 
 }  // namespace tensorlaws::kernels::internal
-#endif

@@ -15,22 +15,23 @@ static_assert(kFewRows * kLongTerms <= kLeftScratch && kLongTerms * kWidestTile 
 
 Scratch scratch() {
   struct alignas(kCacheLine * sizeof(float)) Blocks {
-    float left[kLeftScratch];
-    float right[kRightScratch];
+    float left[kLeftScratch + kPanelSpill];
+    float right[kRightScratch + kPanelSpill];
   };
   // Not cleared, so that a page that is never used takes no memory.
   static thread_local const auto kBlocks = std::make_unique_for_overwrite<Blocks>();
   return {kBlocks->left, kBlocks->right};
 }
 
-Blocking blocking_for(const Lines& left, const Lines& right, int64_t terms,
+Blocking blocking_for(const TypedLines& left, const TypedLines& right, int64_t terms,
                       const Rectangle& cells) {
   const bool few_rows = cells.rows <= kFewRows;
   const bool packs_left = cells.rows >= kTileRows &&
                           (cells.columns > kFewColumns || (!few_rows && left.term_stride != 1));
   if (few_rows && right.line_stride == 1) {
     // The sums stay in cache while the right operand streams past, a few rows at a time.
-    const int64_t at_once = std::clamp(kNearValues / cells.columns, kStreamedTerms, kBlockTerms);
+    const int64_t near = right.values.is_float32() ? kNearValues : 2 * kNearValues;
+    const int64_t at_once = std::clamp(near / cells.columns, kStreamedTerms, kBlockTerms);
     return {{at_once, 1}, {kStreamedColumns, kWidestTile}, packs_left, false};
   }
   if (few_rows) return {{kLongTerms, 1}, {kWidestTile, kCacheLine}, packs_left, true};

@@ -38,6 +38,9 @@ class Panels {
 inline constexpr int64_t kLeftScratch = tuning::kBlockRows * tuning::kBlockTerms;
 inline constexpr int64_t kRightScratch = tuning::kBlockColumns * tuning::kBlockTerms;
 
+/// Packing 16-bit values may write up to this many floats past a block.
+inline constexpr int64_t kPanelSpill = kCacheLine;
+
 struct Scratch {
   float* left;
   float* right;
@@ -54,6 +57,7 @@ struct Blocking {
 };
 
 /// For a rectangle of at most kBlockRows rows.
-Blocking blocking_for(const Lines& left, const Lines& right, int64_t terms, const Rectangle& cells);
+Blocking blocking_for(const TypedLines& left, const TypedLines& right, int64_t terms,
+                      const Rectangle& cells);
 
 }  // namespace tensorlaws::kernels::internal

@@ -12,7 +12,7 @@ namespace {
 /// spaced.
 void merge_batches(ProductWork& work) {
   for (int axis = 0; axis < 2; ++axis) {
-    Lines& left = work.left.lines;
+    TypedLines& left = work.left.lines;
     if (work.inner_batches > 1) {
       if (work.right.inner_stride != 0) return;
       if (work.rows == 1 && left.term_stride == 1) left.line_stride = work.left.inner_stride;
@@ -37,17 +37,14 @@ class ProductKernel : public Kernel {
     }
   }
 
-  void write(Isa isa, const Range& range, Band band) const override {
-    if (work_.terms == 0) {
-      std::fill_n(range.out, range.end - range.begin, 0.0F);
-      return;
-    }
+  void write(Isa isa, const TypedRange& range, Band band) const override {
+    if (work_.terms == 0) return clear(range);
     WriteProduct* const write_product = product_loops(isa);
     const bool streamed = batches() * work_.rows * work_.columns >= tuning::kStreamedCells;
-    for_each_block(range, work_.rows * work_.columns, [&](int64_t batch, const Range& part) {
-      const Lines left = work_.in_batch(work_.left, batch);
-      const Lines right = work_.in_batch(work_.right, batch);
-      for_each_rectangle(part, work_.columns, band, [&](const Rectangle& cells) {
+    for_each_block(range, work_.rows * work_.columns, [&](int64_t batch, const TypedRange& part) {
+      const TypedLines left = work_.in_batch(work_.left, batch);
+      const TypedLines right = work_.in_batch(work_.right, batch);
+      for_each_rectangle(part, work_.columns, band, [&](const TypedRectangle& cells) {
         write_product(left.from(cells.row, 0), right.from(cells.column, 0), work_.terms, cells,
                       streamed);
       });

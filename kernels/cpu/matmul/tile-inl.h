@@ -9,9 +9,9 @@
 #include <array>
 #include <utility>
 
+#include "cpu/halves-inl.h"
 #include "cpu/matmul/blocks.h"
 #include "cpu/matmul/tile_avx2.h"
-#include "cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tensorlaws::kernels::internal::HWY_NAMESPACE {
@@ -27,8 +27,8 @@ constexpr Parts kColumnTiles{kTileVectors<D> * kLanes<D>, kLanes<D>};
 /// Adds `terms` products to a tile of sums, which start from `out` if `resumes`, or else from +0.0.
 /// The right operand has a line stride of 1. The last vector begins at column `last`: where it
 /// overlaps the one before, both compute the same values.
-template <class D, int kRows, int kVectors>
-HWY_INLINE void accumulate_tile(const Lines& left, const float* right, int64_t right_stride,
+template <class D, int kRows, int kVectors, class T>
+HWY_INLINE void accumulate_tile(const Lines& left, const T* right, int64_t right_stride,
                                 int64_t terms, bool resumes, float* out, int64_t row_stride,
                                 int64_t last) {
   const D d;
@@ -43,7 +43,7 @@ HWY_INLINE void accumulate_tile(const Lines& left, const float* right, int64_t r
   }
   int64_t k = 0;
 #if HWY_TARGET == HWY_AVX2
-  if constexpr (kRows == 6 && kVectors == 2 && kLanes<D> == 8) {
+  if constexpr (kRows == 6 && kVectors == 2 && kLanes<D> == 8 && std::is_same_v<T, float>) {
     if (left.line_stride == 1 && last == kLanes<D> && left.term_stride == kRows) {
       TENSORLAWS_TILE_6_BY_16(sums, left.values, right, right_stride, terms);
       k = terms;
@@ -53,7 +53,7 @@ HWY_INLINE void accumulate_tile(const Lines& left, const float* right, int64_t r
   for (; k < terms; ++k) {
     hn::Vec<D> y[kVectors];
     HWY_UNROLL(8)
-    for (int v = 0; v < kVectors; ++v) y[v] = hn::LoadU(d, right + k * right_stride + column(v));
+    for (int v = 0; v < kVectors; ++v) y[v] = load(d, right + k * right_stride + column(v));
     HWY_UNROLL(8)
     for (int row = 0; row < kRows; ++row) {
       const auto x = hn::Set(d, left.values[k * left.term_stride + row * left.line_stride]);
@@ -115,6 +115,34 @@ HWY_INLINE void accumulate_strip(const Lines& left, const Panels& right, int64_t
         count);
     column += count * width;
   }
+}
+
+template <class T, int kRows>
+void accumulate_half_tiles(const Lines left, const TypedLines& right, int64_t terms, bool resumes,
+                           const Rectangle strip) {
+  constexpr int64_t kWidth = kColumnTiles<Widest>.most;
+  const LinesOf<const T*> halves = as<T>(right);
+  for (int64_t column = 0; column < strip.columns; column += kWidth) {
+    accumulate_tile<Widest, kRows, kTileVectors<Widest>>(
+        left, halves.values + column, halves.term_stride, terms, resumes, strip.out + column,
+        strip.row_stride, kWidth - kLanes<Widest>);
+  }
+}
+
+template <class T, int... kRows>
+constexpr auto half_tile_table(std::integer_sequence<int, kRows...> /*rows*/) {
+  return std::array{&accumulate_half_tiles<T, kRows + 1>...};
+}
+
+/// The same for a 16-bit right operand in place, which is widened as it is loaded. The strip must
+/// be a whole number of the widest tiles.
+HWY_INLINE void accumulate_half_strip(const Lines& left, const TypedLines& right, int64_t terms,
+                                      bool resumes, const Rectangle& strip) {
+  constexpr auto kRows = std::make_integer_sequence<int, tuning::kTileRows>();
+  static constexpr std::array kTileFunctions{half_tile_table<Float16>(kRows),
+                                             half_tile_table<BFloat16>(kRows)};
+  kTileFunctions[right.values.type == Type::Float16 ? 0 : 1][strip.rows - 1](left, right, terms,
+                                                                             resumes, strip);
 }
 
 }  // namespace tensorlaws::kernels::internal::HWY_NAMESPACE

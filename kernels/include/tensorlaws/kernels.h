@@ -1,7 +1,10 @@
-// Fast float32 kernels that match the specification bit for bit. See docs/reference/kernels.md.
+// Fast kernels that match the specification bit for bit. See docs/reference/kernels.md.
 //
 // Each op is a function that returns a Plan. An invalid request is refused when it is planned,
 // never when it runs. A cell is an element of the output, numbered in row-major order.
+//
+// Each input and the output may be float32, float16 or bfloat16. Inputs are widened exactly, the op
+// is the float32 one, and its result is rounded once, to nearest even.
 #pragma once
 
 #include <array>
@@ -60,10 +63,21 @@ using Extents = std::span<const std::int64_t>;
 /// As with a `dim`, a negative axis counts from the last.
 using Axes = std::span<const std::int64_t>;
 
+/// The 16-bit float types.
+enum class Half : int { Float16, BFloat16 };
+
+/// Values of a 16-bit type in the caller's memory, as their bits.
+struct Halves {
+  Half type;
+  std::span<const std::uint16_t> bits;
+};
+
 /// A row-major tensor in the caller's memory.
 struct Tensor {
   Extents shape;
-  std::span<const float> values;
+  std::span<const float> values{};
+  /// If set, it stands in for `values`.
+  std::optional<Halves> halves{};
 };
 
 /// Indices in the caller's memory.
@@ -116,6 +130,11 @@ class Plan {
   /// Writes a window of the output. Throws as `run` does; `out` must have 2^depth slots, and
   /// `count` must be at most `cells()`.
   void build(const Window& window, std::span<float> out, const Options& options = {}) const;
+
+  /// The same two, for an output of a 16-bit type.
+  void run(Half type, std::span<std::uint16_t> out, const Options& options = {}) const;
+  void build(const Window& window, Half type, std::span<std::uint16_t> out,
+             const Options& options = {}) const;
 
  private:
   friend struct internal::PlanFactory;

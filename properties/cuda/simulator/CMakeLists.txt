@@ -3,7 +3,7 @@
 # Simulated threads run on their own stacks, which the sanitizers' runtimes do not know about.
 add_compile_options(-fno-sanitize=all)
 
-add_library(cuda_simulator SHARED math.cpp memory.cpp streams.cpp threads.cpp)
+add_library(cuda_simulator SHARED halves.cpp math.cpp memory.cpp streams.cpp threads.cpp)
 target_include_directories(cuda_simulator BEFORE PUBLIC .)
 target_compile_features(cuda_simulator PUBLIC cxx_std_20)
 

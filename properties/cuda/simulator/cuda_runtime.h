@@ -48,7 +48,8 @@ enum [[nodiscard]] cudaError_t {
   cudaSuccess,
   cudaErrorInvalidValue,
   cudaErrorMemoryAllocation,
-  cudaErrorIllegalAddress
+  cudaErrorIllegalAddress,
+  cudaErrorNoKernelImageForDevice
 };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
 enum { cudaStreamNonBlocking = 1 };
@@ -71,6 +72,8 @@ struct cudaMemPoolProps {
   cudaMemLocation location;
 };
 
+struct cudaFuncAttributes {};
+
 struct cudaLaunchConfig_t {
   dim3 gridDim;
   dim3 blockDim;
@@ -80,6 +83,8 @@ struct cudaLaunchConfig_t {
 
 const char* cudaGetErrorString(cudaError_t status);
 cudaError_t cudaGetLastError();
+/// Fails if the environment variable SIMULATED_GPU_IS_UNKNOWN is set.
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, void (*kernel)());
 cudaError_t cudaGetDevice(int* number);
 cudaError_t cudaSetDevice(int number);
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);

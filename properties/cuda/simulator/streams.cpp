@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <cstdlib>
 #include "memory.h"
 
 struct CUstream_st {};
@@ -52,12 +53,18 @@ cudaError_t queue(cudaStream_t stream, std::function<void()> work) {
 using namespace simulator;
 
 const char* cudaGetErrorString(cudaError_t status) {
+  if (status == cudaErrorNoKernelImageForDevice) return "no kernel image is available";
   return status == cudaErrorIllegalAddress ? "an illegal memory access" : "invalid argument";
 }
 
 cudaError_t cudaGetDevice(int* number) {
   *number = 0;
   return fault;
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* /*attributes*/, void (* /*kernel*/)()) {
+  return std::getenv("SIMULATED_GPU_IS_UNKNOWN") != nullptr ? cudaErrorNoKernelImageForDevice
+                                                            : fault;
 }
 
 cudaError_t cudaGetLastError() { return fault; }
