@@ -6,6 +6,7 @@
 
 #include "engine/spec/spec.h"
 #include "engine/support/error.h"
+#include "engine/support/json_text.h"
 
 namespace tensorlaws {
 
@@ -13,19 +14,21 @@ namespace tensorlaws {
 // that have a default.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tally, cases, refused, sampled, skipped, cells,
                                                 undecided, unsteady, stalled, reduced, skips,
-                                                unsupported, known_fits, known_occurs)
+                                                unsupported, known_fits, known_occurs, largest,
+                                                decided, idle, without_cells)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Activity, tally, texts, exercised, hits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, edges, features)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, seconds, coverage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord, started, seconds, seed, activity,
-                                                findings, timeline, rules, undeclared, guided, ops)
+                                                findings, timeline, rules, undeclared, guided, ops,
+                                                min_judged, untried)
 
 namespace {
 
 template <class T>
 T parse(std::string_view text) {
   try {
-    return nlohmann::json::parse(text).get<T>();
+    return parse_json(text).get<T>();
   } catch (const nlohmann::json::exception& error) {
     throw UserError("{:.200}", error.what());
   }

@@ -62,6 +62,10 @@ struct RunRecord {
   bool guided = true;
   /// The ops that the target declared. Empty if the release that ran it did not record them.
   std::vector<std::string> ops;
+  /// See `why_too_little`.
+  double min_judged = kDefaultMinJudged;
+  /// What this and the earlier runs did not send.
+  std::vector<std::string> untried;
 };
 
 // As JSON. Parsing throws a UserError.

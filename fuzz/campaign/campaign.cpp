@@ -10,6 +10,7 @@
 #include "campaign/inbox.h"
 #include "campaign/journal.h"
 #include "campaign/unguided.h"
+#include "engine/run/enough.h"
 #include "engine/spec/spec.h"
 #include "engine/support/error.h"
 #include "engine/support/interrupt.h"
@@ -24,8 +25,14 @@ constexpr auto kTick = std::chrono::milliseconds(200);
 /// A harness is restarted after this long, which bounds its memory and its log.
 constexpr Seconds kLongestTurn{300};
 
-/// On a busy machine a short `--time` may be over before a harness has started.
-constexpr Seconds kTimeForFirstCase{60};
+/// After `--time`, a campaign waits this long, and for two timeouts, for its harnesses to end a
+/// case.
+constexpr Seconds kTimeToEnd{60};
+
+/// A short campaign goes on for up to this many cases while it has judged too little for a pass.
+constexpr std::uint64_t kCasesToTell = 1000;
+
+constexpr std::uint64_t kMostCasesInTurn = 5000;
 
 /// That many turns in a row that end for no known reason stop the campaign.
 constexpr int kMostUnexplainedEnds = 5;
@@ -53,7 +60,7 @@ class Campaign {
         harnesses_(harnesses_for(folder.target(), settings.declaration)),
         // So that the same command goes on to other cases when it resumes.
         stream_(random_bits(campaign.seed, files_in(folder.runs(), ".json").size())),
-        journal_(folder, campaign.seed, settings.declaration, !harnesses_.empty()),
+        journal_(folder, campaign.seed, settings, !harnesses_.empty()),
         pacer_(settings),
         inbox_(folder, settings, std::bind_front(&Journal::note_finding, &journal_)) {
     folder.sweep();
@@ -65,8 +72,11 @@ class Campaign {
     for (int job = 0; job < settings_.jobs; ++job) jobs.push_back(start([this] { take_turns(); }));
     std::atomic<bool> fuzzing = true;
     std::future<void> filing = start([&] {
-      for (; fuzzing; std::this_thread::sleep_for(kTick)) inbox_.process();
-      inbox_.process();
+      for (; fuzzing; std::this_thread::sleep_for(kTick)) {
+        // The first case to be filed stands for its fault, so that must not depend on timing.
+        if (!campaign_.cases) inbox_.process(false);
+      }
+      inbox_.process(true);
     });
     for (std::future<void>& job : jobs) wait_for(job, "");
     fuzzing = false;
@@ -79,7 +89,7 @@ class Campaign {
       for (const std::string& name : harnesses_) {
         Harness(folder_, settings_, name).minimise([this] { return should_stop(); });
       }
-      inbox_.process();
+      inbox_.process(true);
     });
     wait_for(work, ", merging");
     return summarise("merge", true);
@@ -121,13 +131,26 @@ class Campaign {
 
   bool should_stop() {
     if (failed_ || interrupted()) return true;
+    return campaign_.time && journal_.elapsed() >= *campaign_.time + kTimeToEnd +
+                                                       2 * settings_.judging.budget.timeout;
+  }
+
+  bool is_time_up() {
+    if (!campaign_.time || journal_.elapsed() < *campaign_.time) return false;
     const Tally tally = journal_.tally();
-    const Seconds grace = tally.cases + tally.skipped == 0 ? kTimeForFirstCase : Seconds::zero();
-    return campaign_.time && journal_.elapsed() >= *campaign_.time + grace;
+    return tally.cases + tally.skipped >= kCasesToTell || journal_.has_hits() ||
+           why_too_little(tally, settings_.min_judged).empty();
+  }
+
+  bool is_over() {
+    return should_stop() || is_time_up() ||
+           (campaign_.cases && journal_.inputs() >= *campaign_.cases);
   }
 
   /// Short at first, so that every harness runs soon, and short enough that each gets a few turns.
-  Seconds turn_time() const {
+  Harness::Turn turn_length() const {
+    if (campaign_.cases)
+      return std::min(kMostCasesInTurn, 1 + *campaign_.cases / harnesses_.size());
     const Seconds growing = std::clamp(journal_.elapsed() / 4, Seconds(5), kLongestTurn);
     if (!campaign_.time) return growing;
     const Seconds share = *campaign_.time * settings_.jobs / (3 * harnesses_.size());
@@ -145,11 +168,12 @@ class Campaign {
 
   void take_turns() {
     const auto stop = [this] { return should_stop(); };
+    const auto over = [this] { return is_over(); };
     if (harnesses_.empty()) {
       return fuzz_unguided(folder_, settings_, pacer_, random_bits(stream_, turns_++),
-                           {stop, std::bind_front(&Journal::note_activity, &journal_)});
+                           {stop, over, std::bind_front(&Journal::note_activity, &journal_)});
     }
-    for (int in_a_row = 0; !should_stop();) {
+    for (int in_a_row = 0; !is_over();) {
       const std::uint64_t turn = turns_++;
       // Campaigns with other seeds start at other harnesses, but not at the last: that may be the
       // reader's, which judges no case.
@@ -157,15 +181,16 @@ class Campaign {
       const std::string& name = harnesses_[(first + turn) % harnesses_.size()];
       const Harness harness(folder_, settings_, name);
       const std::optional<std::string> unexplained =
-          harness.fuzz(turn_time(), 1 + random_bits(stream_, turn) % INT32_MAX,
-                       {stop, std::bind_front(&Journal::note_activity, &journal_),
+          harness.fuzz(turn_length(), 1 + random_bits(stream_, turn) % INT32_MAX,
+                       {stop, [this] { return is_time_up(); },
+                        std::bind_front(&Journal::note_activity, &journal_),
                         std::bind_front(&Journal::note_coverage, &journal_, name)});
       in_a_row = unexplained ? in_a_row + 1 : 0;
       if (unexplained) note_error(*unexplained);
       if (in_a_row == kMostUnexplainedEnds) throw UserError("the harnesses keep failing");
 
-      if (should_stop() || !claim_minimising(name, harness.corpus_size())) continue;
-      harness.minimise(stop);
+      if (is_over() || !claim_minimising(name, harness.corpus_size())) continue;
+      harness.minimise(over);
       const std::scoped_lock lock(mutex_);
       minimised_[name] = harness.corpus_size();
     }
@@ -174,6 +199,8 @@ class Campaign {
   Summary summarise(std::string command, bool all_starts) {
     guarded([this] { journal_.save(); });
     CampaignState state = load_state(folder_, *settings_.worker.ops);
+    journal_.note_untried(untried_inputs(state.total.tally, settings_.declaration));
+    guarded([this] { journal_.save(); });
     errors_.insert(errors_.end(), state.errors.begin(), state.errors.end());
     Summary summary = summary_of(std::move(command), settings_);
     if (!all_starts) summary.seed = campaign_.seed;
@@ -183,7 +210,9 @@ class Campaign {
     summary.errors = errors_;
     summary.unguided = harnesses_.empty();
     summary.time = journal_.elapsed();
+    summary.untried = untried_inputs(summary.tally, settings_.declaration);
     list_tests(summary);
+    require_enough(summary, settings_.min_judged);
     return summary;
   }
 

@@ -10,8 +10,11 @@
 namespace tensorlaws {
 
 struct CampaignSettings {
-  /// Excludes earlier runs. Without it, only an interrupt ends the campaign.
+  /// Excludes earlier runs. Without it or `cases`, only an interrupt ends the campaign.
   std::optional<Seconds> time;
+  /// Turns are then measured in cases too, so that with one job and one thread a seed fixes the
+  /// run.
+  std::optional<std::uint64_t> cases;
   std::uint64_t seed = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/case/file.h"
+#include "engine/run/findings.h"
 #include "engine/run/saved.h"
 #include "engine/spec/spec.h"
 #include "engine/support/error.h"
@@ -15,7 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint64_t kFolderFormat = 1;
+/// The latest. A folder gets the earliest one that can hold its options.
+constexpr std::uint64_t kFolderFormat = 2;
 
 Path marker_of(const Path& root) { return root / "campaign.json"; }
 
@@ -89,9 +91,9 @@ CampaignFolder CampaignFolder::open_or_create(const Path& root,
                                               const std::optional<std::string>& target,
                                               const Overrides& overrides) {
   if (!is_one(root)) {
-    nlohmann::json marker{{"format", kFolderFormat}, {"target", target.value_or("kernels")}};
-    if (overrides.order) marker["order"] = name(*overrides.order);
-    if (!overrides.allow.empty()) marker["allow"] = overrides.allow;
+    nlohmann::ordered_json marker{{"format", overrides.format()},
+                                  {"target", target.value_or("kernels")}};
+    marker.update(overrides_to_json(overrides));
     write_atomically(marker_of(root), marker.dump() + "\n");
   }
   CampaignFolder folder = open(root);
@@ -101,8 +103,9 @@ CampaignFolder CampaignFolder::open_or_create(const Path& root,
   }
   if (overrides != Overrides{} && overrides != folder.overrides()) {
     throw UserError("{}: this campaign was started with{}; give another --dir for{}", root.string(),
-                    folder.overrides() == Overrides{} ? "out --order or --allow"
-                                                      : folder.overrides().as_options(),
+                    folder.overrides() == Overrides{}
+                        ? "out options such as --order, --allow or --dtype"
+                        : folder.overrides().as_options(),
                     overrides.as_options());
   }
   return folder;
@@ -116,7 +119,7 @@ CampaignFolder CampaignFolder::open(const Path& root) {
     const Field field(marker);
     if (const std::uint64_t format = field.at("format").natural(1, UINT64_MAX);
         format > kFolderFormat) {
-      throw UserError("format {} is from a later release; this one reads format {}", format,
+      throw UserError("format {} is from a later release; this one reads up to format {}", format,
                       kFolderFormat);
     }
     return {root, field.at("target").text(), read_overrides(field)};
@@ -181,6 +184,8 @@ CampaignState load_state(const CampaignFolder& folder, const Catalogue& ops) {
     state.findings.push_back(std::move(reported));
   }
   count_hits(state, ops);
+  for (Reported& reported : std::exchange(state.findings, {}))
+    add_finding(state.findings, std::move(reported));
   state.reader_findings = files_in(folder.findings(), ".input");
   state.slow_cases = files_in(folder.slow(), ".json");
   return state;

@@ -108,11 +108,8 @@ Harness::End Harness::run(const std::vector<std::string>& arguments, const Path&
                   std::ceil(std::min(settings_.judging.budget.timeout.count(), 1e6))),
       // Leave room for the sanitizer's own memory. As in a worker, only resident pages count.
       fmt::format("-rss_limit_mb={}", (kMemoryLimit >> 20U) + 512), "-malloc_limit_mb=1000000"};
-  const Overrides& overrides = folder_.overrides();
-  if (overrides.order)
-    command.push_back(fmt::format("{}{}", harness::kOrderFlag, name(*overrides.order)));
-  for (const std::string& allowance : overrides.allow) {
-    command.push_back(fmt::format("{}{}", harness::kAllowFlag, allowance));
+  for (const auto& [option, value] : folder_.overrides().options()) {
+    command.push_back(fmt::format("--{}={}", option, value));
   }
   command.insert(command.end(), arguments.begin(), arguments.end());
 
@@ -130,6 +127,8 @@ Harness::End Harness::run(const std::vector<std::string>& arguments, const Path&
     listener.on_activity(activity);
     note_coverage();
     process.bound_output();
+    // A harness sends its messages between cases.
+    if (listener.is_over()) break;
   }
   const std::string how = process.end();
   note_coverage();
@@ -150,14 +149,19 @@ Harness::End Harness::run(const std::vector<std::string>& arguments, const Path&
   return end;
 }
 
-std::optional<std::string> Harness::fuzz(Seconds time, std::uint32_t seed,
+std::optional<std::string> Harness::fuzz(const Turn& turn, std::uint32_t seed,
                                          const Listener& listener) const {
   const Scratch scratch(folder_);
-  const End end = run({fmt::format("-seed={}", seed),
-                       fmt::format("-max_total_time={:.0f}", std::ceil(time.count())), "-reload=30",
-                       inside(folder_.corpus(name_))},
-                      scratch.path(), listener);
-  if (end.status == 0 || end.found_something || listener.should_stop()) return std::nullopt;
+  const auto* time = std::get_if<Seconds>(&turn);
+  const End end =
+      run({fmt::format("-seed={}", seed),
+           time != nullptr ? fmt::format("-max_total_time={:.0f}", std::ceil(time->count()))
+                           : fmt::format("-runs={}", corpus_size() + std::get<std::uint64_t>(turn)),
+           time != nullptr ? "-reload=30" : "-reload=0", inside(folder_.corpus(name_))},
+          scratch.path(), listener);
+  if (end.status == 0 || end.found_something || listener.should_stop() ||
+      (!end.status && listener.is_over()))
+    return std::nullopt;
   return end.description;
 }
 
@@ -175,10 +179,10 @@ void Harness::minimise(const std::function<bool()>& should_stop) const {
   const Path kept = scratch.path() / "kept";
   fs::create_directory(kept);
   // libFuzzer's merge succeeds even if an input crashes. The harness saves that case all the same.
-  const End end =
-      run({"-merge=1", "-merge_control_file=" + inside(scratch.path() / "control"), inside(kept),
-           inside(corpus)},
-          scratch.path(), {should_stop, [](const Activity&) {}, [](const Coverage&) {}});
+  const End end = run({"-merge=1", "-merge_control_file=" + inside(scratch.path() / "control"),
+                       inside(kept), inside(corpus)},
+                      scratch.path(),
+                      {should_stop, should_stop, [](const Activity&) {}, [](const Coverage&) {}});
   // On a full disk libFuzzer writes empty files, or none, and says nothing.
   const std::vector<Path> survivors = files_in(kept, "");
   if (end.status != 0 || survivors.empty() || fs::space(kept).available < 1 << 20) return;

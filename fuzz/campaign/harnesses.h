@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <variant>
 #include "campaign/folder.h"
 #include "engine/run/pool.h"
 
@@ -18,7 +19,10 @@ std::vector<std::string> harnesses_for(const TargetName& target, const Declarati
 
 /// What a campaign wants to know while a harness runs.
 struct Listener {
+  /// At once, even in the middle of a case.
   std::function<bool()> should_stop;
+  /// After the case that is running, so that a hang is still seen.
+  std::function<bool()> is_over;
   std::function<void(const Activity&)> on_activity;
   std::function<void(const Coverage&)> on_coverage;
 };
@@ -27,9 +31,13 @@ class Harness {
  public:
   Harness(const CampaignFolder& folder, const RunSettings& settings, std::string name);
 
-  /// Fuzzes for about `time`, or until a case kills the harness. Returns a description if it ended
-  /// for any other reason. Throws a UserError if the harness could not save a case.
-  std::optional<std::string> fuzz(Seconds time, std::uint32_t seed, const Listener& listener) const;
+  /// How long a harness runs: about so many seconds, or so many inputs beyond its corpus.
+  using Turn = std::variant<Seconds, std::uint64_t>;
+
+  /// Fuzzes for a turn, or until a case kills the harness. Returns a description if it ended for
+  /// any other reason. Throws a UserError if the harness could not save a case.
+  std::optional<std::string> fuzz(const Turn& turn, std::uint32_t seed,
+                                  const Listener& listener) const;
 
   /// Removes the inputs that add no coverage, unless another process is doing that.
   void minimise(const std::function<bool()>& should_stop) const;

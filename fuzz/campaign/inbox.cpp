@@ -66,8 +66,9 @@ bool Inbox::is_same_fault(const Path& file, const Reported& reported) const {
   }
 }
 
-std::string Inbox::file(const Reported& waiting) const {
+std::optional<std::string> Inbox::file(const Reported& waiting) const {
   Reported reported = confirm(waiting);
+  if (!reported.not_shrunk.empty()) return std::nullopt;
   const std::string key = key_of(reported.failing, reported.finding.kind);
   // A busy or suspended machine can make a correct kernel time out once.
   if (reported.finding.kind == Kind::Hang && !reported.reproduced) {
@@ -94,9 +95,10 @@ std::string Inbox::file(const Reported& waiting) const {
   return stem;
 }
 
-void Inbox::process() {
+void Inbox::process(bool is_last) {
   for (const Path& path : files_in(folder_.pending(), ".json")) {
     const std::string key = path.stem();
+    if (!is_last && put_off_.contains(key)) continue;
     const auto known = stems_.find(key);
     // A later timeout with the same key may be a real hang, and the user may have removed a
     // finding.
@@ -107,7 +109,12 @@ void Inbox::process() {
       } catch (const UserError&) {
         continue;  // Another campaign has filed it. If it is broken, the summary says so.
       }
-      filed_(key, stems_[key] = file(*waiting));
+      const std::optional<std::string> stem = file(*waiting);
+      if (!stem) {
+        put_off_.insert(key);
+        continue;
+      }
+      filed_(key, stems_[key] = *stem);
     }
     std::error_code ignored;
     fs::remove(path, ignored);

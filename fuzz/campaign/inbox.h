@@ -5,6 +5,8 @@
 #include <map>
 #include <string>
 
+#include <optional>
+#include <set>
 #include "campaign/folder.h"
 #include "engine/run/pool.h"
 
@@ -18,11 +20,13 @@ class Inbox {
   Inbox(const CampaignFolder& folder, RunSettings settings, Filed filed);
 
   /// Shrinks and saves every pending case. A case is removed only after its finding is saved, so a
-  /// kill or an interrupt leaves it for the next run.
-  void process();
+  /// kill or an interrupt leaves it for the next run. So does a worker that cannot be started, as
+  /// when a GPU has no room for its context; such a case is tried again only in the last call.
+  void process(bool is_last);
 
  private:
-  std::string file(const Reported& waiting) const;
+  /// The finding's stem, or nothing if the case could not be shrunk.
+  std::optional<std::string> file(const Reported& waiting) const;
   Reported confirm(const Reported& waiting) const;
   bool is_same_fault(const Path& file, const Reported& reported) const;
   RunSettings settings_for(bool sanitized) const;
@@ -31,6 +35,7 @@ class Inbox {
   RunSettings settings_;
   Filed filed_;
   std::map<std::string, std::string> stems_;
+  std::set<std::string> put_off_;
 };
 
 }  // namespace tensorlaws

@@ -20,9 +20,12 @@ Path new_file_in(const Path& folder) {
 
 }  // namespace
 
-Journal::Journal(const CampaignFolder& folder, std::uint64_t seed, const Declaration& target,
+Journal::Journal(const CampaignFolder& folder, std::uint64_t seed, const RunSettings& settings,
                  bool guided)
     : file_(new_file_in(folder.runs())) {
+  const Declaration& target = settings.declaration;
+  run_.min_judged = settings.min_judged;
+
   run_.started = Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
   run_.seed = seed;
   if (const std::string rules = show_rules(target); rules != show(Rules{})) run_.rules = rules;
@@ -68,6 +71,11 @@ void Journal::note_finding(const std::string& key, const std::string& stem) {
   save();
 }
 
+void Journal::note_untried(std::vector<std::string> untried) {
+  const std::scoped_lock lock(mutex_);
+  run_.untried = std::move(untried);
+}
+
 void Journal::save() {
   const std::scoped_lock lock(mutex_);
   run_.seconds = latest_.seconds = elapsed().count();
@@ -85,6 +93,16 @@ void Journal::save_now_and_then() {
 Tally Journal::tally() {
   const std::scoped_lock lock(mutex_);
   return run_.activity.tally;
+}
+
+std::uint64_t Journal::inputs() {
+  const std::scoped_lock lock(mutex_);
+  return run_.activity.tally.cases + run_.activity.tally.skipped + run_.activity.texts;
+}
+
+bool Journal::has_hits() {
+  const std::scoped_lock lock(mutex_);
+  return !run_.activity.hits.empty();
 }
 
 std::string Journal::status() {

@@ -11,7 +11,8 @@ namespace tensorlaws {
 
 class Journal {
  public:
-  Journal(const CampaignFolder& folder, std::uint64_t seed, const Declaration& target, bool guided);
+  Journal(const CampaignFolder& folder, std::uint64_t seed, const RunSettings& settings,
+          bool guided);
 
   Seconds elapsed() const { return std::chrono::steady_clock::now() - start_; }
 
@@ -19,11 +20,16 @@ class Journal {
   void note_coverage(const std::string& harness, const Coverage& coverage);
   void note_finding(const std::string& key, const std::string& stem);
 
+  void note_untried(std::vector<std::string> untried);
+
   /// A kill loses the counts since the last save, and nothing else.
   void save();
   void save_now_and_then();
 
   Tally tally();
+  /// The cases, judged or not, and the reader's texts.
+  std::uint64_t inputs();
+  bool has_hits();
 
   /// The time, cases, cases a second and coverage.
   std::string status();

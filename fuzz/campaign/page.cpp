@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "engine/judge/picture.h"
+#include "engine/run/enough.h"
 #include "engine/run/report/report.h"
 #include "engine/run/saved.h"
 #include "engine/spec/spec.h"
@@ -113,11 +114,13 @@ std::string format_totals(const CampaignState& state) {
   const Tally& tally = state.total.tally;
   add(fmt::group_digits(tally.cases), "cases");
   add(fmt::group_digits(tally.cells), "cells compared");
-  add(fmt::group_digits(tally.refused), "refusals due");
-  add(fmt::group_digits(tally.sampled), "cases judged on chosen cells");
-  if (tally.undecided > 0) add(fmt::group_digits(tally.undecided), "cells undecided");
-  if (tally.skipped > 0) add(fmt::group_digits(tally.skipped), "cases skipped");
-  add(fmt::group_digits(state.total.texts), "texts for the reader");
+  for (const auto& [count, label] : {std::pair(tally.refused, "refusals due"),
+                                     {tally.sampled, "cases judged on chosen cells"},
+                                     {tally.undecided, "cells undecided"},
+                                     {tally.skipped, "cases skipped"},
+                                     {state.total.texts, "texts for the reader"}}) {
+    if (count > 0) add(fmt::group_digits(count), label);
+  }
   add(show_time(seconds), "in " + counted(state.runs.size(), "start"));
   return fmt::format(R"(<div class="row">{}</div>)", html);
 }
@@ -141,11 +144,20 @@ std::string format_rules(const CampaignState& state) {
 
 std::string format_page(const CampaignFolder& folder, const CampaignState& state) {
   const std::size_t findings = state.findings.size() + state.reader_findings.size();
-  const bool passed = findings == 0 && state.errors.empty() && state.total.tally.cases > 0;
+  const RunRecord last = state.runs.empty() ? RunRecord() : state.runs.back();
+  const std::string too_little =
+      findings > 0 ? "" : why_too_little(state.total.tally, last.min_judged);
+  const bool passed = findings == 0 && state.errors.empty() && too_little.empty();
   const std::string verdict = passed                 ? "No findings"
                               : findings > 0         ? counted(findings, "finding")
-                              : state.errors.empty() ? "Nothing was judged"
+                              : state.errors.empty() ? "Too little was judged"
                                                      : "Some files cannot be read";
+  const std::string caveat =
+      !too_little.empty() ? fmt::format("<pre>{}</pre>", escape_markup(too_little))
+      : passed && !last.untried.empty()
+          ? fmt::format("<p>Not tried: {}</p>",
+                        escape_markup(fmt::to_string(fmt::join(last.untried, "; "))))
+          : "";
   return fmt::format(
       R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
@@ -154,9 +166,9 @@ std::string format_page(const CampaignFolder& folder, const CampaignState& state
 <h1 class="{tone}">{verdict}</h1>
 <p>tensorlaws campaign <b>{folder}</b> on the target <b>{target}</b>, as of {now:%Y-%m-%d %H:%M} UTC</p>
 {rules}
+{caveat}
 {totals}
 {findings}
-<h2>Coverage over time</h2>
 {coverage}
 <h2>What was exercised</h2>
 {exercised}
@@ -167,7 +179,8 @@ std::string format_page(const CampaignFolder& folder, const CampaignState& state
       fmt::arg("folder", escape_markup(folder.root().string())),
       fmt::arg("target", escape_markup(folder.target().text())),
       fmt::arg("now", fmt::gmtime(std::time(nullptr))), fmt::arg("rules", format_rules(state)),
-      fmt::arg("totals", format_totals(state)), fmt::arg("findings", format_findings(state)),
+      fmt::arg("caveat", caveat), fmt::arg("totals", format_totals(state)),
+      fmt::arg("findings", format_findings(state)),
       fmt::arg("coverage", format_coverage(state.runs)),
       fmt::arg("exercised", format_exercised(state)));
 }

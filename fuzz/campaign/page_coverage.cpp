@@ -82,22 +82,23 @@ std::string format_chart(const Series& series, std::uint64_t Coverage::* measure
 
 std::string format_coverage(const std::vector<RunRecord>& runs) {
   const Series series = series_of(runs);
-  const std::string unguided =
+  std::string unguided =
       std::ranges::all_of(runs, &RunRecord::guided)
           ? ""
           : "<p>Cases came from the seeded generator, with no coverage guidance.</p>";
-  if (series.empty()) return unguided.empty() ? "<p>No harness has reported yet.</p>" : unguided;
+  if (series.empty()) return unguided;
   std::string legend;
   std::size_t colour = 0;
   for (const auto& [harness, points] : series) {
     legend += fmt::format(R"(<span style="color:{}">&#9632;</span> {} &ensp;)",
                           kColours[colour++ % kColours.size()], escape_markup(harness));
   }
-  return unguided + fmt::format(R"(<p>{}</p><div class="row">{}{}</div>)", legend,
-                                format_chart(series, &Coverage::edges,
-                                             "Edges of code that each harness has reached"),
-                                format_chart(series, &Coverage::features,
-                                             "Features: edges by count, and traits of cases"));
+  return unguided +
+         fmt::format(
+             R"(<h2>Coverage over time</h2><p>{}</p><div class="row">{}{}</div>)", legend,
+             format_chart(series, &Coverage::edges, "Edges of code that each harness has reached"),
+             format_chart(series, &Coverage::features,
+                          "Features: edges by count, and traits of cases"));
 }
 
 }  // namespace tensorlaws

@@ -18,15 +18,14 @@ struct Column {
   std::function<bool(const Spec&)> applies = [](const Spec& /*op*/) { return true; };
 };
 
-std::uint64_t count_of(const Activity& activity, const Spec& op, const std::string& column) {
+std::uint64_t cases_in(const Activity& activity, const Spec& op, const std::string& column) {
   const auto counts = activity.exercised.find(op.name());
-  if (counts == activity.exercised.end()) return 0;
-  const auto count = counts->second.find(column);
-  return count == counts->second.end() ? 0 : count->second;
+  return counts == activity.exercised.end() ? 0 : count_of(counts->second, column);
 }
 
+/// It has only the columns that apply to the target, and is empty if fewer than `least_columns` do.
 std::string format_table(const CampaignState& state, std::string_view title,
-                         const std::vector<Column>& columns) {
+                         std::vector<Column> columns, std::size_t least_columns = 1) {
   const Activity& activity = state.total;
   const auto is_declared = [&](std::string_view what) {
     return state.runs.empty() ||
@@ -34,17 +33,27 @@ std::string format_table(const CampaignState& state, std::string_view title,
              return what == name || (name == kSplitsPrefix && what.starts_with(name));
            });
   };
-  std::string rows = "<tr><th>op</th>";
-  for (const Column& column : columns) rows += "<th>" + column.heading + "</th>";
-  std::uint64_t holes = 0;
-  for (const Op& op : built_in_ops().all()) {
+  std::vector<Op> ops(built_in_ops().all().begin(), built_in_ops().all().end());
+  std::erase_if(ops, [&](const Op& op) {
     // An op that was added after the last run is not a gap in what that run exercised.
     const bool is_later = !state.runs.empty() && !activity.exercised.contains(op->name()) &&
                           std::ranges::count(state.runs.back().ops, op->name()) == 0;
-    if (is_later || !is_declared(op->name())) continue;
+    return is_later || !is_declared(op->name());
+  });
+  std::erase_if(columns, [&](const Column& column) {
+    return std::ranges::none_of(ops, [&](const Op& op) {
+      return cases_in(activity, *op, column.key) > 0 ||
+             (column.applies(*op) && is_declared(column.key));
+    });
+  });
+  if (columns.size() < least_columns) return "";
+  std::string rows = "<tr><th>op</th>";
+  for (const Column& column : columns) rows += "<th>" + column.heading + "</th>";
+  std::uint64_t holes = 0;
+  for (const Op& op : ops) {
     rows += fmt::format("</tr>\n<tr><th>{}</th>", op->name());
     for (const Column& column : columns) {
-      const std::uint64_t count = count_of(activity, *op, column.key);
+      const std::uint64_t count = cases_in(activity, *op, column.key);
       const bool is_hole = count == 0 && column.applies(*op) && is_declared(column.key);
       holes += is_hole ? 1 : 0;
       rows += count > 0 ? fmt::format("<td>{}</td>", fmt::group_digits(count))
@@ -104,13 +113,14 @@ std::vector<Column> instruction_set_columns(const Activity& activity) {
 }  // namespace
 
 std::string format_exercised(const CampaignState& state) {
-  const std::vector<Column> instruction_sets = instruction_set_columns(state.total);
-  return R"(<p class="note">Cases by op. Red is a hole; grey cannot occur. Split depths and instruction
-sets count only cases that wrote a cell.</p>)" +
-         format_table(state, "By refusal", refusal_columns()) +
-         format_table(state, "By split depth", split_columns()) +
-         (instruction_sets.empty() ? ""
-                                   : format_table(state, "By instruction set", instruction_sets));
+  // Without splits, all of a target's cases have its own cut, which says nothing.
+  const std::string of_kernels =
+      format_table(state, "By split depth", split_columns(), 2) +
+      format_table(state, "By instruction set", instruction_set_columns(state.total));
+  return fmt::format(
+      R"(<p class="note">Cases by op. Red is a hole; grey cannot occur.{}</p>{}{})",
+      of_kernels.empty() ? "" : " The later tables count only cases that wrote a cell.",
+      format_table(state, "By answer", refusal_columns()), of_kernels);
 }
 
 }  // namespace tensorlaws

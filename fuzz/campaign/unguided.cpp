@@ -21,23 +21,19 @@ void fuzz_unguided(const CampaignFolder& folder, const RunSettings& settings, Pa
   const Declaration& target = settings.declaration;
   WorkerRunner runner(settings.worker);
   std::map<std::string, Clock::time_point> next_save;
-  for (std::uint64_t number = 0; !listener.should_stop(); ++number) {
+  JudgeSettings judging = settings.judging;
+  judging.diagnoses = false;
+  for (std::uint64_t number = 0; !listener.is_over(); ++number) {
+    const auto [test, verdict, reduced] = pacer.judge_case(
+        number,
+        [&](bool small) {
+          return expanded(draw_case(seed, number, small,
+                                    {.ops = target.ops, .shapes = settings.shapes}, target));
+        },
+        judging,
+        [&](const Case& one, const JudgeSettings& paced) { return judge(one, runner, paced); });
     Activity activity;
-    Case test;
-    Verdict verdict;
-    for (const bool reduced : {false, true}) {
-      test = expanded(
-          draw_case(seed, number, reduced, {.ops = target.ops, .shapes = settings.shapes}, target));
-      JudgeSettings judging = settings.judging;
-      judging.diagnoses = false;
-      if (!reduced && !target.can.fast) {
-        judging.hooks.affords = [&](double work) { return pacer.affords(*test.request.op, work); };
-      }
-      verdict = judge(test, runner, judging);
-      pacer.note(*test.request.op, verdict);
-      if (verdict.skip != Skip::Slow) break;
-      ++activity.tally.reduced;
-    }
+    activity.tally.reduced = reduced ? 1 : 0;
     activity.add(test, verdict, target);
     if (verdict.finding) {
       const std::string key = key_of(test, verdict.finding->kind);

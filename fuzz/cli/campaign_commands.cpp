@@ -57,6 +57,9 @@ Action define_fuzz(CLI::App& command) {
   add_duration(
       command, "--time", [&](Seconds time) { campaign.time = time; },
       "Stop after this long, such as 8h (default: at Ctrl-C)");
+  add_natural(
+      command, "--cases", 1, std::numeric_limits<std::uint64_t>::max(),
+      [&](std::uint64_t cases) { campaign.cases = cases; }, "Stop after about this many cases");
   add_target(command, options->run);
   add_ops(command, options->ops);
   command.get_option("--op")->description("The op that a Python function computes");
@@ -64,6 +67,8 @@ Action define_fuzz(CLI::App& command) {
   add_natural(
       command, "--seed", 0, std::numeric_limits<std::uint64_t>::max(),
       [&](std::uint64_t seed) { campaign.seed = seed; }, "Seeds the search (default: at random)");
+  add_min_judged(command, options->run);
+  command.add_flag("--create")->description("Only create the folder, without loading the target");
   options->reports.add_to(command);
   command.footer("The same command resumes the campaign. Several may share one folder.");
   return [options, &command] {
@@ -74,7 +79,8 @@ Action define_fuzz(CLI::App& command) {
     add_to_name(worker.target, command);
     add_to_name(worker.target, options->ops);
     hand_over_if_python(worker.target);
-    if (!CampaignFolder::is_one(options->dir)) {
+    const bool only_creates = command.count("--create") > 0;
+    if (!CampaignFolder::is_one(options->dir) && !only_creates) {
       harnesses_for(worker.target, ask_declaration(worker));  // Fails before a folder is made.
     }
     // The harnesses run in the folder, and the campaign may be resumed from any directory.
@@ -84,6 +90,7 @@ Action define_fuzz(CLI::App& command) {
         options->dir,
         command.count("--target") > 0 ? std::optional(worker.target.text()) : std::nullopt,
         worker.overrides);
+    if (only_creates) return kAgree;
     prepare(folder, options->run);
     return finish(fuzz(folder, options->campaign, options->run), folder, options->reports);
   };
@@ -93,6 +100,7 @@ Action define_merge(CLI::App& command) {
   const auto options = std::make_shared<Options>();
   add_dir(command, "dir", options->dir);
   add_judging(command, options->run);
+  add_min_judged(command, options->run);
   options->reports.add_to(command);
   return [options] {
     const CampaignFolder folder = CampaignFolder::open(options->dir);

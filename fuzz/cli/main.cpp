@@ -49,7 +49,7 @@ int run(int count, char** arguments) {
   add("merge", define_merge, "Shrink a campaign's waiting findings and minimise its corpus");
   add("report", define_report, "Write a campaign's report.html");
   app.footer(
-      "Exit status: 0 all agree, 1 a finding, 2 bad usage, a bad file or nothing judged.\n"
+      "Exit status: 0 all agree, 1 a finding, 2 bad usage, a bad file or too little judged.\n"
       "Try: tensorlaws check --target fault:matmul-tail");
 
   try {
@@ -68,6 +68,8 @@ int run(int count, char** arguments) {
 
 int main(int count, char** arguments) {
   namespace cli = tensorlaws::cli;
+  tensorlaws::fill_standard_descriptors();
+  tensorlaws::reset_signals();
   // A parent project's -ffast-math links in code that flushes subnormals.
   const tensorlaws::oracle::DefaultEnvironment environment;
   try {

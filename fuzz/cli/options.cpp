@@ -121,6 +121,24 @@ void add_jobs(CLI::App& command, RunSettings& settings) {
       "Cases to run at once (default: one for each core, and at most 4 on a GPU)");
 }
 
+void add_min_judged(CLI::App& command, RunSettings& settings) {
+  const auto read = [&settings](const std::string& text) {
+    const char* last = text.data() + text.size() - (text.ends_with('%') ? 1 : 0);
+    double share = 0;
+    const auto [end, error] = std::from_chars(text.data(), last, share);
+    if (text.ends_with('%')) share /= 100;
+    if (error != std::errc() || end != last || std::isnan(share) || share < 0 || share > 1) {
+      throw UserError("--min-judged: expected a share such as 0.05 or 5%, found \"{}\"", text);
+    }
+    settings.min_judged = share;
+  };
+  command
+      .add_option_function<std::string>(
+          "--min-judged", read,
+          "A pass needs this share of cases that were neither skipped nor undecided; 0 also accepts an op without any (default: 5%)")
+      ->type_name("SHARE");
+}
+
 void Reports::add_to(CLI::App& command) {
   command.add_option("--junit", junit, "Also write a JUnit XML report")->type_name("FILE");
   command.add_option("--json", json, "Also write a JSON report")->type_name("FILE");
@@ -129,14 +147,22 @@ void Reports::add_to(CLI::App& command) {
 int Reports::finish(const Summary& summary) const {
   show_progress("");
   for (const std::string& error : summary.errors) print_error(error);
-  print(format_text(summary));
-  if (!junit.empty()) write_atomically(junit, format_junit(summary));
-  if (!json.empty()) write_atomically(json, format_json(summary));
-  if (!summary.errors.empty()) return kError;
+  bool has_error = !summary.errors.empty();
+  // One output that fails must not cost the others.
+  const auto attempt = [&](const std::function<void()>& write) {
+    try {
+      write();
+    } catch (const UserError& error) {
+      print_error(error.what());
+      has_error = true;
+    }
+  };
+  attempt([&] { print(format_text(summary)); });
+  if (!junit.empty()) attempt([&] { write_atomically(junit, format_junit(summary)); });
+  if (!json.empty()) attempt([&] { write_atomically(json, format_json(summary)); });
+  if (has_error) return kError;
   if (!summary.findings.empty() || !summary.reader_findings.empty()) return kFinding;
-  if (summary.interrupted) return kInterrupted;
-  if (summary.tally.cases == 0) throw UserError("no case was judged");
-  return kAgree;
+  return summary.interrupted ? kInterrupted : kAgree;
 }
 
 void log_progress(const std::string& line) {
@@ -146,10 +172,6 @@ void log_progress(const std::string& line) {
   last = std::chrono::steady_clock::now();
   // The log may be on the disk that is full, which is no reason to stop here.
   std::fputs((line + "\n").c_str(), stderr);
-}
-
-void show_progress(const std::string& line) {
-  if (isatty(STDERR_FILENO) != 0) std::fputs(fmt::format("\r{}\x1b[K", line).c_str(), stderr);
 }
 
 void print_error(const std::string& message) {

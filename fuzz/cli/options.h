@@ -7,6 +7,7 @@
 #include <string>
 
 #include "engine/run/summary.h"
+#include "engine/support/progress.h"
 
 namespace tensorlaws::cli {
 
@@ -37,6 +38,9 @@ void add_steps(CLI::App& command, RunSettings& settings);
 /// --jobs, which is the number of cores by default.
 void add_jobs(CLI::App& command, RunSettings& settings);
 
+/// --min-judged.
+void add_min_judged(CLI::App& command, RunSettings& settings);
+
 /// --junit and --json.
 struct Reports {
   std::string junit;
@@ -47,9 +51,6 @@ struct Reports {
   /// Prints the summary, writes the files, and gives the exit status.
   int finish(const Summary& summary) const;
 };
-
-/// Rewrites one line of standard error, if that is a terminal. An empty line clears it.
-void show_progress(const std::string& line);
 
 /// Like `show_progress`, but writes a line each minute if standard error is a file or a pipe.
 void log_progress(const std::string& line);

@@ -9,6 +9,8 @@
 #include "cli/python.h"
 #include "cli/target_options.h"
 #include "engine/run/check.h"
+#include "engine/run/enough.h"
+#include "engine/run/findings_folder.h"
 #include "engine/run/replay.h"
 #include "engine/run/report/report.h"
 #include "engine/run/saved.h"
@@ -26,9 +28,33 @@ void choose_ops(std::vector<Op>& ops, const RunSettings& settings) {
   }
 }
 
-int finish(const Summary& summary, const RunSettings& settings, const Reports& reports) {
+int finish(const Summary& summary, const CLI::App& command, const RunSettings& settings,
+           const Reports& reports) {
   if (settings.worker.host) settings.worker.host->say_if_lost("\n" + format_text(summary));
-  return reports.finish(summary);
+  const int status = reports.finish(summary);
+  if (has_host(command)) tell_host_verdict(status, format_json(summary));
+  return status;
+}
+
+/// A campaign's folder brings its target and its options. A loose file does not, since a data file
+/// must not choose code to run.
+void choose_target_for(const std::vector<std::string>& paths, RunSettings& settings) {
+  std::optional<CampaignFolder> chosen;
+  for (const std::string& path : paths) {
+    if (!CampaignFolder::is_one(path)) continue;
+    const CampaignFolder folder = CampaignFolder::open(path);
+    if (chosen && (chosen->target().text() != folder.target().text() ||
+                   chosen->overrides() != folder.overrides())) {
+      throw UserError(
+          "{} and {} are campaigns with different targets or options; replay each alone, or give --target",
+          chosen->root().string(), path);
+    }
+    chosen = folder;
+  }
+  settings.names_target = false;
+  if (!chosen) return;
+  settings.worker.target = chosen->target();
+  if (settings.worker.overrides == Overrides{}) settings.worker.overrides = chosen->overrides();
 }
 
 /// Replays the findings saved earlier, and then checks. A crash of the host ends the run, so its
@@ -37,11 +63,13 @@ Summary check_hosted(const CheckSettings& settings, RunSettings run) {
   if (!files_in(settings.out, ".json").empty()) {
     Summary saved = replay({settings.out}, run, CampaignFolder::case_folders);
     saved.seed = settings.seed;
+    shrink_leftovers(saved, run);
     if (!saved.findings.empty() || !saved.errors.empty() || saved.interrupted) return saved;
   }
   std::optional<Reported> last;
   run.judging.hooks.on_failure = [&](const Case& test, const Finding& finding) {
-    if (run.worker.host->is_lost()) last = {test, finding, subject_of(run, test.request.op)};
+    if (run.worker.host && run.worker.host->is_lost())
+      last = {test, finding, subject_of(run, test.request.op)};
   };
   Summary summary = check(settings, run);
   const auto is_last = [&](const Reported& other) {
@@ -78,12 +106,13 @@ Action define_check(CLI::App& command) {
       "Stop after this many cases (default, without --time: 20000, or 40000 of our kernels)");
   add_duration(
       command, "--time", [&](Seconds time) { settings.time = time; },
-      "Stop generating after this long, such as 30s or 10m");
+      "Start no case after this long, such as 30s or 10m");
   command.add_flag("--small", settings.small,
                    "Only outputs of up to 256 cells, and sums of up to 16 terms");
   command.add_flag("--huge", settings.huge,
                    "Afterwards, cases with a tensor past 2^31 elements, where memory allows");
   add_steps(command, options->run);
+  add_min_judged(command, options->run);
   command.add_flag("--fail-fast", settings.fail_fast, "Stop at the first case that fails");
   command.add_option("--out", settings.out, "Where findings are written (default: ./findings)")
       ->type_name("DIR");
@@ -100,7 +129,8 @@ Action define_check(CLI::App& command) {
     if (!wanted.cases && !wanted.time) {
       wanted.cases = run.declaration.can.fast ? 2 * kDefaultCases : kDefaultCases;
     }
-    return finish(run.worker.host ? check_hosted(wanted, run) : check(wanted, run), run, reports);
+    return finish(has_host(command) ? check_hosted(wanted, run) : check(wanted, run), command, run,
+                  reports);
   };
 }
 
@@ -122,11 +152,13 @@ Action define_replay(CLI::App& command) {
   add_hosted(command);
   return [options, &command] {
     auto& [paths, run, reports] = *options;
+    if (command.count("--target") == 0) choose_target_for(paths, run);
     add_to_name(run.worker.target, command);
     prepare_host(command, run);
     prepare_target(run);
-    return finish(replay({paths.begin(), paths.end()}, run, CampaignFolder::case_folders), run,
-                  reports);
+    Summary summary = replay({paths.begin(), paths.end()}, run, CampaignFolder::case_folders);
+    require_enough(summary, 0);
+    return finish(summary, command, run, reports);
   };
 }
 

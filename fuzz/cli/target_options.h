@@ -7,7 +7,7 @@
 
 namespace tensorlaws::cli {
 
-/// --target, --order and --allow, and those of `add_judging`.
+/// --target, the options of Overrides, and those of `add_judging`.
 void add_target(CLI::App& command, RunSettings& settings);
 
 /// --timeout and --known.
@@ -19,9 +19,11 @@ void add_sanitized(CLI::App& command, RunSettings& settings);
 /// UserError if it cannot be loaded.
 void prepare_target(RunSettings& settings);
 
-/// --hosted, which is internal: see engine/target/host.h. Call `prepare_host` before
-/// `prepare_target`.
+/// The internal flags of engine/target/host.h. With --hosted the host makes the calls. With
+/// --isolated workers do, and with --forked those come from a fork server at the descriptor 4. Call
+/// `prepare_host` before `prepare_target`.
 void add_hosted(CLI::App& command);
 void prepare_host(const CLI::App& command, RunSettings& settings);
+bool has_host(const CLI::App& command);
 
 }  // namespace tensorlaws::cli

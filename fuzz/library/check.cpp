@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cctype>
 
+#include <chrono>
 #include "engine/spec/spec.h"
 #include "engine/support/error.h"
+#include "engine/support/progress.h"
+#include "engine/target/hosting.h"
 #include "engine/target/plugin_target.h"
-#include "engine/target/serve.h"
 
 namespace tensorlaws {
 namespace {
@@ -35,11 +37,19 @@ CheckResult check_kernel(const std::string& description,
         fmt::format("--target=<{}>", name),
         fmt::format("--seed={}", options.seed),
         fmt::format("--cases={}", options.cases),
+        fmt::format("--min-judged={}", options.min_judged),
         "--out=" + (options.out.empty() ? "findings/" + name : options.out)};
     if (!options.known.empty()) command.push_back("--known=" + options.known);
     TensorMemory memory = TensorMemory::shared();
-    const auto [status, output] = host(*target, command, memory, STDERR_FILENO, [] {});
-    return {status.value_or(2), output};
+    bool has_shown = false;
+    const auto progress = [&, quiet_until = std::chrono::steady_clock::now() +
+                                            std::chrono::seconds(2)](std::string_view line) {
+      has_shown = std::chrono::steady_clock::now() > quiet_until;
+      if (has_shown) show_progress(line);
+    };
+    const Hosted hosted = host(*target, command, memory, STDERR_FILENO, {.progress = progress});
+    if (has_shown) show_progress("");
+    return {hosted.status.value_or(2), hosted.output};
   } catch (const UserError& error) {
     return {2, fmt::format("tensorlaws: {}\n", error.what())};
   }

@@ -12,7 +12,8 @@ function(add_module target name library)
   tensorlaws_unite(${target} ${name} ${ARGN})
   target_sources(${target} PRIVATE binding/array.cpp)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} INSTALL_RPATH $ORIGIN/_native)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/kernels ${PROJECT_SOURCE_DIR}/fuzz)
+  target_compile_features(${target} PRIVATE cxx_std_23)
   target_link_libraries(${target} PRIVATE ${library} Python::NumPy)
   # No name of ours then clashes with another module's, or with a plug-in's.
   target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
@@ -24,7 +25,8 @@ endfunction()
 
 add_module(python_kernels kernels tensorlaws::kernels binding/call.cpp binding/kernels.cpp)
 add_module(python_engine _engine tensorlaws_engine
-           binding/engine.cpp binding/request.cpp binding/serving.cpp)
+           binding/engine.cpp binding/guarded_heap.cpp binding/request.cpp binding/saved_finding.cpp
+           binding/serving.cpp)
 
 # The wheel carries the shared libraries that not every system has.
 set_target_properties(tensorlaws PROPERTIES INSTALL_RPATH $ORIGIN)

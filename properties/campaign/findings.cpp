@@ -92,8 +92,8 @@ TEST_CASE("a campaign goes on after a finding and counts one fault once") {
   CHECK(page.contains("[17] @ [17]"));
   CHECK(page.contains("<figcaption>As found"));
   CHECK(page.contains(R"(fill="#d1342f")"));
-  shell.expect(1, "tensorlaws replay night --target fault:matmul-tail");
-  shell.expect(0, "tensorlaws replay night");
+  shell.expect(1, "tensorlaws replay night");
+  shell.expect(0, "tensorlaws replay night --target kernels");
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ TEST_CASE("a campaign on the kernels passes and the same command resumes it") {
   std::uint64_t cases = 0;
   for (int start = 0; start < 2; ++start) {
     const Outcome outcome =
-        shell.expect(0, "tensorlaws fuzz --dir night --time 3s --jobs 2 --json r.json");
+        shell.expect(0, "tensorlaws fuzz --dir night --cases 1500 --seed 1 --jobs 2 --json r.json");
     CHECK(outcome.out.starts_with("PASS"));
     cases += shell.read_json("r.json")["cases"].get<std::uint64_t>();
   }
@@ -45,7 +45,7 @@ TEST_CASE("a campaign on the kernels passes and the same command resumes it") {
 TEST_CASE("merging drops the inputs that add no coverage whatever the folder is called") {
   const Shell shell;
   shell.expect(0, R"(set -e
-      tensorlaws fuzz --dir night --time 0.1s --jobs 1
+      tensorlaws fuzz --dir night --cases 100 --seed 1 --jobs 1
       rm -r night/corpus; mkdir -p night/corpus/plans
       tensorlaws-fuzz-plans -runs=30 -seed=1 night/corpus/plans
       for file in night/corpus/plans/*; do (cat "$file"; echo unread) > "$file-again"; done)");
@@ -62,8 +62,8 @@ TEST_CASE("a campaign shows a live line and Ctrl-C ends it cleanly") {
   const Shell shell;
   const Outcome outcome = shell.expect(0, R"(
       { await grep -qE 'a second, coverage [1-9][0-9,]*, 0 findings' screen
-        await grep -rqE '"cases":[1-9]' night/runs; printf '\003'; } |
-        script -qfec 'exec tensorlaws fuzz --dir night --jobs 1' screen)");
+        await grep -rqE '"decided":\{"' night/runs; printf '\003'; } |
+        script -qfec 'exec tensorlaws fuzz --dir night --seed 1 --jobs 1' screen)");
   CHECK(outcome.out.contains("PASS  "));
   CHECK(shell.read("night/report.html").contains("No findings"));
   CHECK(std::filesystem::is_empty(shell.path("night/scratch")));
@@ -78,7 +78,7 @@ TEST_CASE("a killed campaign loses no finding and does not block the next") {
     CAPTURE(moment);
     shell.expect(137, fmt::format(R"(
         set -m
-        tensorlaws fuzz --dir night --jobs 2 --time 1h --target fault:scatter-overwrites &
+        tensorlaws fuzz --dir night --jobs 2 --seed 1 --time 1h --target fault:scatter-overwrites &
         {}
         kill -9 -- -$!; wait $!)",
                                   moment));
@@ -86,7 +86,7 @@ TEST_CASE("a killed campaign loses no finding and does not block the next") {
     shell.expect(1, "tensorlaws replay night --target fault:scatter-overwrites");
   }
   const std::string saved = shell.expect(0, "sha1sum night/findings/*.json").out;
-  shell.expect(1, "tensorlaws fuzz --dir night --time 1s --json r.json");
+  shell.expect(1, "tensorlaws fuzz --dir night --cases 200 --seed 1 --json r.json");
   CHECK(shell.read_json("r.json")["cases"] > 0);
   CHECK(shell.read_json("r.json")["findings"].size() == 1);
   CHECK(shell.expect(0, "sha1sum night/findings/*.json").out == saved);
@@ -100,7 +100,7 @@ TEST_CASE("a full disk stops a campaign with every file whole") {
   }
   shell.write("fill", R"(
       mount -t tmpfs -o size=32m small disk
-      tensorlaws fuzz --dir disk/night --jobs 2 --target fault:scatter-overwrites &
+      tensorlaws fuzz --dir disk/night --seed 1 --jobs 2 --target fault:scatter-overwrites &
       await compgen -G 'disk/night/findings/*.json'
       while kill -0 $! 2>/dev/null; do cat /dev/zero 2>/dev/null >> disk/filler; sleep 0.01; done
       wait $!; status=$?
@@ -108,22 +108,22 @@ TEST_CASE("a full disk stops a campaign with every file whole") {
       exit $status)");
   CHECK(shell.expect(2, "unshare -rm bash fill").err.contains("No space left on device"));
   require_whole_json(shell, "night");
-  shell.expect(1, "tensorlaws fuzz --dir night --time 1s --json r.json");
+  shell.expect(1, "tensorlaws fuzz --dir night --cases 200 --seed 1 --json r.json");
   CHECK(shell.read_json("r.json")["findings"].size() == 1);
 }
 
 TEST_CASE("campaigns on one folder share its findings and add up their counts") {
   const Shell shell;
   shell.expect(1, R"sh(
-      for name in a b c; do
-        tensorlaws fuzz --dir night --jobs 1 --target fault:scatter-overwrites --json $name.json &
+      for seed in 1 2 3; do
+        tensorlaws fuzz --dir night --jobs 1 --seed $seed --target fault:scatter-overwrites --json $seed.json &
       done
       all_have_hits() { [ "$(grep -l '"hits":{"' night/runs/*.json | wc -l)" = 3 ]; }
       await all_have_hits
       kill -INT $(jobs -p); wait
       tensorlaws merge night --json all.json)sh");
   std::uint64_t cases = 0;
-  for (const char* report : {"a.json", "b.json", "c.json"}) {
+  for (const char* report : {"1.json", "2.json", "3.json"}) {
     CHECK(shell.read_json(report)["errors"].empty());
     cases += shell.read_json(report)["cases"].get<std::uint64_t>();
   }

@@ -47,7 +47,9 @@ TEST_CASE("a finding is shrunk and saved and its own command replays it") {
   cell [] is 0 (0x00000000); the specification gives 1 (0x3f800000)
   the term k = 16 is missing
 )"));
-  CHECK(outcome.out.contains("  law     batched_build_logical_cells\n  shrunk  from "));
+  CHECK(
+      outcome.out.contains("  left    zeros, but [16] = 1\n  right   zeros, but [16] = 1\n"
+                           "  law     batched_build_logical_cells\n  shrunk  from "));
   const json findings = shell.read_json("r.json")["findings"];
   REQUIRE(findings.size() == 1);
   CHECK(findings[0]["op"] == "matmul");
@@ -97,7 +99,7 @@ TEST_CASE("fail-fast gives the earliest failing case whatever the number of jobs
 TEST_CASE("check keeps to the ops and the limits that it is given") {
   const Shell shell;
   shell.expect(0, "tensorlaws check --target fault:matmul-tail --op add --op gather --cases 500");
-  shell.expect(0, "tensorlaws check --time 0.3s");
+  shell.expect(0, "tensorlaws check --time 1s --small --min-judged 0");
   shell.expect(0, "tensorlaws check --time 1h30m --cases 010 --json r.json");
   CHECK(shell.read_json("r.json")["cases"] == 10);
 }

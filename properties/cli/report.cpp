@@ -80,7 +80,7 @@ TEST_CASE("names and logs on the page stay text") {
 TEST_CASE("report refuses a folder that is no campaign or is from a later release") {
   const Shell shell;
   CHECK(shell.expect(2, "tensorlaws report .").err.contains("no campaign.json"));
-  shell.write("campaign.json", R"({"format": 2})");
+  shell.write("campaign.json", R"({"format": 3})");
   CHECK(shell.expect(2, "tensorlaws report .").err.contains("later release"));
 }
 

@@ -50,8 +50,8 @@ TEST_CASE("the target cuda works with check and replay and fuzz", "[gpu]") {
   // The corpus has the values at which CUDA's exp and log may round differently.
   shell.expect(0, fmt::format("tensorlaws replay --timeout 10m --target cuda {}/corpus",
                               quote_for_shell(TENSORLAWS_SOURCE)));
-  const Outcome fuzzed =
-      shell.expect(0, "tensorlaws fuzz --timeout 10m --target cuda --dir night --time 3s");
+  const Outcome fuzzed = shell.expect(
+      0, "tensorlaws fuzz --timeout 10m --target cuda --dir night --seed 1 --jobs 1 --cases 200");
   CHECK(fuzzed.out.contains("no coverage guidance"));
 }
 
@@ -133,6 +133,14 @@ TEST_CASE("a GPU that fills up between two calls of a case gives no finding") {
   const Verdict verdict = judge(test, runner);
   CHECK(!verdict.finding);
   CHECK(verdict.skip == Skip::Unsupported);
+}
+
+TEST_CASE("a GPU for which the build has no code gives status 2") {
+  const GpuShell shell;
+  const Outcome outcome =
+      shell.expect(2, "SIMULATED_GPU_IS_UNKNOWN=1 tensorlaws check --target cuda");
+  CHECK(outcome.err.contains("CUDAARCHS=native"));
+  CHECK(outcome.out.empty());
 }
 
 TEST_CASE("a case that the GPU has no room for is skipped and counted") {

@@ -184,7 +184,7 @@ TEST_CASE("a bad file gets a message with the place and the cause") {
       {"[]", "top level: expected an object, found an array"},
       {R"({"cases": []})", "top level: the key \"format\" is missing"},
       {R"({"format": 1, "cases": []})", "cases: there are no cases"},
-      {R"({"new": 0, "format": 2})", "format: format 2 is from a later release"},
+      {R"({"new": 0, "format": 3})", "format: format 3 is from a later release"},
       {std::string(100000, '['), "the nesting is deeper than the limit of 16"},
       {with("\"dim\": 0"), "cases[0].dim: the key is repeated"},
       {with("\"dims\": 0"), "cases[0]: unknown key \"dims\""},

@@ -105,7 +105,7 @@ TEST_CASE("an input that holds the usual poison raises no alarm") {
 TEST_CASE("a finite poison is a finding only where it is not the right value") {
   const float poison = float_of(0x7F25A5A5);
   Case test = binary("add", R"("layout": {"poison": "highest"},)");
-  CHECK(found(test, write(1, poison)).starts_with("unwritten: cell [1]"));
+  CHECK(found(test, write(1, poison)).starts_with("value: cell [1]"));
   test.request.inputs[0].assign(Values{poison / 2, 0, 0});
   test.request.inputs[1].assign(Values{poison / 2});
   CHECK(found(test) == "nothing");
@@ -121,7 +121,7 @@ TEST_CASE("the judge sees a write beside the output or to an input") {
     };
   };
   CHECK(found(binary("add"), beside_output(3)) ==
-        "guard: position 3 of the output was written, outside its 3 elements");
+        "guard: position 3 of the output was written, 1 element past the end of its 3");
   CHECK(found(binary("add"), beside_output(-1)).starts_with("guard: position -1 of the output"));
   CHECK(found(binary("add"), beside_output(100)).starts_with("guard: position 100 of the output"));
   CHECK(found(binary("add", R"("layout": {"fence": "end"},)"), beside_output(-2))

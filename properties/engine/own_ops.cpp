@@ -97,10 +97,10 @@ TEST_CASE("a fault in either of two outputs is found and shrunk and saved and re
       {"last-of-equals",
        {"a [2], b [2], c [2]", "cell [] of position is 1; the specification gives 0"}},
       {"unwritten", {",1]  target", "of position was not written"}},
-      {"writes-past", {"position 0 of position was written, outside its 0 elements"}},
+      {"writes-past", {"position 1 of position was written, 1 element past the end of its 1"}},
       {"flat",
-       {"the target gives the shapes [0,0,0,0,0,0,0,0] and",
-        "the specification gives the shapes [0,0,0,0,0,0,0,0,1] and"}}};
+       {"the target gives the shapes [1,1,1,1,1,1,1,1] and",
+        "the specification gives the shapes [1,1,1,1,1,1,1,1,1] and"}}};
   for (const auto& [mistake, parts] : faults) {
     const Shell shell;
     const Summary summary = check_own(mistake, shell);

@@ -29,8 +29,9 @@ TEST_CASE("the random bits are SplitMix64's") {
 
 TEST_CASE("seeded values are the same in every release") {
   Checksums sums;
-  for (const auto& [name, function] : value_functions()) {
-    sums[name] = weighted_sum({{10, 100}, Values{}, Seeded{std::string(name), 42}});
+  for (const auto& [name, function, since_format] : value_functions()) {
+    if (since_format == 1)
+      sums[name] = weighted_sum({{10, 100}, Values{}, Seeded{std::string(name), 42}});
   }
   CHECK(sums == Checksums{
                     {"integers", 1015949192855552},
@@ -43,6 +44,23 @@ TEST_CASE("seeded values are the same in every release") {
                     {"sparse", 598523088305757},
                     {"hazards", 997247202350637},
                 });
+}
+
+TEST_CASE("the seeded values of format 2 are the same in every release") {
+  std::vector<std::uint64_t> sums;
+  for (const DType type : kFloatTypes) {
+    std::uint64_t& sum = sums.emplace_back();
+    for (const ValueFunction& function : value_functions()) {
+      Seeded seeded{std::string(function.name), 42};
+      sum = random_bits(sum, weighted_sum({type, {1000}, seeded}));
+      seeded.scale = -3;
+      seeded.within = {-0.25, 100};
+      sum = random_bits(sum, weighted_sum({type, {1000}, seeded}));
+    }
+  }
+  CHECK(sums == std::vector<std::uint64_t>{0xF0B926C433F99C32, 0xB79E615D9C9E6C79,
+                                           0x11910C7C9FCBFB93, 0x1F5213D82BA587FE,
+                                           0x6C76DBBECF6C3102});
 }
 
 TEST_CASE("seeded odd values are the same in every release") {

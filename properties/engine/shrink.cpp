@@ -8,6 +8,7 @@
 #include "engine/case/file.h"
 #include "engine/generate/generate.h"
 #include "engine/judge/specified.h"
+#include "engine/shrink/tied_axes.h"
 #include "testing/catch.h"
 #include "testing/property.h"
 #include "testing/shell.h"
@@ -73,8 +74,18 @@ TEST_CASE("shrinking offers only cases that a file can hold and the oracle answe
               .refusal() == refusal);
       return ++offered % 3 == 0;
     });
-    ENSURE(data_size(small.request.inputs.front()) + data_size(small.request.inputs.back()) <=
-           data_size(test.request.inputs.front()) + data_size(test.request.inputs.back()));
+    const auto zeros_of = [](const Case& one) {
+      std::ptrdiff_t zeros = 0;
+      for (const Dims* shape : all_shapes(one.request)) zeros += std::ranges::count(*shape, 0U);
+      return zeros;
+    };
+    const auto size_of_data = [](const Case& one) {
+      return data_size(one.request.inputs.front()) + data_size(one.request.inputs.back());
+    };
+    // Only a case that had an empty axis may grow.
+    ENSURE(zeros_of(test) > 0 || size_of_data(small) <= size_of_data(test));
+    ENSURE(zeros_of(test) > 0 || zeros_of(small) == 0 ||
+           (!refusal && cell_count(*specify(test.request)) == 0));
   };
   for_all(property);
 }

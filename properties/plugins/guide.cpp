@@ -32,7 +32,7 @@ TEST_CASE("the guide leads to the finding that it shows and then to a pass") {
   const std::string said = shell.expect(1, start + blocks[2]).out;
   const std::string& shown = blocks[3];
   CAPTURE(said);
-  CHECK(said.starts_with(shown.substr(0, shown.find("  as found"))));
+  CHECK(said.starts_with(shown.substr(0, shown.find("  seen"))));
   shell.expect(0, start + "sed -i 's/terms = .*;/terms = k;/' mine.c\n" + blocks[4]);
 }
 

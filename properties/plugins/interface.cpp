@@ -91,8 +91,10 @@ TEST_CASE("cases that a plug-in does not take are counted and none judged is no 
   const PluginShell shell("behaviours.c");
   CHECK(
       shell.check(2, "MODE=unsupported", "--cases 50").contains("50 skipped: the target answered"));
-  const std::string said = shell.check(0, "MODE=only-even", "--cases 200 --op add,mul");
+  const std::string said = shell.check(2, "MODE=only-even", "--cases 200 --op add,mul");
   CHECK(said.contains("no case was judged of mul"));
+  CHECK(said.contains("Leave the others out of --op"));
+  shell.check(0, "MODE=only-even", "--cases 200 --op add,mul --min-judged 0");
   const json report = shell.report();
   CHECK(report["cases"].get<int>() + report["skipped"].get<int>() == 200);
   CHECK(report["skips"]["unsupported"] > 10);

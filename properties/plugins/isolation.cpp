@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/support/text.h"
 #include "testing/catch.h"
 #include "testing/plugin.h"
 
@@ -31,6 +32,8 @@ TEST_CASE("each way in which a plug-in misbehaves is a shrunk finding and the ru
   const PluginShell shell("behaviours.c");
   for (const auto& [mode, kind] : std::map<std::string, std::string>{{"segv", "crash"},
                                                                      {"exit", "crash"},
+                                                                     {"quick-exit", "crash"},
+                                                                     {"rounds-up", "mode"},
                                                                      {"abort", "crash"},
                                                                      {"garbage", "crash"},
                                                                      {"overread", "crash"},
@@ -42,7 +45,8 @@ TEST_CASE("each way in which a plug-in misbehaves is a shrunk finding and the ru
     const json found = require_finding(shell, mode, kind, fmt::format("--small --cases {}", cases));
     CHECK(found["expect"]["values"].size() <= 9);
     CHECK(shell.report()["cases"] == cases);
-    if (mode == "abort") CHECK(shell.expect(0, "cat findings/*.log").out == "too many cells\n");
+    if (mode == "abort")
+      CHECK(shell.expect(0, "cat findings/*.log").out.starts_with("too many cells\n"));
   }
 }
 
@@ -58,25 +62,55 @@ TEST_CASE("a plug-in's runaway allocation is a finding") {
                   "--small --cases 200 --fail-fast --jobs 1 --timeout 5m");
 }
 
-TEST_CASE("a call that the time limit cuts off is no finding") {
+TEST_CASE("a call that still runs at the time limit gets its whole timeout") {
   const PluginShell shell("behaviours.c");
-  shell.run("MODE=sleepy tensorlaws check --target mine.so --time 1s --json r.json");
-  CHECK(shell.report()["findings"].empty());
-  CHECK(shell.report()["skips"]["cut-off"] >= 1);
+  shell.check(1, "MODE=sleepy", "--time 0.5s --timeout 2s --jobs 1 --fail-fast");
+  CHECK(shell.report()["findings"][0]["kind"] == "hang");
 }
 
-TEST_CASE("a slow plug-in gets fewer large cases and is not taken to hang") {
+TEST_CASE("a slow plug-in is not sent the cases that would take it too long") {
   const PluginShell shell("behaviours.c");
-  shell.check(0, "MODE=slow", "--cases 1800 --timeout 1s");
-  CHECK(shell.report()["cases"] == 1800);
-  CHECK(shell.report()["reduced"] > 5);
+  // With two jobs, a large case may start before an earlier one has shown the speed.
+  const std::string said = shell.check(0, "MODE=slow", "--cases 600 --timeout 1s --jobs 1");
+  CHECK(shell.report()["skips"]["slow"] > 0);
+  CHECK(shell.report()["cases"] > 550);
+  CHECK(said.contains("a longer --timeout lets it run"));
 }
 
-TEST_CASE("what a plug-in prints or does to the rounding mode or to its call changes no report") {
+TEST_CASE("what a plug-in prints or does to its call changes no report") {
   const PluginShell shell("behaviours.c");
   const std::string said = shell.check(0, "MODE=rude", "--small --cases 1000");
   CHECK(said.starts_with("PASS  1,000 cases"));
   CHECK(!said.contains("FAIL"));
+}
+
+TEST_CASE("an access out of bounds names its buffer and distance and direction") {
+  const PluginShell shell("behaviours.c");
+  for (const auto& [mode, pattern] : std::map<std::string, std::string>{
+           {"overread", R"(position (\d+) of left was read, 1 element past the end of its \1$)"},
+           {"underwrite", "position -3 of left was written, 3 elements before its start$"},
+           {"overrun", "position 5 of the output was written, 1 element past the end of its 5$"}}) {
+    const std::string said = shell.check(1, "MODE=" + mode, "--small --cases 300 --fail-fast");
+    CAPTURE(said);
+    shell.write("said", said);
+    shell.expect(0, "grep -Pq " + quote_for_shell(pattern) + " said");
+  }
+}
+
+TEST_CASE("a crash and an exit have a backtrace that reaches the plug-in") {
+  const PluginShell shell("behaviours.c");
+  for (const std::string mode : {"segv", "abort", "exit"}) {
+    const std::string said = shell.check(1, "MODE=" + mode, "--small --cases 40");
+    CAPTURE(said);
+    CHECK(said.contains("\n  stack   "));
+    CHECK(said.contains(" mine.so("));
+  }
+}
+
+TEST_CASE("an inherited SIG_IGN of SIGCHLD changes no finding") {
+  const PluginShell shell("behaviours.c");
+  CHECK(shell.check(1, "MODE=abort env --ignore-signal=CHLD", "--small --cases 40")
+            .contains("signal 6"));
 }
 
 TEST_CASE("a library that flushes subnormals as it loads is caught and the oracle keeps them") {

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include <csignal>
 #include "campaign/folder.h"
 #include "engine/run/saved.h"
 #include "testing/catch.h"
@@ -53,6 +54,28 @@ TEST_CASE("a lambda's exception is a finding and a bad description is an error")
   const CheckResult bad = check_kernel(R"({"ops": ["conv"]})", [](const auto&) { return 0; });
   CHECK(bad.status == 2);
   CHECK(bad.report.contains("unknown op"));
+}
+
+TEST_CASE("a lambda's access to a fence is a shrunk finding and its process goes on") {
+  const CheckResult result = check_copy(Shell(), [](std::int64_t cells, float* out) {
+    const bool ends_at_page = reinterpret_cast<std::uintptr_t>(out + cells) % 4096 == 0;
+    if (cells > 6 && ends_at_page) {
+      [[maybe_unused]] const volatile float read = out[cells + 9];
+    }
+  });
+  CAPTURE(result);
+  CHECK(result.status == 1);
+  CHECK(result.report.contains("of the output was read, 10 elements past the end of its"));
+  CHECK(result.report.contains("shrunk  from"));
+}
+
+TEST_CASE("a lambda's verdict needs no exit status") {
+  const auto before = std::signal(SIGCHLD, SIG_IGN);
+  const CheckResult result = check_copy(Shell(), [](std::int64_t cells, float* out) {
+    if (cells > 6) out[6] = 5;
+  });
+  std::signal(SIGCHLD, before);
+  CHECK(result.status == 1);
 }
 
 TEST_CASE("a lambda that ends its process leaves the case on disk") {

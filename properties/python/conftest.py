@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import tensorlaws
 from tensorlaws._check import DEFAULTS
 
 
@@ -26,3 +27,15 @@ def run(folder):
         return done.stdout + done.stderr
 
     return run_program
+
+
+@pytest.fixture
+def failure_of(folder):
+    """Checks a function that must fail, and returns the Failure."""
+
+    def check_failing(function, op, **options):
+        with pytest.raises(tensorlaws.Failure) as raised:
+            tensorlaws.check(function, op, **options)
+        return raised.value
+
+    return check_failing

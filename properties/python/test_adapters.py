@@ -3,6 +3,9 @@
 import importlib.util
 import json
 import os
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,6 +24,7 @@ HUGE_STEP = [
     {"op": ["slice", "slice_backward"], "kind": kind, "where": {"step": {"min": 2**32}}}
     for kind in ("shape", "refusal", "value")
 ]
+JAX_EXP = {"op": ["exp_left", "softmax_grad"], "kind": "value", "where": {"ulps": {"max": 8}}}
 KNOWN = {
     "torch": [{"op": "index_select_backward", **BAD_INDEX}, *HUGE_STEP],
     "torch.compile": [
@@ -33,9 +37,19 @@ KNOWN = {
         {"op": ["index_select", "index_select_backward"], **BAD_INDEX},
         {"op": LOOKUPS, **BAD_INDEX, "kind": "crash"},
     ],
+    "jax": [JAX_EXP],
+    "jax.jit": [JAX_EXP],
     "onnxruntime": [
         {"op": ["pick_negated", "one_hot_grad"], "kind": "value", "where": {"ulps": 0}},
     ],
+}
+
+
+# How a script ends, for each kind of finding.
+SCRIPT_FAILURES = {
+    "value": "AssertionError: got",
+    "shape": "AssertionError: got float32 of shape",
+    "refusal": "AssertionError: this call is invalid",
 }
 
 
@@ -51,8 +65,26 @@ def test_a_library_has_only_its_known_faults(run, target):
     options = ["--target", target, "--cases", 4000]
     if ADAPTERS[target].reuse > 1:
         options = ["--target", f"{target},reuse=10", "--cases", 10 * len(OPS), "--small"]
-    said = run(0, "tensorlaws", "check", *options, "--known", "known.json")
-    assert "no case was judged" not in said
+    run(0, "tensorlaws", "check", *options, "--known", "known.json")
+
+
+NARROW_KNOWN = {
+    ("jax", "bfloat16"): [{"op": "broadcast_to", "kind": "value", "specified": ["subnormal"]}],
+}
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float8_e5m2,float32"])
+@pytest.mark.parametrize("target", ["numpy", "torch", "jax", "onnxruntime"])
+def test_a_library_has_only_its_known_faults_in_narrow_types(run, target, dtype):
+    need(target)
+    known = KNOWN.get(target, []) + NARROW_KNOWN.get((target, dtype), [])
+    Path("known.json").write_text(json.dumps({"known": known}))
+    options = ["--dtype", dtype, "--small", "--known", "known.json"]
+    options += ["--out-dtype", "float32"] * ("," in dtype)
+    cases = 4 * len(OPS) if ADAPTERS[target].reuse > 1 else 1500
+    name = f"{target},reuse=4" if ADAPTERS[target].reuse > 1 else target
+    said = run(0, "tensorlaws", "check", "--target", name, "--cases", cases, *options)
+    assert f"every {dtype.partition(',')[0]} value was tried on" in said
 
 
 @pytest.mark.parametrize("file", FAULTS, ids=lambda file: file.stem)
@@ -60,9 +92,19 @@ def test_a_fault_of_a_library_and_its_script_agree(run, file):
     """Whether or not the installed version has fixed it."""
     target = json.loads(file.read_text())["cases"][0]["finding"]["target"]
     need(target)
-    fails = "FAIL" in run(None, "tensorlaws", "replay", file, "--target", target)
-    Path("script.py").write_text(run(0, "tensorlaws", "script", file) + "print('fixed')\n")
-    assert ("fixed\n" not in run(None, "python", "script.py")) == fails
+    run(None, "tensorlaws", "replay", file, "--target", target, "--json", "r.json")
+    report = json.loads(Path("r.json").read_text())
+    assert (report["cases"], report["errors"]) == (1, [])
+    Path("script.py").write_text(run(0, "tensorlaws", "script", file))
+    kind = report["findings"][0]["kind"] if report["findings"] else None
+    done = subprocess.run(
+        [sys.executable, "script.py"], capture_output=True, text=True, timeout=900
+    )
+    if kind == "crash":
+        assert -done.returncode in (signal.SIGSEGV, signal.SIGABRT), done.stderr
+    else:
+        assert done.returncode == (1 if kind else 0), done.stderr
+        assert not kind or done.stderr.splitlines()[-1].startswith(SCRIPT_FAILURES[kind])
 
 
 def test_an_adapters_allowance_is_listed_and_can_be_dropped(run):
@@ -90,7 +132,7 @@ def test_pytorch_can_be_imported_afterwards(run, first):
 def test_the_differences_are_in_the_docs():
     page = (ROOT / "docs/reference/libraries.md").read_text().replace("`", "")
     for adapter in ADAPTERS.values():
-        for declared in (*adapter.differences, *adapter.allowances):
+        for declared in (*adapter.differences, *adapter.allowances, *adapter.gpu_allowances):
             assert declared.reason in page
 
 

@@ -27,12 +27,6 @@ class Foreign:
         return self.array.__dlpack_device__()
 
 
-writes_to_foreign = pytest.mark.skipif(
-    np.lib.NumpyVersion(np.__version__) < "2.2.5",
-    reason="this NumPy takes every DLPack tensor for read-only",
-)
-
-
 class OnAnotherDevice:
     def __dlpack__(self, **options):
         raise BufferError("it is on a GPU")
@@ -63,7 +57,6 @@ def test_any_layout_gives_the_same_result(form):
     assert np.array_equal(kernels.index_select(form(A), 0, form(INDEX)), A[INDEX])
 
 
-@writes_to_foreign
 @pytest.mark.parametrize("form", [np.asarray, read_only, Foreign])
 def test_contiguous_tensors_are_not_copied(form):
     x, index = form(np.ones(10**6, np.float32)), form(np.zeros(10**6, np.int32))
@@ -96,9 +89,7 @@ def test_parameters_have_names():
     assert sums.tolist() == [0, 0, 2, 0]
 
 
-@pytest.mark.parametrize(
-    "form", [np.asarray, pytest.param(Foreign, marks=writes_to_foreign), lambda array: array.T]
-)
+@pytest.mark.parametrize("form", [np.asarray, Foreign, lambda array: array.T])
 def test_out_is_written_and_returned(form):
     storage = np.zeros((3, 3), np.float32)
     out = form(storage)
@@ -158,7 +149,7 @@ def test_a_refusal_leaves_out_alone():
 @pytest.mark.parametrize(
     ("error", "message", "call"),
     [
-        (TypeError, "b must be float32, not float64", lambda: kernels.add(A, A.astype(float))),
+        (TypeError, "float16 or bfloat16, not float64", lambda: kernels.add(A, A.astype(float))),
         (TypeError, "a must be a NumPy array or a DLPack tensor", lambda: kernels.add([1.0], A)),
         (TypeError, "on the CPU: it is on a GPU", lambda: kernels.add(A, OnAnotherDevice())),
         (TypeError, "int32, not uint32", lambda: kernels.gather(A, 0, INDEX.astype(np.uint32))),
@@ -212,6 +203,40 @@ def test_subnormal_numbers_survive_a_mode_that_flushes_them():
     torch = pytest.importorskip("torch")
     ones = np.ones(1, np.float32)
     torch.set_flush_denormal(True)
-    results = [kernels.mul(ones, 1e-40), kernels.mse_grad(ones, ones, 1e-40)]
-    torch.set_flush_denormal(False)
+    try:
+        results = [kernels.mul(ones, 1e-40), kernels.mse_grad(ones, ones, 1e-40)]
+    finally:
+        torch.set_flush_denormal(False)
     assert results == [np.float32(1e-40)] * 2
+
+
+class Exported:
+    """A tensor of another library. Before DLPack 1.0, a producer took no version."""
+
+    def __init__(self, array, versioned):
+        self.array, self.versioned = array, versioned
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+    def __dlpack__(self, stream=None, **options):
+        if options and not self.versioned:
+            raise TypeError("unexpected keyword")
+        return self.array.__dlpack__(**options)
+
+
+@pytest.mark.parametrize("versioned", [False, True])
+def test_out_may_come_from_any_version_of_dlpack_unless_it_is_read_only(versioned):
+    array = np.zeros(3, np.float32)
+    kernels.add(array, 1, out=Exported(array, versioned))
+    assert array.tolist() == [1, 1, 1]
+    array.flags.writeable = False
+    with pytest.raises((TypeError, ValueError), match=r"read-?only"):
+        kernels.add(array, 1, out=Exported(array, versioned))
+    assert array.tolist() == [1, 1, 1]
+
+
+def test_an_array_of_jax_is_never_written():
+    out = pytest.importorskip("jax.numpy").zeros(3)
+    with pytest.raises(ValueError, match="read-only"):
+        kernels.add(np.ones(3, np.float32), 1, out=out)

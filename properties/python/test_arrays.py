@@ -53,8 +53,8 @@ def test_cells_that_were_not_judged_give_a_warning():
 @pytest.mark.parametrize(
     ("op", "inputs", "output", "arguments", "message"),
     [
-        ("add", [A, A], A.astype(float), {}, "output must be float32, not float64"),
-        ("add", [A.astype(np.float16), A], A, {}, "left must be float32"),
+        ("add", [A, A], A.astype(float), {}, "output must be float32, .*, not float64"),
+        ("add", [A.astype(np.int32), A], A, {}, "left must be float32"),
         ("add", [A, [1.0]], A, {}, "right has the type list"),
         ("add", A, A, {}, "inputs must be a list"),
         ("add", [A, A], A, {"rtol": 0.1}, "but got 2 inputs, rtol"),

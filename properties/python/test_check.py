@@ -20,12 +20,6 @@ from tensorlaws._ops import OPS
 pytestmark = pytest.mark.usefixtures("folder")
 
 
-def failure_of(function, op, **options):
-    with pytest.raises(tensorlaws.Failure) as raised:
-        tensorlaws.check(function, op, **options)
-    return raised.value
-
-
 def short_product(a, b):
     return a[:, :16] @ b[:16]
 
@@ -44,7 +38,7 @@ def test_a_closure_is_called_in_this_process_whatever_warnings_do():
     assert len(set(shapes)) > 100
 
 
-def test_a_finding_is_shrunk_saved_and_run_first():
+def test_a_finding_is_shrunk_saved_and_run_first(failure_of):
     failure = failure_of(short_product, "matmul", rank=2)
     assert "FAIL  matmul  [1,17] @ [17,1]" in str(failure)
     assert "seed 1" in str(failure)
@@ -76,7 +70,7 @@ def test_shapes_keep_within_their_bounds_and_can_be_reused():
     assert 3 < len(set(seen)) <= 20
 
 
-def test_an_exception_is_a_refusal_only_where_one_is_expected():
+def test_an_exception_is_a_refusal_only_where_one_is_expected(failure_of):
     def select(x, dim, index):
         if (index < 0).any() or (index >= x.shape[dim]).any():
             raise IndexError
@@ -120,7 +114,7 @@ def test_unsupported_cases_are_counted_and_cannot_be_all():
         (lambda a, b: a.fill(3) or a + b, "of left was changed"),
     ],
 )
-def test_a_wrong_result_is_named(function, message):
+def test_a_wrong_result_is_named(failure_of, function, message):
     assert message in str(failure_of(function, "add"))
 
 
@@ -152,7 +146,7 @@ def test_a_summed_gradient_is_explained():
         tensorlaws.replay(summed, "case.json")
 
 
-def test_a_unary_function_gets_one_tensor():
+def test_a_unary_function_gets_one_tensor(failure_of):
     assert tensorlaws.check(np.negative, "negate_left", cases=200).cases == 200
     assert "zero-sign" in str(failure_of(lambda x: 0 - x, "negate_left"))
 
@@ -202,7 +196,7 @@ def test_a_hang_leaves_the_case_on_disk(monkeypatch):
 
 
 @pytest.mark.parametrize("body", ["open('began', 'w')", "open('began', 'w'); time.sleep(600)"])
-def test_ctrl_c_ends_the_check_and_saves_nothing(body):
+def test_ctrl_c_ends_the_check_and_is_no_finding(body):
     process = start(body)
     while process.poll() is None and not os.path.exists("began"):
         time.sleep(0.05)

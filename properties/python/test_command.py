@@ -1,9 +1,9 @@
 """The command that the package installs, and the pytest plug-in."""
 
 import json
+import os
 import re
 import shlex
-import signal
 import subprocess
 from pathlib import Path
 
@@ -24,34 +24,6 @@ def short(a, b):
 def crashing(a, b):
     return ctypes.string_at(0) if a.size > 6 else a + b
 
-def wrapping(x, dim, index):
-    return np.take(x, index, dim)
-
-def clearing(a, b):
-    out = a + b
-    a.fill(7)
-    return out
-
-def flat(a, b):
-    return (np.lib.stride_tricks.as_strided(a, a.shape, a.copy().strides) if a.size else a) + b
-
-def long(a, b):
-    return a + b if a.size < 300 else a - b
-
-def loose(x):
-    return np.exp(x) * np.float32(1.00001)
-
-def peeks_at_end(a, b):
-    ctypes.string_at(a.ctypes.data + a.nbytes, 4 * (a.size > 0))
-    return a + b
-
-def peeks_at_start(a, b):
-    ctypes.string_at(a.ctypes.data - 4, 4 * (a.size > 0))
-    return a + b
-
-sums = {}
-def cached(a, b):
-    return sums.setdefault((a.shape, b.shape), a + b)
 """
 
 
@@ -109,46 +81,29 @@ def test_a_target_that_cannot_run_gives_status_2(run, options, message):
     assert message in run(2, "tensorlaws", "check", *options.split())
 
 
-@pytest.mark.parametrize(
-    ("target", "fixed"),
-    [
-        ("short,op=matmul,rank=2", "lambda a, b: a @ b"),
-        ("wrapping,op=index_select,refusals=OutOfRange", "lambda *_: 1 / 0"),
-        ("clearing,op=add", "np.add"),
-        ("flat,op=add,strided=true,max_elements=50", "np.add"),
-        ("long,op=add", "np.add"),
-        ("loose,op=exp_left", "np.exp"),
-        ("cached,op=add", "np.add"),
-    ],
-)
-def test_a_script_fails_until_the_function_is_fixed(run, target, fixed):
-    run(1, "tensorlaws", "check", "--target", f"mine:{target}", "--fail-fast", "--json", "r.json")
-    script = run(0, "tensorlaws", "script", first_finding()["file"])
-    assert "tensorlaws" not in script
-    Path("script.py").write_text(script)
-    assert "AssertionError" in run(1, "python", "script.py")
-    Path("mine.py").write_text(f"{KERNELS}\n{target.partition(',')[0]} = {fixed}\n")
-    run(0, "python", "script.py")
-
-
-@pytest.mark.parametrize("side", ["start", "end"])
-def test_the_script_of_a_stray_read_has_its_unreadable_page(run, side):
-    check = ["--target", f"mine:peeks_at_{side}", "--op", "add", "--fail-fast", "--json", "r.json"]
-    run(1, "tensorlaws", "check", *check)
-    Path("script.py").write_text(run(0, "tensorlaws", "script", first_finding()["file"]))
-    run(-signal.SIGSEGV, "python", "script.py")
-    Path("mine.py").write_text(f"{KERNELS}\npeeks_at_{side} = np.add\n")
-    run(0, "python", "script.py")
+@pytest.mark.parametrize(("device", "platforms"), [("cpu", "cpu"), ("cuda", "")])
+def test_a_workers_jax_leaves_the_gpu_alone(run, device, platforms):
+    Path("says.py").write_text(
+        "from os import environ as e\n"
+        "raise ValueError([e['XLA_PYTHON_CLIENT_PREALLOCATE'], e.get('JAX_PLATFORMS', '')])"
+    )
+    environment = {
+        key: value for key, value in os.environ.items() if not key.startswith(("JAX", "XLA"))
+    }
+    said = run(
+        2, "tensorlaws", "check", "--target", f"says.py:f,op=add,device={device}", env=environment
+    )
+    assert str(["false", platforms]) in said
 
 
 @pytest.mark.parametrize("target", ["fault:matmul-first-term", "mine:short,op=matmul,rank=2"])
 def test_a_campaign_runs_without_coverage_and_resumes(run, target):
-    fuzz = ["tensorlaws", "fuzz", "--dir", "night", "--time", "2s", "--seed", "1"]
+    fuzz = ["tensorlaws", "fuzz", "--dir", "night", "--cases", "600", "--seed", "1", "--jobs", "1"]
     assert "no coverage guidance" in run(1, *fuzz, "--target", target)
     run(1, *fuzz)
     run(1, "tensorlaws", "merge", "night")
     assert "no coverage guidance" in Path("night/report.html").read_text()
-    run(1, "tensorlaws", "replay", "night", "--target", target)
+    run(1, "tensorlaws", "replay", "night")
 
 
 TESTS = """
@@ -165,13 +120,6 @@ def test_a_crash_under_pytest_names_its_case(run, workers):
     test = "import mine, tensorlaws\ndef test_it(): tensorlaws.check(mine.crashing, 'add')"
     Path("test_mine.py").write_text(test)
     assert "tensorlaws replay findings/test_it" in run(None, "pytest", "-n", workers)
-
-
-def test_the_script_of_a_lambda_asks_for_its_definition(run):
-    with pytest.raises(tensorlaws.Failure) as raised:
-        tensorlaws.check(lambda a, b: a - b, "add")
-    script = run(0, "tensorlaws", "script", raised.value.report.findings[0].file)
-    run(0, "python", "-c", f"from operator import add as my_function\n{script}")
 
 
 @pytest.mark.parametrize("workers", ["0", "2"])

@@ -80,13 +80,25 @@ def test_a_write_beside_an_input_is_found(folder, device):
     assert finding_of(add, "add", device).kind == "guard"
 
 
-def test_a_lack_of_device_memory_is_a_skip(folder):
+@pytest.mark.parametrize(
+    "error",
+    [
+        torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB"),
+        torch.AcceleratorError("CUDA error: out of memory"),
+        RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"),
+        RuntimeError("Triton Error [CUDA]: out of memory"),
+        RuntimeError("RESOURCE_EXHAUSTED: failed to allocate 2 GiB"),
+    ],
+    ids=lambda error: str(error)[:24],
+)
+def test_a_lack_of_device_memory_is_a_skip(folder, error):
     def add(a, b):
         if a.numel() > 20:
-            raise torch.cuda.OutOfMemoryError("CUDA out of memory")
+            raise error
         return a + b
 
     assert "the GPU has too little memory" in check(add, "add", "cpu:0", cases=200).text
+    assert finding_of(add, "add", "cpu").kind == "refusal"
 
 
 def test_a_lost_device_is_shrunk_in_new_processes(run):
@@ -113,6 +125,19 @@ def test_a_lost_device_ends_a_check_and_blames_the_right_case(run):
 def test_the_triton_example_passes(run, device):
     interpreted = {} if device == "cuda" else {"TRITON_INTERPRET": "1"}
     assert "PASS" in run(0, "python", EXAMPLE, device, env=os.environ | interpreted)
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("triton"), reason="triton is not installed")
+@on_devices
+def test_a_triton_store_with_a_wrong_mask_is_a_finding_that_replays(run, device):
+    interpreted = os.environ | ({} if device == "cuda" else {"TRITON_INTERPRET": "1"})
+    source = EXAMPLE.read_text()
+    Path("wrong.py").write_text(source.replace("sums, (rows < m)", "sums, (rows <= m)"))
+    assert "position 1 of the output was written" in run(
+        1, "python", "wrong.py", device, env=interpreted
+    )
+    target = f"wrong.py:matmul,op=matmul,framework=torch,device={device}"
+    run(1, "tensorlaws", "replay", "findings", "--target", target, env=interpreted)
 
 
 @needs_gpu

@@ -13,10 +13,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
 
-# On a busy machine small cases stand in for large ones, so another case may be the first to fail.
-# It shrinks to the same finding.
-ABOUT_THE_SEARCH = re.compile(r"as found, |shrunk  from |undecided: |a small case stood in ")
-COUNT_OR_TIME = re.compile(r"(?<=FAIL  )[\d,]+ cases?|[\d,]+ cells?(?= compared)|\d+\.\d+ ?s\b")
+TIME = re.compile(r"\d+\.\d+ ?s\b")
 
 # These would change what pytest prints.
 UNSET = ("CI", "BUILD_NUMBER", "FORCE_COLOR", "PY_COLORS", "PYTEST_ADDOPTS")
@@ -24,8 +21,7 @@ UNSET = ("CI", "BUILD_NUMBER", "FORCE_COLOR", "PY_COLORS", "PYTEST_ADDOPTS")
 
 def steady(output):
     """Without what depends on the machine's speed, or on pytest's indentation."""
-    lines = [line for line in output.splitlines() if not ABOUT_THE_SEARCH.search(line)]
-    return "".join(" ".join(COUNT_OR_TIME.sub("N", line).split()) + "\n" for line in lines)
+    return "".join(" ".join(TIME.sub("N", line).split()) + "\n" for line in output.splitlines())
 
 
 def shell(command):

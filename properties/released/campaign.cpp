@@ -20,9 +20,9 @@ TEST_CASE("a released campaign is reported and replayed and resumed and merged")
   }
   shell.expect(1, "tensorlaws replay night --target fault:matmul-tail --json r.json");
   CHECK(shell.read_json("r.json")["findings"].size() == 2);
-  shell.expect(0, "tensorlaws replay night");
+  shell.expect(0, "tensorlaws replay night --target kernels");
 
-  shell.expect(1, "tensorlaws fuzz --dir night --time 1s --jobs 1");
+  shell.expect(1, "tensorlaws fuzz --dir night --time 1s --jobs 1 --seed 1");
   shell.expect(1, "tensorlaws merge night --json r.json");
   const nlohmann::json merged = shell.read_json("r.json");
   CHECK(merged["errors"].empty());

@@ -3,6 +3,7 @@
 
 #include <cfloat>
 #include <cmath>
+#include <numbers>
 
 #include "engine/generate/data.h"
 #include "engine/judge/specified.h"
@@ -24,7 +25,7 @@ struct Cell {
   bool admits(float got, std::initializer_list<std::string_view> options) const {
     Rules rules;
     for (const std::string_view option : options) {
-      option == "any" ? void(rules.order = Order::Any) : rules.allow(allowance_named(option));
+      option == "any" ? void(rules.order = Order::Any) : rules.allow(option);
     }
     return admitted(rules).rule(got) != Ruling::Wrong;
   }
@@ -118,6 +119,88 @@ TEST_CASE("the interval around a value is read from what is admitted") {
   CHECK(around({"mul", 0x1p-130F, 0x1p100F}, 0x1p-30F, flush).empty());
 }
 
+/// NVIDIA's fast instructions, each with an error up to its documented bound.
+class FastMath {
+ public:
+  explicit FastMath(Choices& choices) : choices_(choices), flushes_(choices.one_in(2)) {}
+
+  float read(float value) const {
+    return flushes_ && is_subnormal(value) ? std::copysign(0.0F, value) : value;
+  }
+
+  /// ex2.approx(x * log2(e)). Without flushing, a subnormal result is the square of a normal one.
+  float exp(float x) {
+    const float power = read(x) * std::numbers::log2e_v<float>;
+    if (flushes_ || !(power < -126)) return read(off(std::exp2(double{power}), 2));
+    const float root = off(std::exp2(power / 2.0), 2);
+    return root * root;
+  }
+
+  /// lg2.approx(x) * ln(2).
+  float log(float x) {
+    const double exact = std::log2(double{read(x)});
+    const double error =
+        0x1p-22 * choices_.pick({-1, 0, 1}) * (x > 0.5 && x < 2 ? 1 : std::abs(exact));
+    return static_cast<float>(std::isfinite(exact) ? exact + error : exact) *
+           std::numbers::ln2_v<float>;
+  }
+
+  /// div.full, or div.approx, whose reciprocal is flushed.
+  float divide(float x, float y) {
+    x = read(x);
+    y = read(y);
+    if (std::abs(y) > 0x1p126F && choices_.one_in(2)) return x * std::copysign(0.0F, y);
+    return read(off(double{x} / y, 2));
+  }
+
+ private:
+  float off(double exact, int ulps) {
+    const auto nearest = static_cast<float>(exact);
+    if (!std::isnormal(nearest)) return nearest;
+    const int by = choices_.pick({-ulps, ulps, 0, 1, -1});
+    return float_of(std::min(bits_of(std::abs(nearest)) + by, kInfinityBits) |
+                    (bits_of(nearest) & kSignBit));
+  }
+
+  Choices& choices_;
+  bool flushes_;
+};
+
+TEST_CASE("the allowance gpu admits the fast exp and log and division of a GPU") {
+  const auto property = [](Choices& choices) {
+    const auto draw = [&](std::string_view borders) {
+      return choices.one_in(2)
+                 ? draw_value(choices)
+                 : value_function(borders).value(choices.below(kValueBits), DType::Float32);
+    };
+    const float x = draw("exp-borders");
+    const float y = draw("log-borders");
+    const float z = draw("log-borders");
+    FastMath math(choices);
+    ENSURE(Cell{"exp_left", x}.admits(math.exp(x), {"any", "gpu"}));
+    ENSURE(Cell{"log_left", y}.admits(math.log(y), {"any", "gpu"}));
+    ENSURE(Cell{"divide", y, z}.admits(math.divide(y, z), {"any", "gpu"}));
+    ENSURE(Cell{"one_hot_grad", y, 1, z}.admits(-math.divide(y, z), {"any", "gpu"}));
+    const Cell softmax{"softmax_grad", y, x, z};
+    ENSURE(softmax.admits(math.read(math.exp(x) * math.divide(y, z)), {"any", "gpu"}));
+    ENSURE(softmax.admits(math.divide(math.exp(x) * math.read(y), z), {"any", "gpu"}));
+  };
+  for_all(property, 40);
+}
+
+TEST_CASE("approximate math has bounds of its own") {
+  const float e = std::exp(1.0F);
+  CHECK(Cell{"exp_left", 1}.admits(ulps_from(e, 7), {"gpu"}));
+  CHECK(!Cell{"exp_left", 1}.admits(ulps_from(e, 11), {"any", "gpu"}));
+  CHECK(Cell{"exp_left", 80}.admits(ulps_from(std::exp(80.0F), 90), {"gpu"}));
+  CHECK(!Cell{"exp_left", 80}.admits(ulps_from(std::exp(80.0F), 220), {"any", "gpu"}));
+  CHECK(!Cell{"exp_left", -INFINITY}.admits(FLT_TRUE_MIN, {"any", "gpu"}));
+  CHECK(Cell{"log_left", 1}.admits(0x1p-22F, {"gpu"}));
+  CHECK(!Cell{"log_left", 1}.admits(0x1p-20F, {"any", "gpu"}));
+  CHECK(!Cell{"divide", 5, 3}.admits(ulps_from(5.0F / 3, 5), {"any", "gpu"}));
+  CHECK(!Cell{"mul", 5, 3}.admits(ulps_from(15, 1), {"any", "gpu"}));
+}
+
 TEST_CASE("each allowance loosens its one thing in a formula") {
   const std::vector<std::tuple<Cell, float, std::string_view>> examples{
       {{"relu_left", -0.0F}, 0, "zero-sign"},
@@ -134,6 +217,8 @@ TEST_CASE("each allowance loosens its one thing in a formula") {
     CAPTURE(cell.op, got);
     CHECK(!cell.admits(got, {"any"}));
     for (const Allowance allowance : kAllowances) {
+      // An approximate division covers a reciprocal's small error.
+      if (allowance == Allowance::ApproximateMath && needed == "reciprocal-divide") continue;
       CHECK(cell.admits(got, {name(allowance)}) == (name(allowance) == needed));
     }
   }

@@ -171,8 +171,9 @@ TEST_CASE("an order-proof sum has one value and a sum just past that has a bound
   // Its prefixes are exact, but another order loses the 1.
   CHECK(on(sum_of({0x1p24F, -0x1p24F, 1, 0}), 0) == Right);
   CHECK(on(sum_of({0x1p24F, -0x1p24F, 1, 0}), 10) == Wrong);
-  // Each product is rounded to zero, though both are multiples of 2^-150.
-  CHECK(on({{0, 0x1p-75F, 0x1p-75F}, {1, 0x1p-75F, 0x1p-75F}}, 0) == Right);
+  // Each product is rounded to zero, though both are multiples of 2^-150. The bound is then wider
+  // than the terms.
+  CHECK(on({{0, 0x1p-75F, 0x1p-75F}, {1, 0x1p-75F, 0x1p-75F}}, 0) == Undecided);
   const Terms lone{{0, 0, 5}, {1, 1.1F, 1.3F}, {2, 7, 0}};
   CHECK(on(lone, 1.1F * 1.3F) == Right);
   CHECK(on(lone, std::nextafter(1.1F * 1.3F, 0.0F)) == Wrong);
@@ -181,6 +182,16 @@ TEST_CASE("an order-proof sum has one value and a sum just past that has a bound
   CHECK(on(ones, 0x1p23F - 1) == Wrong);
   ones[0].left = 0.1F;
   CHECK(on(ones, 0) == Undecided);
+}
+
+TEST_CASE("a bound decides nothing inside it once it is wider than the root of the squares") {
+  // For n terms of one size, 2 n u S passes that root at n = 2^(46/3), which is about 41,285.
+  const auto ruling_of = [](std::size_t count, float error) {
+    return on(Terms(count, Term{0, 1.1F}), 1.1F * static_cast<float>(count) + error);
+  };
+  CHECK(ruling_of(41000, 0) == Right);
+  CHECK(ruling_of(41500, 0) == Undecided);
+  CHECK(ruling_of(41500, 120) == Wrong);
 }
 
 TEST_CASE("the bound is the stated one to the last bit") {

@@ -43,7 +43,7 @@ Verdict require_agreement(const Case& test) {
 Job job_with_shape(const Case& test, const Dims& output) {
   return {.test = test,
           .outputs = {{DType::Float32, output, contiguous_strides(output)}},
-          .poison = 0x7F800123};
+          .poisons = {test.request, Poison::Signalling}};
 }
 
 Input dense_input(Dims shape, std::uint64_t seed) {

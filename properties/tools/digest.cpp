@@ -2,7 +2,8 @@
 // scripts/test-same-bits compares those of different compilers and machines.
 //
 // usage: digest [--cuda] COUNT [CASE_FILE...]
-// The set is the first COUNT cases of `check --seed 1`, then those in the files.
+// The set is the first COUNT cases of `check --seed 1`, then those in the files. Then come
+// about COUNT trials in mixes of float32, float16 and bfloat16, and the trials of each conversion.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,6 +13,8 @@
 #include "engine/generate/generate.h"
 #include "engine/target/kernel_binding.h"
 #include "engine/tensor/float_bits.h"
+#include "kernels/halves/memory.h"
+#include "kernels/halves/trials.h"
 #include "tools/on_gpu.h"
 
 namespace tensorlaws {
@@ -32,6 +35,16 @@ struct Digest {
       run_plan(plan, test.request.window, output,
                {.splits = test.schedule.splits, .instruction_set = name});
     });
+  }
+
+  void add(const halves::Trial& trial, const halves::Inputs& inputs) {
+    const halves::Array output = name == "cuda"
+                                     ? run_on_gpu(trial, inputs, the_gpu())
+                                     : run_on_cpu(trial, inputs, {.instruction_set = name});
+    for (std::size_t at = 0; at < output.size(); ++at) {
+      const bool computed_nan = output.type.is_nan(output[at]) && !trial.request.copies;
+      sum = random_bits(sum, computed_nan ? 0x7FC00000 : output[at]);
+    }
   }
 
  private:
@@ -56,13 +69,25 @@ bool digest(std::vector<std::string> arguments) {
   const auto add = [&](const Case& test) {
     for (Digest& digest : digests) digest.add(test);
   };
-  for (std::uint64_t number = 0; number < std::stoull(arguments.at(0)); ++number) {
+  const std::uint64_t count = std::stoull(arguments.at(0));
+  for (std::uint64_t number = 0; number < count; ++number) {
     SeededChoices choices(1, number);
     add(expanded(generate(choices)));
   }
   for (const std::string& file : std::span(arguments).subspan(1)) {
     for (const Case& test : read_cases(file, built_in_ops()).cases) add(expanded(test));
   }
+  const auto add_trials = [&](const halves::Trials& trials) {
+    for (const halves::Trial& trial : trials) {
+      const halves::Inputs inputs = inputs_of(trial);
+      for (Digest& digest : digests) digest.add(trial, inputs);
+    }
+    return trials.size();
+  };
+  for (std::uint64_t round = 0, done = 0; done < count; ++round) {
+    done += add_trials(halves::draw_trials(1, round));
+  }
+  add_trials(halves::conversion_trials());
   for (const auto& [name, sum] : digests) fmt::print("{:016x} {}\n", sum, name);
   return std::ranges::count(digests, digests.front().sum, &Digest::sum) == std::ssize(digests);
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/spec/spec.h"
-#include "engine/support/error.h"
+
 #include "engine/target/gpu/gpu.h"
 #include "engine/target/kernel_binding.h"
 
@@ -32,7 +32,6 @@ class PlanOnGpu {
   /// The buffer ends at an unmapped page, so that an overrun faults.
   std::span<std::byte> allocate(std::size_t bytes) {
     const auto& block = blocks_.emplace_back(the_gpu().allocate(bytes + 1));
-    if (!block) throw UserError("{}", kNoRoomOnGpu);
     return block->bytes().last(bytes);
   }
 

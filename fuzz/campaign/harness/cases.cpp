@@ -64,7 +64,7 @@ class CaseHarness : public Fuzzed {
     // Which of its calls the harness died in is not known.
     std::vector<const Case*> calls{&test};
     for (const Case& earlier : test.after) calls.push_back(&earlier);
-    Verdict verdict;
+    Verdict verdict{.op = test.request.op};
     const bool is_known = std::ranges::any_of(calls, [&](const Case* called) {
       const Specified specified(called->request);
       KnownMatches matches(*options().known, *called, specified);

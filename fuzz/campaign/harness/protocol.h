@@ -5,10 +5,9 @@
 
 namespace tensorlaws::harness {
 
+// Each option of Overrides is a flag too, as in --order=any.
 inline constexpr std::string_view kTargetFlag = "--target=";
 inline constexpr std::string_view kOutFlag = "--out=";
-inline constexpr std::string_view kOrderFlag = "--order=";
-inline constexpr std::string_view kAllowFlag = "--allow=";
 inline constexpr std::string_view kKnownFlag = "--known=";
 
 /// Internal. A campaign sets these environment variables in place of kTargetFlag and kKnownFlag.

@@ -45,6 +45,15 @@ Options& mutable_options() {
   return options;
 }
 
+/// From "order=any". False if there is no such option.
+bool set_override(std::string_view text) {
+  const std::size_t equals = std::min(text.find('='), text.size());
+  const std::string_view value = text.substr(std::min(equals + 1, text.size()));
+  // Only a flag comes without "=".
+  return (equals < text.size() || text == "saturate") &&
+         mutable_options().overrides.set(text.substr(0, equals), value);
+}
+
 void parse_options(std::span<char*> arguments) {
   Options& options = mutable_options();
   Path known_file;
@@ -53,22 +62,18 @@ void parse_options(std::span<char*> arguments) {
       options.target = std::string(argument.substr(kTargetFlag.size()));
     } else if (argument.starts_with(kOutFlag)) {
       options.out = argument.substr(kOutFlag.size());
-    } else if (argument.starts_with(kOrderFlag)) {
-      options.overrides.order = order_named(argument.substr(kOrderFlag.size()));
-    } else if (argument.starts_with(kAllowFlag)) {
-      options.overrides.add_allowance(argument.substr(kAllowFlag.size()));
     } else if (argument.starts_with(kKnownFlag)) {
       known_file = argument.substr(kKnownFlag.size());
     } else if (argument == kCampaignFlag) {
       options.in_campaign = true;
       if (const char* target = std::getenv(kTargetVariable)) options.target = target;
       if (const char* file = std::getenv(kKnownVariable)) known_file = file;
-    } else if (argument.starts_with("--")) {
+    } else if (argument.starts_with("--") && !set_override(argument.substr(2))) {
       // libFuzzer would ignore it, and `--target X` would then test the wrong thing.
       throw UserError(
-          "unknown option {}; there are {}TARGET, {}DIR, {}ORDER, {}NAME, {}FILE, "
+          "unknown option {}; there are {}TARGET, {}DIR, {}FILE, --order=ORDER, --allow=NAME, --dtype=TYPE, --out-dtype=TYPE, --saturate, --values=LOW,HIGH, "
           "and libFuzzer's in -help=1",
-          argument, kTargetFlag, kOutFlag, kOrderFlag, kAllowFlag, kKnownFlag);
+          argument, kTargetFlag, kOutFlag, kKnownFlag);
     }
   }
   if (!known_file.empty())
@@ -84,7 +89,7 @@ const Target& target() {
 /// The kind of finding, if any, that the child's exit status implies for its latest input.
 std::optional<Kind> cause_of_death(int wait_status) {
   const int status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : -1;
-  if (status == 0 || status == kInterruptStatus || status == kCannotSave || was_told_to_stop != 0) {
+  if (status == kInterruptStatus || status == kCannotSave || was_told_to_stop != 0) {
     return std::nullopt;
   }
   if (latest->state == SharedLastInput::State::Returned) {
@@ -113,6 +118,8 @@ std::optional<Kind> cause_of_death(int wait_status) {
                           .log = read_tail(STDERR_FILENO)};
     save_or_exit([&] { on_crash(std::span(latest->bytes).first(latest->size), finding); });
     send_activity();
+    // A target that calls _exit(0) has not passed.
+    if (status == 0) std::_Exit(kErrorStatus);
   }
   std::_Exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
@@ -133,7 +140,7 @@ void start(int count, char** arguments, const CrashHandler& on_crash) {
   // After the fork, which a plug-in's threads would not survive.
   save_or_exit([] { std::ranges::copy(target().description(), latest->description.begin()); });
   if (!options().in_campaign) return;
-  exit_with_channel();
+  exit_with_channel(Process::kChannel, kInterruptStatus);
   activity();  // Constructed before `atexit`, so that it outlives the handler.
   std::atexit(send_activity);
 }

@@ -10,7 +10,12 @@ Case expanded(Case test) {
 
 Case bare_call(const Case& test) {
   const Request& request = test.request;
-  return {{request.op, request.inputs, request.arguments}, {.views = test.layout.views}};
+  return {{.op = request.op,
+           .inputs = request.inputs,
+           .arguments = request.arguments,
+           .out_type = request.out_type,
+           .overflow = request.overflow},
+          {.views = test.layout.views}};
 }
 
 }  // namespace tensorlaws

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/case/overrides.h"
 #include "engine/spec/rules.h"
 #include "engine/spec/spec.h"
 #include "engine/tensor/view.h"
@@ -20,7 +21,8 @@ namespace tensorlaws {
 enum class Fence : std::uint8_t { None, End, Start };
 
 /// What fills guards, gaps and unwritten cells: one of two NaNs, or of two large finite values.
-enum class Poison : std::uint8_t { Signalling, Quiet, Highest, Lowest };
+/// Only the judge uses `Faint`, a tiny value that any arithmetic would change. No file has it.
+enum class Poison : std::uint8_t { Signalling, Quiet, Highest, Lowest, Faint };
 
 /// Where a request's tensors lie in memory, and what surrounds them.
 struct Layout {

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "engine/case/values.h"
 #include "engine/spec/spec.h"
 #include "engine/support/json_field.h"
 #include "engine/support/json_text.h"
@@ -56,11 +57,61 @@ bool is_gpu(const Field& device) {
 
 /// A name, or an object with a name and the ops that have it.
 void read_allowance(const Field& field, const Catalogue& ops, Declaration& declared) {
-  if (!field.is_object()) return declared.rules.allow(field.parsed(allowance_named));
+  if (!field.is_object())
+    return field.parsed([&](std::string_view text) { declared.rules.allow(text); });
   field.allow_only({"name", "ops"});
-  std::ranges::copy(
-      read_ops(field.at("ops"), ops),
-      std::back_inserter(declared.op_allowances[field.at("name").parsed(allowance_named)]));
+  for (const Allowance allowance : field.at("name").parsed(allowances_named)) {
+    std::ranges::copy(read_ops(field.at("ops"), ops),
+                      std::back_inserter(declared.op_allowances[allowance]));
+  }
+}
+
+const std::vector<DType> kFloat8Types{DType::Float8E4M3, DType::Float8E5M2};
+
+/// True, false, or the types that it holds for.
+std::vector<DType> read_saturating(const Field& field) {
+  if (!field.is_list() && !field.is_text())
+    return field.flag() ? kFloat8Types : std::vector<DType>{};
+  std::vector<DType> types = read_float_types(field);
+  if (!std::ranges::all_of(types, is_float8)) field.fail("only a cast to float8 saturates");
+  return types;
+}
+
+DeclaredTypes read_types(const Field& root) {
+  DeclaredTypes types;
+  if (const auto inputs = root.find("dtype")) types.inputs = read_float_types(*inputs);
+  if (const auto out = root.find("out_dtype")) types.out = out->parsed(float_type_named);
+  if (const auto index = root.find("index_dtype")) types.index = index->parsed(index_type_named);
+  if (const auto saturate = root.find("saturate")) types.saturating = read_saturating(*saturate);
+  return types;
+}
+
+void require_sendable_types(const Declaration& target) {
+  std::size_t most_inputs = 1;
+  for (const Op& op : target.ops) {
+    const auto floats =
+        std::ranges::count(op->signature().inputs, InputType::Values, &InputSlot::type);
+    most_inputs = std::max<std::size_t>(most_inputs, floats);
+  }
+  if (target.types.inputs.size() > most_inputs) {
+    throw UserError(
+        "dtype names {} types, but {} at most {}; give one type, or one for each float input",
+        target.types.inputs.size(),
+        target.ops.size() == 1 ? target.ops.front()->name() + " takes" : "the ops take",
+        most_inputs);
+  }
+  const std::vector<DType>& taken = target.can.float_types;
+  const auto require_taken = [&](DType type) {
+    if (taken.empty() || std::ranges::count(taken, type) > 0) return;
+    throw UserError("this target does not take {}", name(type));
+  };
+  require_taken(target.types.output());
+  for (const DType type : target.types.inputs) {
+    require_taken(type);
+    if (!target.values || finite_part(*target.values, type)) continue;
+    throw UserError("values: no finite {} is from {} to {}", name(type), target.values->least,
+                    target.values->most);
+  }
 }
 
 }  // namespace
@@ -76,11 +127,20 @@ Rules Declaration::rules_for(const Spec& op) const {
 void Declaration::apply(const Overrides& overrides) {
   rules = overrides.applied_to(rules);
   if (overrides.drops_declared()) op_allowances.clear();
+  if (!overrides.dtypes.empty()) {
+    types.inputs = overrides.dtypes;
+    types.out.reset();
+  }
+  if (overrides.out_dtype) types.out = overrides.out_dtype;
+  if (overrides.saturate) types.saturating = kFloat8Types;
+  if (overrides.values) values = overrides.values;
+  require_sendable_types(*this);
 }
 
 std::string show_rules(const Declaration& target) {
   std::string text = show(target.rules);
   for (const auto& [allowance, ops] : target.op_allowances) {
+    if (needs_narrow_type(allowance) && !target.types.has_narrow()) continue;
     std::vector<Op> others = target.ops;
     std::erase_if(others, [&](const Op& op) { return includes(ops, *op); });
     const bool is_most = !others.empty() && others.size() < ops.size();
@@ -123,6 +183,34 @@ bool Declaration::takes_output(const Dims& shape) const {
   return takes_oversized_empties() || element_count(others) <= oracle::shape::kProvedCapacity;
 }
 
+bool Declaration::takes_types(const Request& request) const {
+  if (request.overflow != types.overflow_of(request.out_type)) return false;
+  if (can.float_types.empty()) return types.fit(request);
+  const auto is_taken = [this](DType type) {
+    return !is_float(type) || std::ranges::count(can.float_types, type) > 0;
+  };
+  return is_taken(request.out_type) && std::ranges::all_of(request.inputs, is_taken, &Input::type);
+}
+
+bool Declaration::takes_values(const Input& input) const {
+  const Elements elements = input.elements();
+  if (!is_float(input.type)) {
+    return types.index == DType::Int64 ||
+           std::ranges::all_of(input.indices(), [](std::int64_t index) {
+             return std::in_range<std::int32_t>(index);
+           });
+  }
+  if (!values) return true;
+  if (input.seeded) {
+    const std::optional<Interval>& within = input.seeded->within;
+    return within && values->holds(within->least) && values->holds(within->most);
+  }
+  for (std::uint64_t at = 0; at < elements.size(); ++at) {
+    if (!values->holds(elements[at].as_float())) return false;
+  }
+  return true;
+}
+
 const Declaration& library_declaration() {
   static const Declaration kDeclaration = [] {
     const std::span ops = built_in_ops().all();
@@ -133,7 +221,8 @@ const Declaration& library_declaration() {
                             .sees_large_flag = true,
                             .refuses_before_writing = true,
                             .uses_executor = true,
-                            .fast = true},
+                            .fast = true,
+                            .float_types = {DType::Float32}},
                     .chooses_rules = false};
     for (const auto& [refusal, text] : kRefusalNames) all.refusals.push_back(refusal);
     return all;
@@ -145,7 +234,8 @@ Declaration parse_declaration(std::string_view text, const Catalogue& ops) {
   const nlohmann::json tree = parse_json(text);
   const Field root(tree);
   root.allow_only({"name", "ops", "order", "allowances", "refusals", "strided", "splits",
-                   "alignment", "limits", "reuse", "device"});
+                   "alignment", "limits", "reuse", "device", "dtype", "out_dtype", "index_dtype",
+                   "saturate", "values"});
   Declaration declared{.ops = read_ops(root.at("ops"), ops)};
   if (const auto name = root.find("name")) declared.name = name->text();
   if (const auto order = root.find("order")) declared.rules.order = order->parsed(order_named);
@@ -164,6 +254,9 @@ Declaration parse_declaration(std::string_view text, const Catalogue& ops) {
   }
   if (const auto limits = root.find("limits")) declared.limits = read_limits(*limits);
   if (const auto reuse = root.find("reuse")) declared.reuse = reuse->natural(1, kMaxReuse);
+  declared.types = read_types(root);
+  if (const auto values = root.find("values")) declared.values = read_interval(*values);
+  require_sendable_types(declared);
   return declared;
 }
 

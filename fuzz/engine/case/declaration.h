@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/case/case.h"
+#include "engine/case/types.h"
 #include "engine/spec/catalogue.h"
 
 namespace tensorlaws {
@@ -44,6 +45,8 @@ struct Capabilities {
   bool fast = false;
   /// It takes int32 indices as well as int64.
   bool int32_indices = false;
+  /// If it has any, it takes these float types in any mixture, and no others.
+  std::vector<DType> float_types;
   /// It runs each case on all of these.
   std::vector<std::string> instruction_sets{""};
 };
@@ -67,12 +70,17 @@ struct Declaration {
   Limits limits;
   /// How many cases in a row have the same shapes, for a target that compiles each.
   std::uint64_t reuse = 1;
+  /// What is generated for it.
+  DeclaredTypes types;
+  /// Every float input is within these.
+  std::optional<Interval> values;
 
   Capabilities can;
   /// False if it promises the specified bits, and so has no rules of its own to report.
   bool chooses_rules = true;
 
   Rules rules_for(const Spec& op) const;
+  /// Throws a UserError if the target cannot be sent what they ask for.
   void apply(const Overrides& overrides);
 
   bool has(const Op& op) const { return includes(ops, *op); }
@@ -92,6 +100,8 @@ struct Declaration {
   bool takes_shape(const Dims& shape, bool is_index) const;
   bool takes_arguments(const Spec& op, const Arguments& arguments) const;
   bool takes_output(const Dims& shape) const;
+  bool takes_types(const Request& request) const;
+  bool takes_values(const Input& input) const;
 };
 
 /// "order any, allowances: tf32; zero-sign for relu_left"

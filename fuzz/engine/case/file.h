@@ -11,7 +11,8 @@
 
 namespace tensorlaws {
 
-inline constexpr int kFormat = 1;
+/// The latest. A file is written in the earliest one that can hold it.
+inline constexpr int kFormat = 2;
 inline constexpr std::size_t kMaxFileBytes = std::size_t{256} << 20U;
 inline constexpr int kMaxSplits = 64;
 inline constexpr int kMaxThreads = 64;
@@ -24,11 +25,6 @@ inline constexpr int kMaxViewSizeLog2 = 22;
 // In the order of their enumerations.
 inline const std::vector<std::string_view> kAxesNames{"plain", "transposed", "reversed", "rotated"};
 inline const std::vector<std::string_view> kPoisonNames{"signalling", "quiet", "highest", "lowest"};
-
-class Field;
-
-/// The keys `order` and `allow` of an object.
-Overrides read_overrides(const Field& field);
 
 /// Throws a UserError that names the place and the cause.
 CaseFile parse_cases(std::string_view text, const Catalogue& ops);

@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "engine/case/file.h"
+#include "engine/case/values.h"
 #include "engine/spec/spec.h"
 #include "engine/support/error.h"
 #include "engine/support/json_field.h"
@@ -49,11 +50,31 @@ std::int64_t read_size(const Field& field) {
   return size;
 }
 
-Values read_values(const Field& field) {
-  return field.list([](const Field& value) { return value.float32(); });
+void read_values(const Field& field, Tensor& tensor) {
+  tensor.resize(field.size());
+  const WritableElements elements = tensor.elements();
+  for (std::uint64_t at = 0; at < elements.size(); ++at) {
+    elements.set(at, read_float(field.element(at), tensor.type));
+  }
 }
 
-Seeded read_seeded(const Field& field, bool is_index) {
+void read_scale_and_range(const Field& field, DType type, Seeded& seeded) {
+  if (const auto scale = field.find("scale")) {
+    const std::int64_t exponent = scale->clamped_integer();
+    if (exponent < -kMaxSeededScale || exponent > kMaxSeededScale) {
+      scale->expected(fmt::format("an integer from -{0} to {0}", kMaxSeededScale));
+    }
+    seeded.scale = static_cast<int>(exponent);
+  }
+  if (const auto within = field.find("within")) {
+    seeded.within = read_interval(*within);
+    if (!finite_part(*seeded.within, type))
+      within->fail(fmt::format("no finite {} is in this range", name(type)));
+  }
+}
+
+Seeded read_seeded(const Field& field, DType type) {
+  const bool is_index = !is_float(type);
   auto names = is_index ? names_of(index_functions(), &IndexFunction::name)
                         : names_of(value_functions(), &ValueFunction::name);
   if (!is_index) names.insert(names.end(), {kOddFunction, kPositiveOddFunction});
@@ -62,12 +83,13 @@ Seeded read_seeded(const Field& field, bool is_index) {
     field.allow_only({"function", "seed", "bound"});
     seeded.bound = field.at("bound").natural(1, kMaxAxisSize);
   } else if (seeded.function == kOddFunction || seeded.function == kPositiveOddFunction) {
-    field.allow_only({"function", "seed", "bits", "one_in"});
+    field.allow_only({"function", "seed", "bits", "one_in", "scale", "within"});
     seeded.bits = small_natural(field.at("bits"), 1, kMaxSeededBits);
     if (const auto one_in = field.find("one_in")) seeded.one_in = one_in->natural(1, kMaxAxisSize);
   } else {
-    field.allow_only({"function", "seed"});
+    field.allow_only({"function", "seed", "scale", "within"});
   }
+  read_scale_and_range(field, type, seeded);
   seeded.seed = field.at("seed").natural(0, kMaxNatural);
   return seeded;
 }
@@ -103,11 +125,16 @@ View read_view_of(const Field& field, const Input& input) {
 Input read_input(const Field& field, const InputSlot& slot, bool huge) {
   const bool is_index = slot.is_index();
   const std::string_view data_key = is_index ? "entries" : "values";
-  field.allow_only({"shape", data_key, "seeded", "view"});
+  field.allow_only({"shape", data_key, "seeded", "view", "dtype"});
   Input input(slot.dtype(), read_dims(field.at("shape")));
+  if (const std::optional<Field> type = field.find("dtype")) {
+    // Indices are numbers. How wide they are when they are sent is for the target to declare.
+    const DType named = type->parsed(is_index ? index_type_named : float_type_named);
+    if (!is_index) input.type = named;
+  }
   if (const std::optional<Field> seeded = field.find("seeded")) {
     if (field.find(data_key)) field.fail(fmt::format("give {} or seeded, not both", data_key));
-    input.seeded = read_seeded(*seeded, is_index);
+    input.seeded = read_seeded(*seeded, input.type);
     const int depth = huge && !is_index ? kMaxHugeSizeLog2 : kMaxSizeLog2;
     if (depth_for(element_count(input.shape)) > depth) {
       field.fail(fmt::format("a seeded tensor has a limit of 2^{} elements", depth));
@@ -115,7 +142,7 @@ Input read_input(const Field& field, const InputSlot& slot, bool huge) {
   } else if (is_index) {
     input.assign(read_indices(field.at(data_key)));
   } else {
-    input.assign(read_values(field.at(data_key)));
+    read_values(field.at(data_key), input);
   }
   if (slot.type == InputType::IndexList &&
       (input.shape.size() != 1 || input.shape[0] != data_size(input))) {
@@ -150,7 +177,7 @@ Argument read_argument(const Field& field, ParameterType type) {
     case ParameterType::Sizes: return field.list(read_size);
     case ParameterType::Shape:
     case ParameterType::OutputShape: return read_dims(field);
-    case ParameterType::Scalar: return field.float32();
+    case ParameterType::Scalar: return read_float(field, DType::Float32).as_float();
     case ParameterType::Switch:
     case ParameterType::Flag: return field.flag();
   }
@@ -159,9 +186,9 @@ Argument read_argument(const Field& field, ParameterType type) {
 
 /// Also checks the case's keys, since the op decides which there are.
 Arguments read_arguments(const Field& field, const Signature& signature) {
-  std::vector<std::string_view> keys{"name",  "note",   "op",     "inputs",  "large",
-                                     "huge",  "window", "splits", "threads", "layout",
-                                     "twice", "after",  "expect", "finding"};
+  std::vector<std::string_view> keys{"name",   "note",    "op",        "inputs",  "large", "huge",
+                                     "window", "splits",  "threads",   "layout",  "twice", "after",
+                                     "expect", "finding", "out_dtype", "saturate"};
   std::vector<std::string_view> scalars;
   for (const Parameter& parameter : signature.parameters) {
     (parameter.is_scalar() ? scalars : keys).push_back(parameter.name);
@@ -177,6 +204,18 @@ Arguments read_arguments(const Field& field, const Signature& signature) {
     arguments.emplace(parameter.name, read_argument(value, parameter.type));
   }
   return arguments;
+}
+
+void read_out_type(const Field& field, Request& request) {
+  const std::optional<Field> type = field.find("out_dtype");
+  request.out_type = type ? type->parsed(float_type_named) : default_out_type(request);
+  if (!optional_flag(field, "saturate")) return;
+  if (!is_float8(request.out_type)) {
+    field.at("saturate")
+        .fail(fmt::format("only a cast to float8 saturates, but the output is {}",
+                          name(request.out_type)));
+  }
+  request.overflow = Overflow::Saturate;
 }
 
 Window read_window(const Field& field) {
@@ -223,11 +262,15 @@ void read_layout(const Field& field, const Signature& signature, Layout& layout)
 
 /// Integers of any type stand under "entries".
 Tensor read_expected_tensor(const Field& field, DType type) {
-  field.allow_only({"shape", is_float(type) ? "values" : "entries"});
+  field.allow_only({"shape", is_float(type) ? "values" : "entries", "dtype"});
+  if (const auto named = field.find("dtype"); named && named->text() != name(type)) {
+    named->fail(
+        fmt::format("the output is {}; to change that, give the case an out_dtype", name(type)));
+  }
   const Dims shape = read_dims(field.at("shape"));
   Tensor tensor(type, shape);
   if (is_float(type)) {
-    tensor.assign(read_values(field.at("values")));
+    read_values(field.at("values"), tensor);
   } else {
     const Indices integers = read_indices(field.at("entries"));
     tensor.resize(integers.size());
@@ -244,23 +287,24 @@ Tensor read_expected_tensor(const Field& field, DType type) {
   return tensor;
 }
 
-Expectation read_expectation(const Field& field, const Signature& signature) {
-  const std::vector<OutputSlot>& outputs = signature.outputs;
+Expectation read_expectation(const Field& field, const Request& request) {
+  const std::vector<OutputSlot>& outputs = request.op->signature().outputs;
   if (outputs.size() > 1 && (field.is_list() || !field.find("refusal"))) {
     if (field.size() != outputs.size())
       field.fail(fmt::format("give {} tensors, one for each output", outputs.size()));
     std::vector<Tensor> tensors(outputs.size());
     for (std::size_t at = 0; at < outputs.size(); ++at) {
-      tensors[at] = read_expected_tensor(field.element(at), outputs[at].type);
+      tensors[at] = read_expected_tensor(field.element(at), outputs[at].type_in(request));
     }
     return tensors;
   }
-  field.allow_only({"shape", is_float(outputs.front().type) ? "values" : "entries", "refusal"});
+  field.allow_only(
+      {"shape", is_float(outputs.front().type) ? "values" : "entries", "refusal", "dtype"});
   if (const std::optional<Field> refusal = field.find("refusal")) {
     field.allow_only({"refusal"});
     return std::unexpected(refusal->parsed(refusal_named));
   }
-  return std::vector{read_expected_tensor(field, outputs.front().type)};
+  return std::vector{read_expected_tensor(field, outputs.front().type_in(request))};
 }
 
 SavedFinding read_saved_finding(const Field& field, const Signature& signature) {
@@ -278,12 +322,14 @@ SavedFinding read_saved_finding(const Field& field, const Signature& signature) 
   if (const auto output = field.find("output")) {
     saved.output = output->natural(0, signature.outputs.size() - 1);
   }
-  const auto read_rules = [](const Field& rules) {
-    rules.allow_only({"order", "allow"});
-    return read_overrides(rules);
-  };
-  if (const auto rules = field.find("rules")) saved.rules = read_rules(*rules).applied_to({});
-  if (const auto options = field.find("options")) saved.overrides = read_rules(*options);
+  if (const auto rules = field.find("rules")) {
+    rules->allow_only({"order", "allow"});
+    saved.rules = read_overrides(*rules).applied_to({});
+  }
+  if (const auto options = field.find("options")) {
+    options->allow_only(kOverrideKeys);
+    saved.overrides = read_overrides(*options);
+  }
   return saved;
 }
 
@@ -306,14 +352,14 @@ Case read_case(const Field& field, const Catalogue& ops) {
     request.large = optional_flag(field, "large");
     request.huge = optional_flag(field, "huge");
     read_inputs(field.at("inputs"), read);
+    read_out_type(field, request);
     read.schedule = read_schedule(field);
     if (const auto layout = field.find("layout")) read_layout(*layout, signature, read.layout);
     if (const auto window = field.find("window")) request.window = read_window(*window);
     if (const auto after = field.find("after")) {
       read.after = after->one_or_list([&](const Field& one) { return read_earlier(one, ops); });
     }
-    if (const auto expect = field.find("expect"))
-      read.expect = read_expectation(*expect, signature);
+    if (const auto expect = field.find("expect")) read.expect = read_expectation(*expect, request);
     if (const auto found = field.find("finding"))
       read.finding = read_saved_finding(*found, signature);
   } catch (const UserError& error) {
@@ -323,31 +369,39 @@ Case read_case(const Field& field, const Catalogue& ops) {
   return read;
 }
 
-}  // namespace
-
-Overrides read_overrides(const Field& field) {
-  Overrides overrides;
-  if (const auto order = field.find("order")) overrides.order = order->parsed(order_named);
-  if (const auto allow = field.find("allow")) {
-    for (std::size_t at = 0; at < allow->size(); ++at) {
-      allow->element(at).parsed([&](std::string_view text) { overrides.add_allowance(text); });
-    }
-  }
-  return overrides;
-}
-
-CaseFile parse_cases(std::string_view text, const Catalogue& ops) {
-  const nlohmann::json tree = parse_json(text);
-  const Field root(tree);
-  // Before the keys: a later format has keys that are unknown here.
+/// It comes before all other checks, since a later format has keys that are unknown here.
+void check_format(const Field& root) {
   if (const std::uint64_t format = root.at("format").natural(1, kMaxNatural); format > kFormat) {
     root.at("format").fail(fmt::format(
-        "format {} is from a later release; this one reads format {}", format, kFormat));
+        "format {} is from a later release; this one reads up to format {}", format, kFormat));
   }
+}
+
+}  // namespace
+
+CaseFile parse_cases(std::string_view text, const Catalogue& ops) {
+  CaseFile file;
+  std::exception_ptr bad_case;
+  // One case at a time, so that memory does not grow with a file that is refused anyway.
+  const auto take = [&](const nlohmann::json& so_far, const nlohmann::json& item) {
+    if (bad_case) return;
+    try {
+      file.cases.push_back(
+          read_case(Field(item, fmt::format("cases[{}]", file.cases.size())), ops));
+    } catch (const UserError&) {
+      bad_case = std::current_exception();
+      if (!so_far.contains("format")) return;
+      check_format(Field(so_far));
+      throw;
+    }
+  };
+  const nlohmann::json tree = parse_json(text, {"cases", take});
+  const Field root(tree);
+  check_format(root);
   root.allow_only({"format", "note", "cases"});
-  CaseFile file{optional_text(root, "note"),
-                root.at("cases").list([&](const Field& one) { return read_case(one, ops); })};
-  if (file.cases.empty()) root.at("cases").fail("there are no cases");
+  file.note = optional_text(root, "note");
+  if (bad_case) std::rethrow_exception(bad_case);
+  if (root.at("cases").size() + file.cases.size() == 0) root.at("cases").fail("there are no cases");
   return file;
 }
 
@@ -357,6 +411,8 @@ CaseFile read_cases(const Path& path, const Catalogue& ops) {
     return parse_cases(text, ops);
   } catch (const UserError& error) {
     throw UserError("{}: {}", path.string(), error.what());
+  } catch (const std::bad_alloc&) {
+    throw UserError("{}: there is too little memory to read it", path.string());
   }
 }
 

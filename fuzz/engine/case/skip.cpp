@@ -31,6 +31,10 @@ bool declares_refusal(const Declaration& target, const Request& request, Refusal
 std::optional<Skip> why_not_sent(const Declaration& target, const Request& request,
                                  const Specification& specification) {
   if (!target.has(request.op)) return Skip::Op;
+  if (!target.takes_types(request)) return Skip::Types;
+  if (!std::ranges::all_of(request.inputs,
+                           [&](const Input& input) { return target.takes_values(input); }))
+    return Skip::Values;
   if (request.window && !target.can.windows) return Skip::Inexpressible;
   for (const Input& input : request.inputs) {
     // A tensor that is to be refused for its size need not have its data.

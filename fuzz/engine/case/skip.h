@@ -19,9 +19,10 @@ enum class Skip : std::uint8_t {
   Unsupported,
   Memory,
   Slow,
-  CutOff,
   GivenUp,
   Known,
+  Types,
+  Values,
 };
 
 struct SkipReason {
@@ -38,10 +39,11 @@ inline constexpr auto kSkipReasons = std::to_array<SkipReason>({
     {"inexpressible", "a plug-in cannot be sent a window or a miscounted tensor"},
     {"unsupported", "the target answered that it does not support the case"},
     {"memory", "this machine has too little free memory"},
-    {"slow", "the target is too slow for the case"},
-    {"cut-off", "the call was cut off by --time; to see a hang, give more than the timeout"},
+    {"slow", "the target would take too long over the case; a longer --timeout lets it run"},
     {"given-up", "the op had hung or run out of memory, and was no longer waited for"},
     {"known", "they fit a known hang or lack of memory, which had occurred"},
+    {"types", "the target does not declare the case's dtype, out_dtype or saturate"},
+    {"values", "an input is outside the target's values, or an index does not fit its index_dtype"},
 });
 
 /// Nothing if the declaration covers the request.

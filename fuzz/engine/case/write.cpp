@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
-#include <cmath>
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "engine/case/file.h"
+#include "engine/case/values.h"
 #include "engine/spec/spec.h"
-#include "engine/tensor/float_bits.h"
 
 namespace tensorlaws {
 namespace {
@@ -16,25 +16,19 @@ std::string compact(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-/// A number only where its decimal is short and exact, so that any other tool reads the same value.
-Json to_json(float value) {
-  if (std::isinf(value)) return value < 0 ? "-inf" : "inf";
-  if (bits_of(value) == kSignBit) return -0.0;
-  if (std::abs(value) <= 0x1p24F) {
-    if (std::trunc(value) == value) return static_cast<std::int64_t>(value);
-    if (std::trunc(value * 64) == value * 64) return value;
-  }
-  return fmt::format("{:#010x}", bits_of(value));
-}
-
 /// Floats go under the key "values", and indices under "entries".
 void add_elements(const Tensor& tensor, Json& object) {
   Json& list = object[is_float(tensor.type) ? "values" : "entries"] = Json::array();
   for (std::uint64_t at = 0; at < tensor.size(); ++at) {
     const Element element = tensor.elements()[at];
-    list.push_back(is_float(tensor.type) ? to_json(element.as_float())
-                                         : Json(element.as_integer()));
+    list.push_back(is_float(tensor.type) ? float_to_json(element) : Json(element.as_integer()));
   }
+}
+
+Json shape_and_type(const Tensor& tensor) {
+  Json object{{"shape", tensor.shape}};
+  if (is_narrow(tensor.type)) object["dtype"] = name(tensor.type);
+  return object;
 }
 
 Json to_json(const View& view) {
@@ -48,13 +42,15 @@ Json to_json(const View& view) {
 }
 
 Json to_json(const Input& input, const std::optional<View>& view) {
-  Json object{{"shape", input.shape}};
+  Json object = shape_and_type(input);
   if (view) object["view"] = to_json(*view);
   if (input.seeded) {
     object["seeded"] = {{"function", input.seeded->function}, {"seed", input.seeded->seed}};
     if (!is_float(input.type)) object["seeded"]["bound"] = input.seeded->bound;
     if (input.seeded->bits > 0) object["seeded"]["bits"] = input.seeded->bits;
     if (input.seeded->one_in > 1) object["seeded"]["one_in"] = input.seeded->one_in;
+    if (input.seeded->scale != 0) object["seeded"]["scale"] = input.seeded->scale;
+    if (input.seeded->within) object["seeded"]["within"] = interval_to_json(*input.seeded->within);
   } else {
     add_elements(input, object);
   }
@@ -62,7 +58,7 @@ Json to_json(const Input& input, const std::optional<View>& view) {
 }
 
 Json to_json(const Argument& argument) {
-  if (const float* number = std::get_if<float>(&argument)) return to_json(*number);
+  if (const float* number = std::get_if<float>(&argument)) return float_to_json(*number);
   return std::visit([](const auto& value) { return Json(value); }, argument);
 }
 
@@ -70,7 +66,7 @@ Json to_json(const Expectation& expect) {
   if (!expect) return {{"refusal", name(expect.error())}};
   Json tensors = Json::array();
   for (const Tensor& tensor : *expect) {
-    add_elements(tensor, tensors.emplace_back(Json{{"shape", tensor.shape}}));
+    add_elements(tensor, tensors.emplace_back(shape_and_type(tensor)));
   }
   return tensors.size() == 1 ? tensors.front() : tensors;
 }
@@ -89,8 +85,7 @@ Json to_json(const SavedFinding& saved) {
     object["rules"] = {{"order", name(saved.rules.order)},
                        {"allow", saved.rules.allowance_names()}};
   }
-  if (saved.overrides.order) object["options"]["order"] = name(*saved.overrides.order);
-  if (!saved.overrides.allow.empty()) object["options"]["allow"] = saved.overrides.allow;
+  if (saved.overrides != Overrides{}) object["options"] = overrides_to_json(saved.overrides);
   return object;
 }
 
@@ -117,6 +112,8 @@ Json to_json(const Case& written) {
     const std::string& key = parameter.name;
     (parameter.is_scalar() ? object["scalars"] : object)[key] = to_json(request.arguments.at(key));
   }
+  if (has_narrow_type(request)) object["out_dtype"] = name(request.out_type);
+  if (request.overflow == Overflow::Saturate) object["saturate"] = true;
   if (request.large) object["large"] = true;
   if (request.huge) object["huge"] = true;
   if (const std::optional<Window>& window = request.window) {
@@ -134,6 +131,20 @@ Json to_json(const Case& written) {
   if (written.expect) object["expect"] = to_json(*written.expect);
   if (written.finding) object["finding"] = to_json(*written.finding);
   return object;
+}
+
+int format_for(const Input& input) {
+  if (!input.seeded || !is_float(input.type)) return 1;
+  if (input.seeded->scale != 0 || input.seeded->within) return 2;
+  return input.seeded->bits > 0 ? 1 : value_function(input.seeded->function).since_format;
+}
+
+int format_for(const Case& test) {
+  int format = has_narrow_type(test.request) ? 2 : 1;
+  for (const Input& input : test.request.inputs) format = std::max(format, format_for(input));
+  for (const Case& earlier : test.after) format = std::max(format, format_for(earlier));
+  if (!test.finding) return format;
+  return std::max({format, test.finding->rules.format(), test.finding->overrides.format()});
 }
 
 /// A line for each key, input and earlier call. nlohmann's indenting would give one to each value.
@@ -158,10 +169,14 @@ std::string format_case(const Case& written) {
 std::string format_cases(const CaseFile& file) {
   std::vector<std::string> cases;
   cases.reserve(file.cases.size());
-  for (const Case& written : file.cases) cases.push_back(format_case(written));
+  int format = 1;
+  for (const Case& written : file.cases) {
+    cases.push_back(format_case(written));
+    format = std::max(format, format_for(written));
+  }
   const std::string note =
       file.note.empty() ? "" : fmt::format("\"note\": {}, ", compact(file.note));
-  return fmt::format("{{\"format\": {}, {}\"cases\": [\n{}\n]}}\n", kFormat, note,
+  return fmt::format("{{\"format\": {}, {}\"cases\": [\n{}\n]}}\n", format, note,
                      fmt::join(cases, ",\n"));
 }
 

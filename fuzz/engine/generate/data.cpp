@@ -42,9 +42,9 @@ void clear_slab(Choices& choices, Input& input) {
   const auto inner = static_cast<std::uint64_t>(contiguous_strides(input.shape)[axis]);
   const std::uint64_t length = choices.pick({size, (size + 1) / 2, choices.between(1, size)});
   const std::uint64_t from = choices.one_in(2) ? size - length : 0;
-  const std::span values = input.values();
+  const WritableElements values = input.elements();
   for (std::uint64_t line = 0; line < values.size(); line += size * inner) {
-    std::fill_n(&values[line + from * inner], length * inner, 0.0F);
+    values.subspan(line + from * inner, length * inner).fill({input.type, 0});
   }
 }
 
@@ -57,33 +57,35 @@ const ValueFunction& draw_value_class(Choices& choices) {
   return value_function(kNames[choices.weighted({4, 8, 2, 2, 2, 2, 3, 1, 1})]);
 }
 
-float draw_value(Choices& choices) {
+float draw_value(Choices& choices, DType type) {
   const ValueFunction& value_class = draw_value_class(choices);
-  return value_class.value(choices.below(kValueBits));
+  return value_class.value(choices.below(kValueBits), type);
 }
 
-Input draw_values(Choices& choices, Dims shape, const ValueFunction& value_class) {
+Input draw_values(Choices& choices, Dims shape, const ValueFunction& value_class, DType type) {
   const std::uint64_t count = element_count(shape);
-  Input input{std::move(shape), Values{}};
+  Input input(type, std::move(shape));
   if (count == 0 || count > kMaxDrawnElements) return input;
   const std::size_t form = choices.weighted({12, 3, 1});
   if (count <= kMaxChosenElements) {
     input.resize(count);
-    for (float& value : input.values()) value = value_class.value(choices.below(kValueBits));
+    for (std::uint64_t at = 0; at < count; ++at) {
+      input.elements().set_value(at, value_class.value(choices.below(kValueBits), type));
+    }
   } else {
     input.seeded = Seeded{std::string(value_class.name), choices.below(kSeeds)};
   }
   if (form == 0 || count > kMaxEditedElements) return input;
 
   expand(input);
-  const std::span values = input.values();
+  const WritableElements values = input.elements();
   if (form == 1) {  // A few odd values among ordinary ones.
     for (std::uint64_t edits = choices.between(1, 3); edits > 0; --edits) {
       const std::uint64_t position = draw_position(choices, count);
-      values[position] = value_function("edges").value(choices.below(kValueBits));
+      values.set_value(position, value_function("edges").value(choices.below(kValueBits), type));
     }
   } else {  // One value everywhere.
-    std::ranges::fill(values, draw_value(choices));
+    values.fill(rounded(type, draw_value(choices, type)));
   }
   return input;
 }
@@ -99,12 +101,12 @@ void put_zeros_beside_specials(Choices& choices, Input& one, Input& other) {
   }
   if (!is_editable(other)) return;
   expand(other);
-  const std::span values = other.values();
+  const WritableElements values = other.elements();
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
   for (std::uint64_t edits = choices.between(1, 4); edits > 0; --edits) {
     const std::uint64_t position = draw_position(choices, values.size());
-    values[position] =
-        choices.pick({kInfinity, -kInfinity, std::numeric_limits<float>::quiet_NaN()});
+    values.set_value(
+        position, choices.pick({kInfinity, -kInfinity, std::numeric_limits<float>::quiet_NaN()}));
   }
 }
 
@@ -139,6 +141,17 @@ Input draw_indices(Choices& choices, Dims shape, std::uint32_t bound) {
   }
   if (choices.one_in(5)) disturb_pair(choices, indices);
   return input;
+}
+
+void bound_values(const std::optional<Interval>& range, Request& request) {
+  for (Input& input : request.inputs) {
+    if (!range || !is_float(input.type)) continue;
+    if (input.seeded) input.seeded->within = range;
+    const WritableElements values = input.elements();
+    for (std::uint64_t at = 0; at < values.size(); ++at) {
+      values.set_value(at, moved_into(*range, input.type, values[at].as_float()));
+    }
+  }
 }
 
 }  // namespace tensorlaws

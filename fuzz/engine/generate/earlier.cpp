@@ -16,9 +16,9 @@ enum class Difference : std::uint8_t { Data, Shapes, Arguments, Op, AllNan, OneE
 void change_data(Choices& choices, Request& request) {
   for (Input& input : request.inputs) {
     if (is_float(input.type)) {
-      const SeededValues dense({"dense", choices.below(UINT32_MAX)});
-      const std::span values = input.values();
-      for (std::size_t at = 0; at < values.size(); ++at) values[at] = dense(at);
+      const SeededValues dense({"dense", choices.below(UINT32_MAX)}, input.type);
+      const WritableElements values = input.elements();
+      for (std::size_t at = 0; at < values.size(); ++at) values.set_value(at, dense(at));
     } else if (choices.one_in(2)) {
       std::ranges::reverse(input.indices());
     } else {
@@ -33,8 +33,8 @@ void change_one_element(Choices& choices, Request& request) {
     if (data_size(input) == 0) continue;
     const std::uint64_t at = choices.below(data_size(input));
     if (is_float(input.type)) {
-      float& value = input.values()[at];
-      value = value == 0 ? 1 : -value;
+      const float value = input.elements()[at].as_float();
+      input.elements().set_value(at, value == 0 ? 1 : -value);
     } else {
       input.indices()[at] = choices.pick(input.indices());
     }
@@ -89,7 +89,7 @@ Case full_of_nan(Choices& choices, const Focus& focus) {
   Case other = expanded(bare_call(generate(seeded, focus)));
   for (Input& input : other.request.inputs) {
     if (!is_float(input.type)) continue;
-    std::ranges::fill(input.values(), std::numeric_limits<float>::quiet_NaN());
+    input.elements().fill(rounded(input.type, std::numeric_limits<float>::quiet_NaN()));
   }
   return other;
 }

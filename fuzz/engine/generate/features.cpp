@@ -37,15 +37,18 @@ uint64_t unit_axes_of(const Dims& shape) {
   return pattern;
 }
 
-uint64_t sign_and_class_of(float value) {
-  return static_cast<uint64_t>(std::fpclassify(value)) * 2 + (bits_of(value) >> 31U);
+uint64_t sign_and_class_of(Element element) {
+  const float value = element.as_float();
+  return static_cast<uint64_t>(is_subnormal(value, element.type) ? FP_SUBNORMAL
+                                                                 : std::fpclassify(value)) *
+             2 +
+         (bits_of(value) >> 31U);
 }
 
-void add_data(Features& features, std::string_view op, uint64_t input,
-              std::span<const float> values) {
+void add_data(Features& features, std::string_view op, uint64_t input, Elements values) {
   uint64_t classes = 0;
-  for (const float value : values.first(std::min(values.size(), kMostElementsSeen))) {
-    classes |= uint64_t{1} << sign_and_class_of(value) % 64;
+  for (uint64_t at = 0; at < std::min(values.size(), kMostElementsSeen); ++at) {
+    classes |= uint64_t{1} << sign_and_class_of(values[at]) % 64;
   }
   for (; classes != 0; classes &= classes - 1) {
     features.add(op, "class", {input, static_cast<uint64_t>(std::countr_zero(classes))});
@@ -119,7 +122,7 @@ std::vector<uint64_t> features_of(const Case& test) {
   features.add(family, "pattern", {unit_axes_of(first), unit_axes_of(last)});
   for (uint64_t at = 0; at < request.inputs.size(); ++at) {
     if (is_float(request.inputs[at].type)) {
-      add_data(features, op, at, request.values(at));
+      add_data(features, op, at, request.inputs[at].elements());
     } else {
       add_data(features, op, at, request.indices(at));
     }

@@ -47,6 +47,7 @@ Draft draw_draft(Choices& choices, const Spec& op, Scale scale, const Focus& foc
   choices.begin(Part::Shapes);
   for (const Scale tried : {scale, Scale::Tiny}) {
     Sizes sizes(choices, tried, *focus.target);
+    if (focus.long_sum && tried == scale) sizes.fix_main_axis(*focus.long_sum);
     for (int tries = 0; tries < most_tries; ++tries) {
       Draft draft = focus.shapes->draft(op, sizes);
       const std::uint64_t cells = element_count(draft.output);
@@ -69,7 +70,17 @@ float draw_scalar(Choices& choices) {
                            : draw_value(choices);
 }
 
-void draw_data(Choices& choices, Scale scale, const Rules& rules, Draft& draft, Request& request) {
+/// The classes of values for each input that a case has now and then, instead of the usual ones.
+std::vector<std::string_view> draw_aimed_classes(Choices& choices, const Focus& focus,
+                                                 const Request& request) {
+  const std::span borders = focus.shapes->borders(*request.op);
+  if (!borders.empty() && choices.one_in(3)) return {borders.begin(), borders.end()};
+  if (!has_narrow_type(request) || !choices.one_in(8)) return {};
+  return {request.inputs.size(), choices.pick<std::string_view>({"ties", kEveryFunction})};
+}
+
+void draw_data(Choices& choices, Scale scale, const Focus& focus, Draft& draft, Request& request) {
+  const Rules rules = focus.target->rules_for(*request.op);
   const Signature& signature = request.op->signature();
   choices.begin(Part::FirstInput);
   // The zero panels change the first input, so their choices belong to its `Part`.
@@ -80,26 +91,34 @@ void draw_data(Choices& choices, Scale scale, const Rules& rules, Draft& draft, 
   const ValueFunction& shared = special_values
                                     ? value_function(choices.pick({"edges", "edges", "hazards"}))
                                     : draw_value_class(choices);
+  const std::vector<std::string_view> aimed = draw_aimed_classes(choices, focus, request);
   for (std::size_t at = 0; at < draft.shapes.size(); ++at) {
     if (at == 1) choices.begin(Part::OtherInputs);
+    Input& input = request.inputs[at];
     if (signature.inputs[at].is_index()) {
-      request.inputs.push_back(draw_indices(choices, draft.shapes[at], draft.index_bound));
+      input = draw_indices(choices, draft.shapes[at], draft.index_bound);
     } else {
-      const ValueFunction& value_class = choices.one_in(3) ? draw_value_class(choices) : shared;
-      request.inputs.push_back(draw_values(choices, draft.shapes[at], value_class));
+      const ValueFunction& usual = choices.one_in(3) ? draw_value_class(choices) : shared;
+      input = draw_values(choices, draft.shapes[at],
+                          aimed.empty() ? usual : value_function(aimed[at]), input.type);
     }
   }
   choices.begin(Part::Scalars);
   // A large case costs too much to be spent on values that leave its cells undecided.
-  if (has_free_order(*request.op, rules) && !special_values &&
-      !choices.one_in(scale < Scale::Large ? 3 : 8)) {
-    make_order_proof(choices, draft, rules, request);
+  // And in any order, the rounding of a narrow output hides a mistake in most sums.
+  const bool needs_sharp_sums = has_free_order(request, rules) ||
+                                (signature.sums != Sums::Nothing && is_narrow(request.out_type));
+  if (focus.long_sum) {
+    make_signs(choices, request);
+  } else if (needs_sharp_sums && !special_values && !choices.one_in(scale < Scale::Large ? 3 : 8)) {
+    make_order_proof(choices, draft, *focus.target, request);
   }
   if (has_panels && !request.inputs.empty()) {
     const std::size_t zeros = panels.below(request.inputs.size());
     put_zeros_beside_specials(panels, request.inputs[zeros],
                               request.inputs[(zeros + 1) % request.inputs.size()]);
   }
+  bound_values(focus.target->values, request);
   request.arguments = std::move(draft.arguments);
   for (const auto& [name, type] : signature.parameters) {
     if (type == ParameterType::Scalar) request.arguments.emplace(name, draw_scalar(choices));
@@ -159,6 +178,7 @@ bool maybe_corrupt(Choices& choices, const Declaration& target, const Draft& dra
   };
   if (target.can.any_request) {
     corrupt_a_few_times(request);
+    bound_values(target.values, request);
     return true;
   }
   if (target.refusals.empty()) return false;
@@ -166,6 +186,7 @@ bool maybe_corrupt(Choices& choices, const Declaration& target, const Draft& dra
   for (int tries = largest_input(draft) < 1 << 14 ? 8 : 2; tries > 0; --tries) {
     Request corrupted = whole;
     corrupt_a_few_times(corrupted);
+    bound_values(target.values, corrupted);
     const Specification specification = specify(corrupted);
     if (specification || why_not_sent(target, corrupted, specification)) continue;
     request = std::move(corrupted);
@@ -190,6 +211,29 @@ class TwoSources : public Choices {
   Part part_ = Part::Op;
 };
 
+/// A narrow output or a matrix unit's bound hides a lost term in most long sums, and few cases have
+/// any one length. So such a run begins with sums that show every term, at the lengths that models
+/// use. Returns nothing for any other case of the run.
+std::optional<Case> opening_long_sum(Choices& choices, std::uint64_t number, Focus focus) {
+  constexpr std::array kLengths{1024U, 2048U, 4096U, 8192U};
+  constexpr std::uint64_t kSpacing = 8;
+  constexpr std::uint64_t kOpening = 4 * kLengths.size() * kSpacing;
+  if (number >= kOpening || number % kSpacing != kSpacing / 2 || focus.largest < Scale::OneLongAxis)
+    return std::nullopt;
+  std::vector<Op> sums;
+  std::ranges::copy_if(focus.ops, std::back_inserter(sums), [&](const Op& op) {
+    return op->signature().sums != Sums::Nothing &&
+           (focus.target->types.has_narrow() ||
+            focus.target->rules_for(*op).allows(Allowance::MatrixUnit));
+  });
+  if (sums.empty()) return std::nullopt;
+  focus.ops = sums;
+  focus.smallest = focus.largest = Scale::OneLongAxis;
+  focus.corrupted = Frequency::Never;
+  focus.long_sum = kLengths[number / kSpacing % kLengths.size()];
+  return generate(choices, focus);
+}
+
 }  // namespace
 
 double products_of(const Spec& op, const Draft& draft) {
@@ -209,19 +253,21 @@ Scale draw_scale(Choices& choices, const Focus& focus) {
   choices.begin(Part::Scale);
   // The first list of weights suits our kernels, whose thresholds we know. Only it includes
   // `WindowOnly`, which is affordable only through a window.
+  // Narrow types need more long sums, since each shows less.
+  const unsigned long_axis = focus.target->types.has_narrow() ? 150 : 50;
   const auto scale = static_cast<Scale>(
       focus.target->can.windows ? choices.weighted({400, 500, 260, 36, 6, 2, 3, 2, 130, 46})
-                                : choices.weighted({800, 1000, 400, 44, 50, 18, 5, 2, 160}));
+                                : choices.weighted({800, 1000, 400, 44, long_axis, 18, 5, 2, 160}));
   return scale == Scale::Empty ? scale : std::clamp(scale, focus.smallest, focus.largest);
 }
 
 Case generate(Choices& choices, const Focus& focus) {
   const Declaration& target = *focus.target;
-  Case test{{.op = draw_op(choices, focus.ops)}};
+  Case test{target.types.blank_request(draw_op(choices, focus.ops))};
   Request& request = test.request;
   const Scale scale = draw_scale(choices, focus);
   Draft draft = draw_draft(choices, *request.op, scale, focus);
-  draw_data(choices, scale, target.rules_for(*request.op), draft, request);
+  draw_data(choices, scale, focus, draft, request);
 
   choices.begin(Part::Mistakes);
   const std::uint64_t cells = element_count(draft.output);
@@ -248,13 +294,17 @@ Case generate(Choices& choices, const Focus& focus) {
   if (scale <= Scale::AllAxesLarge && choices.one_in(rarity)) {
     test.after = {
         draw_earlier(choices, test, target, *focus.shapes, std::min(focus.largest, Scale::Medium))};
+    bound_values(target.values, test.after.front().request);
   }
   return test;
 }
 
 Case generate(std::uint64_t seed, std::uint64_t number, const Focus& focus) {
   SeededChoices own(seed, number);
-  if (focus.target->reuse == 1) return generate(own, focus);
+  if (focus.target->reuse == 1) {
+    std::optional<Case> opening = opening_long_sum(own, number, focus);
+    return opening ? *std::move(opening) : generate(own, focus);
+  }
   const std::uint64_t shapes = number / focus.target->reuse;
   SeededChoices shared(~seed, shapes);
   TwoSources choices(shared, own);

@@ -36,6 +36,8 @@ struct Focus {
   std::uint32_t most_terms = UINT32_MAX;
   /// Bounds the multiplications of a case at `Scale::AllAxesLarge`.
   double most_products = 0x1p24;
+  /// If set, the op's main axis has this size, and its values are 1 and -1.
+  std::optional<std::uint32_t> long_sum;
   /// Only what it declares is drawn, and the values suit its rules.
   const Declaration* target = &library_declaration();
 };

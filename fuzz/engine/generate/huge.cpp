@@ -57,25 +57,29 @@ std::optional<Draft> draw_huge_draft(Choices& choices, const Spec& op,
   return best;
 }
 
-Request fill(Choices& choices, const Op& op, const Draft& draft, const Rules& rules) {
-  Request request{.op = op, .arguments = draft.arguments, .large = true, .huge = true};
+Request fill(Choices& choices, const Op& op, const Draft& draft, const Declaration& target) {
+  Request request = target.types.blank_request(op);
+  request.arguments = draft.arguments;
+  request.large = request.huge = true;
   for (std::size_t at = 0; at < draft.shapes.size(); ++at) {
-    if (!op->signature().inputs[at].is_index()) {
-      request.inputs.push_back(
-          {draft.shapes[at], Values{}, Seeded{"dense", choices.below(kSeeds)}});
+    Input& input = request.inputs[at];
+    if (is_float(input.type)) {
+      input = {input.type, draft.shapes[at], Seeded{"dense", choices.below(kSeeds)}};
       continue;
     }
-    Input& index = request.inputs.emplace_back(
-        draft.shapes[at], Indices{}, Seeded{"uniform", choices.below(kSeeds), draft.index_bound});
+    input = {input.type, draft.shapes[at],
+             Seeded{"uniform", choices.below(kSeeds), draft.index_bound}};
     // Only the last rows lie past 2^31, so make sure that the index picks the very last.
-    expand(index);
-    index.indices().back() = draft.index_bound - 1;
+    expand(input);
+    input.indices().back() = draft.index_bound - 1;
   }
   for (const auto& [name, type] : op->signature().parameters) {
     if (type == ParameterType::Scalar) request.arguments.emplace(name, 3.0F);
     if (type == ParameterType::Flag) request.arguments.emplace(name, false);
   }
-  if (has_free_order(*op, rules)) make_order_proof(choices, draft, rules, request);
+  if (has_free_order(request, target.rules_for(*op)))
+    make_order_proof(choices, draft, target, request);
+  bound_values(target.values, request);
   return request;
 }
 
@@ -87,7 +91,7 @@ std::vector<Case> huge_cases(const Op& op, const ShapeGenerators& shapes, const 
   for (std::size_t tensor = 0; tensor <= op->signature().inputs.size(); ++tensor) {
     SeededChoices choices(seed, tensor);
     if (const std::optional<Draft> draft = draw_huge_draft(choices, *op, shapes, target, tensor)) {
-      cases.push_back({fill(choices, op, *draft, target.rules_for(*op))});
+      cases.push_back({fill(choices, op, *draft, target)});
     }
   }
   return cases;

@@ -5,7 +5,9 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "engine/case/case.h"
 
@@ -35,6 +37,10 @@ struct ShapeGenerator {
   /// Optional. After the shrinker has changed an accepted request: changes its integer arguments,
   /// and nothing else, so that it is accepted again. It need not succeed.
   std::function<void(Request&)> refit;
+  /// Optional. For each input, the class of values near the borders of the op's function.
+  std::vector<std::string_view> borders;
+  /// Each cell is a function of one value of the first input, whatever the others hold.
+  bool is_unary = false;
 };
 
 /// By the op's name. The cases of an op that has none can still be judged and shrunk.
@@ -48,6 +54,10 @@ class ShapeGenerators {
   Draft draft(const Spec& op, Sizes& sizes) const;
   std::optional<Case> simpler_op(const Case& test) const;
   void refit(Request& request) const;
+  std::span<const std::string_view> borders(const Spec& op) const {
+    return generators_.at(op.name()).borders;
+  }
+  bool is_unary(const Spec& op) const { return has(op) && generators_.at(op.name()).is_unary; }
 
  private:
   std::map<std::string, ShapeGenerator> generators_;

@@ -83,6 +83,11 @@ std::uint32_t Sizes::within_limits(std::uint64_t size) const {
 Dims Sizes::draw(std::size_t count, std::optional<std::size_t> main_axis) {
   if (count == 0) return {};
   Dims sizes(count);
+  if (main_size_ && main_axis) {
+    for (std::uint32_t& size : sizes) size = within_limits(choices_.between(3, 5));
+    sizes[*main_axis] = within_limits(*main_size_);
+    return sizes;
+  }
   for (std::uint32_t& size : sizes) size = choices_.between(1, scale_ == Scale::Tiny ? 4 : 3);
   const auto some_axes_get = [&](std::uint64_t least, std::uint64_t most) {
     const std::uint64_t bits = choices_.between(least, most);

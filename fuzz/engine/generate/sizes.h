@@ -33,6 +33,9 @@ class Sizes {
 
   Choices& choices() { return choices_; }
 
+  /// From now on, the main axis has this size and every other one is short, whatever the scale.
+  void fix_main_axis(std::uint32_t size) { main_size_ = size; }
+
   /// All of a request's independent sizes at once, since they share the scale. `main_axis` is the
   /// axis that the op sums, looks up or runs along. Where one axis is long, it is mostly that one.
   Dims draw(std::size_t count, std::optional<std::size_t> main_axis = std::nullopt);
@@ -65,6 +68,7 @@ class Sizes {
   Choices& choices_;
   Scale scale_;
   const Declaration& target_;
+  std::optional<std::uint32_t> main_size_;
 };
 
 }  // namespace tensorlaws

@@ -4,17 +4,17 @@
 
 #include <algorithm>
 
+#include "engine/target/crashes.h"
 #include "engine/tensor/float_bits.h"
 
 namespace tensorlaws {
 namespace {
 
-/// A sanitizer's own one-line account, if the log has one.
-std::optional<std::string> summary_in(std::string_view log) {
-  constexpr std::string_view kLabel = "SUMMARY: ";
-  const std::size_t start = log.rfind(kLabel);
-  if (start == std::string_view::npos) return std::nullopt;
-  log.remove_prefix(start + kLabel.size());
+/// What follows the label's last occurrence in the log, up to the end of that line.
+std::string line_after(std::string_view label, std::string_view log) {
+  const std::size_t start = log.rfind(label);
+  if (start == std::string_view::npos) return "";
+  log.remove_prefix(start + label.size());
   return std::string(log.substr(0, log.find('\n')));
 }
 
@@ -22,35 +22,23 @@ Finding failure_of(const Failure& failure) {
   const auto [kind, opening] = [&]() -> std::pair<Kind, std::string> {
     switch (failure.kind) {
       case Failure::Kind::Hang: return {Kind::Hang, "the target gave no answer within "};
+      case Failure::Kind::Fence: return {Kind::Crash, "the target touched an unreadable page"};
+      case Failure::Kind::Exit: return {Kind::Crash, "the target tried to end its process: "};
       case Failure::Kind::Gpu: return {Kind::Crash, "the GPU failed: "};
       case Failure::Kind::Leak: return {Kind::Leak, "the target leaked memory"};
       case Failure::Kind::Memory: return {Kind::Memory, "the target ran out of memory: "};
       default: return {Kind::Crash, "the target ended with "};
     }
   }();
-  Finding finding{.kind = kind, .lines = {opening + failure.cause}, .log = failure.log};
-  if (const auto summary = summary_in(failure.log)) finding.lines.push_back(*summary);
+  Finding finding{.kind = kind,
+                  .lines = {opening + failure.cause},
+                  .log = failure.log,
+                  .access = line_after(kAccessLabel, failure.log)};
+  // The second is a sanitizer's own account.
+  for (const std::string& line : {finding.access, line_after("SUMMARY: ", failure.log)}) {
+    if (!line.empty()) finding.lines.push_back(line);
+  }
   return finding;
-}
-
-Finding stray_write_finding(const Job& job, const StrayWrite& stray_write) {
-  const std::uint64_t size = stray_write.buffer_elements;
-  const Signature& signature = job.test.request.op->signature();
-  if (stray_write.is_output) {
-    return {
-        Kind::Guard,
-        {fmt::format("position {} of {} was written, outside its {} elements", stray_write.element,
-                     signature.outputs.size() == 1 ? "the output"
-                                                   : signature.outputs[stray_write.number].name,
-                     size)}};
-  }
-  const std::string_view name = signature.inputs.at(stray_write.number).name;
-  if (stray_write.element >= 0 && std::cmp_less(stray_write.element, size)) {
-    return {Kind::Input, {fmt::format("position {} of {} was changed", stray_write.element, name)}};
-  }
-  return {Kind::Guard,
-          {fmt::format("position {} of {} was written, outside its {} elements",
-                       stray_write.element, name, size)}};
 }
 
 std::optional<Finding> check_answer(const Specified& specified, const Run& run) {
@@ -73,7 +61,7 @@ std::optional<Finding> check_answer(const Specified& specified, const Run& run) 
 std::optional<Finding> check_untouched(const Job& job, const Run& run) {
   for (const Elements& output : run.outputs) {
     for (std::uint64_t at = 0; at < output.size(); ++at) {
-      if (output[at] == poison_element(output.type, job.poison)) continue;
+      if (output[at] == job.poisons.of_output(output.type)) continue;
       return Finding{Kind::Guard, {"the request was refused, but the output was written"}};
     }
   }
@@ -102,12 +90,17 @@ std::vector<Finding> check_call(const Job& job, const Specified& specified,
       if (finding)
         findings.emplace_back(*std::move(finding)).variant = distinguish(run, observation.runs);
     };
-    // A wrong shape or refusal makes the other checks meaningless.
-    if (std::optional<Finding> wrong = check_answer(specified, run)) {
-      add(std::move(wrong));
-      continue;
+    // A wrong shape or refusal makes the checks of the buffers and the pieces meaningless.
+    const std::optional<Finding> wrong = check_answer(specified, run);
+    add(wrong);
+    if (const std::optional<StrayWrite>& write = run.stray_write; write && !wrong) {
+      add(Finding{write->is_in_input ? Kind::Input : Kind::Guard, {write->text}});
     }
-    if (run.stray_write) add(stray_write_finding(job, *run.stray_write));
+    if (!run.mode_change.empty()) {
+      add(Finding{Kind::Mode,
+                  {"the target left the floating-point mode changed: " + run.mode_change}});
+    }
+    if (wrong) continue;
     if (specified.refusal() && target.can.refuses_before_writing) add(check_untouched(job, run));
     if (!specified.refusal() && target.can.uses_executor) add(check_pieces(job, specified, run));
   }

@@ -20,8 +20,8 @@ constexpr std::size_t kSampledCells = 32;
 
 class CauseSearch {
  public:
-  CauseSearch(const OutputUnderTest& tested, std::span<const WrongValue> wrong)
-      : tested_(tested), wrong_(wrong) {}
+  CauseSearch(const OutputUnderTest& tested, Elements output, std::span<const WrongValue> wrong)
+      : tested_(tested), types_(tested.specified.spec().types), output_(output), wrong_(wrong) {}
 
   std::vector<Cause> causes() && {
     if (std::optional<Cause> plain = plain_cause()) return {*std::move(plain)};
@@ -31,20 +31,30 @@ class CauseSearch {
       try_allowance({.allowed = tested_.rules.allowed, .rounded_reciprocals = true},
                     Allowance::ReciprocalDivide,
                     {"reciprocal", "it multiplies by a reciprocal instead of dividing"});
+      try_narrowings();
       return std::move(causes_);
     }
     try_one_term(-1, "missing", "is missing");
     try_missing_tail();
     try_one_term(1, "doubled", "is added twice");
     try_overwritten();
-    for (const Mistake& mistake : arithmetic_mistakes()) {
+    for (const Mistake& mistake : arithmetic_mistakes(types_)) {
       if (!has(mistake.cause.kind) && !has(mistake.simpler_cause) && explains(mistake))
         causes_.push_back(mistake.cause);
     }
+    try_narrowings();
     return std::move(causes_);
   }
 
  private:
+  void try_narrowings() {
+    if (!types_.has_narrow()) return try_rounded_result();
+    if (!has("flushed"))
+      try_allowance(tested_.rules, Allowance::FlushNarrow,
+                    {"flushed", "subnormals of a narrow type are flushed to zero"});
+    std::ranges::move(narrow_causes_of(tested_, wrong_), std::back_inserter(causes_));
+  }
+
   template <class Holds>
   bool all(const Holds& holds) const {
     return std::ranges::all_of(wrong_, holds);
@@ -62,14 +72,27 @@ class CauseSearch {
     if (all([](const WrongValue& cell) { return cell.specified == 0 && cell.got == 0; })) {
       return Cause{"zero", "only the sign of zero differs"};
     }
-    const auto has_payload = [this](const WrongValue& cell) {
-      return std::isnan(cell.got) &&
-             ((bits_of(cell.got) ^ tested_.job.poison) & ~kSignBit & ~kQuietBit) == 0;
+    const Poisons& poisons = tested_.job.poisons;
+    const auto comes_from = [this](Element source) {
+      // A float8 has too few bits to tell, and rounding loses those that do.
+      if (!is_float(source.type) || is_float8(source.type) ||
+          (is_narrow(types_.out) && source.type != types_.out))
+        return false;
+      const std::uint32_t poison = bits_of(source.as_float());
+      return all([=](const WrongValue& cell) {
+        const std::uint32_t may_change = kSignBit | (std::isnan(cell.got) ? kQuietBit : 0);
+        return ((bits_of(cell.got) ^ poison) & ~may_change) == 0;
+      });
     };
-    if (all(has_payload)) {
-      return Cause{"poison",
-                   "it comes from poison: the output was read before it was written, or "
-                   "memory beside an input was"};
+    if (comes_from(poisons.of_output(types_.out))) {
+      return Cause{
+          "poison",
+          "it comes from poison: the output or a scratch buffer was read before it was written"};
+    }
+    if (comes_from(poisons.of_input(types_.left)) || comes_from(poisons.of_input(types_.right))) {
+      return Cause{
+          "poison",
+          "it comes from poison: memory beside an input, or between its elements, was read"};
     }
     if (all([](const WrongValue& cell) {
           return std::isnan(cell.specified) && std::isnan(cell.got);
@@ -89,15 +112,33 @@ class CauseSearch {
     }
   }
 
+  /// The right cells too must be values of the narrow type.
+  void try_rounded_result() {
+    for (const RoundedResult& mistake : rounded_results()) {
+      if (has("flushed") || has(mistake.cause.kind)) continue;
+      const auto is_rounded = [&](const WrongValue& cell) {
+        const Interval right = tested_.specified.admitted(cell.slot, tested_.rules)
+                                   .interval.value_or(Interval{cell.specified, cell.specified});
+        return Interval{mistake.round(right.least), mistake.round(right.most)}.holds(cell.got);
+      };
+      const auto is_narrow = [&](float value) {
+        return std::isnan(value) || mistake.round(value) == value;
+      };
+      if (all(is_rounded) && std::ranges::all_of(output_.as<float>(), is_narrow))
+        causes_.push_back(mistake.cause);
+    }
+  }
+
   bool explains(const Mistake& mistake) const {
     return all([&](const WrongValue& cell) {
       Terms terms = terms_of(cell);
       mistake.change(terms);
-      if (!mistake.sum && needs_free_order(terms, tested_.rules)) {
-        return admit_in_any_order(terms, tested_.rules).rule(cell.got) == Ruling::Right;
+      if (!mistake.sum && needs_free_order(terms, tested_.rules, types_)) {
+        const Admitted wide = admit_in_any_order(terms, tested_.rules, types_);
+        return stored(wide, types_, tested_.rules).rule(cell.got) == Ruling::Right;
       }
-      return oracle::f32::same_result(mistake.sum ? mistake.sum(terms) : sum_in_order(terms),
-                                      cell.got);
+      const float sum = mistake.sum ? mistake.sum(terms) : sum_in_order(terms);
+      return oracle::f32::same_result(types_.stored(sum).as_float(), cell.got);
     });
   }
 
@@ -107,8 +148,14 @@ class CauseSearch {
     for (const WrongValue& cell : wrong_.first(std::min(wrong_.size(), kSampledCells))) {
       const Terms terms = terms_of(cell);
       const double excess = static_cast<double>(cell.got) - cell.specified;
+      const float sum = sum_in_order(terms);
       for (std::size_t at = 0; at < misfits.size(); ++at) {
         const double term = at < terms.size() ? sign * static_cast<double>(value_of(terms[at])) : 0;
+        // A narrow output's error says little of the term's size, so try its rounding instead.
+        if (is_narrow(types_.out) &&
+            oracle::f32::same_result(types_.stored(static_cast<float>(sum + term)).as_float(),
+                                     cell.got))
+          continue;
         misfits[at] += term == 0 ? 2 : std::fmin(std::abs(term / excess - 1), 1);
       }
     }
@@ -178,14 +225,17 @@ class CauseSearch {
   }
 
   const OutputUnderTest& tested_;
+  const CellTypes& types_;
+  Elements output_;
   std::span<const WrongValue> wrong_;
   std::vector<Cause> causes_;
 };
 
 }  // namespace
 
-std::vector<Cause> causes_of(const OutputUnderTest& tested, std::span<const WrongValue> wrong) {
-  return CauseSearch(tested, wrong).causes();
+std::vector<Cause> causes_of(const OutputUnderTest& tested, Elements output,
+                             std::span<const WrongValue> wrong) {
+  return CauseSearch(tested, output, wrong).causes();
 }
 
 }  // namespace tensorlaws

@@ -6,16 +6,17 @@ namespace tensorlaws {
 namespace {
 
 /// Each single way to loosen the rules.
-std::vector<Overrides> loosenings(const Rules& rules) {
+std::vector<Overrides> loosenings(const Rules& rules, const CellTypes& types) {
   std::vector<Overrides> ways;
   if (rules.order == Order::Exact) ways.push_back({.order = Order::Any});
   for (const Allowance allowance : kAllowances) {
-    if (!rules.allows(allowance)) ways.emplace_back().add_allowance(name(allowance));
+    if (rules.allows(allowance) || (needs_narrow_type(allowance) && !types.has_narrow())) continue;
+    ways.emplace_back().add_allowance(name(allowance));
   }
   return ways;
 }
 
-/// Looser rules that only leave the wrong cells undecided explain nothing.
+/// Looser rules that have no bound for any of the wrong cells explain nothing.
 bool passes(const OutputUnderTest& tested, std::span<const std::uint64_t> judged,
             std::span<const WrongValue> wrong, const Overrides& overrides) {
   const Rules rules = overrides.applied_to(tested.rules);
@@ -23,7 +24,8 @@ bool passes(const OutputUnderTest& tested, std::span<const std::uint64_t> judged
   for (const WrongValue& cell : wrong) {
     const Ruling ruling = tested.specified.rule(cell.slot, cell.got, rules);
     if (ruling == Ruling::Wrong) return false;
-    some_right |= ruling == Ruling::Right;
+    some_right = some_right || ruling == Ruling::Right ||
+                 tested.specified.admitted(cell.slot, rules).holds(cell.got);
   }
   // Another variant may be wrong in other cells.
   const auto run_passes = [&](const Run& run) {
@@ -37,12 +39,13 @@ bool passes(const OutputUnderTest& tested, std::span<const std::uint64_t> judged
 std::vector<std::string> options_that_pass(const OutputUnderTest& tested,
                                            std::span<const std::uint64_t> judged,
                                            std::span<const WrongValue> wrong) {
-  const std::vector<Overrides> ways = loosenings(tested.rules);
+  const std::vector<Overrides> ways = loosenings(tested.rules, tested.specified.spec().types);
   std::vector<std::string> options;
   const auto attempt = [&](const Overrides& overrides) {
-    // tf32 also permits any order, so do not suggest it where `--order any` alone is enough.
-    const bool is_worth_naming =
-        options.empty() || !overrides.applied_to({}).allows(Allowance::Tf32);
+    // These two also permit much else, so do not suggest them where an earlier option is enough.
+    const Rules added = overrides.applied_to({});
+    const bool is_worth_naming = options.empty() || !(added.allows(Allowance::Tf32) ||
+                                                      added.allows(Allowance::ApproximateMath));
     if (is_worth_naming && passes(tested, judged, wrong, overrides)) {
       options.push_back(overrides.as_options().substr(1));
     }
@@ -55,21 +58,27 @@ std::vector<std::string> options_that_pass(const OutputUnderTest& tested,
       attempt(both);
     }
   }
+  if (options.empty()) attempt({.allow = {std::string(kGpuAllowance)}});
   return options;
 }
 
 }  // namespace
 
-Diagnosis diagnose(const OutputUnderTest& tested, std::span<const std::uint64_t> judged,
-                   std::span<const WrongValue> wrong, Kind kind) {
+Diagnosis diagnose(const OutputUnderTest& tested, Elements output,
+                   std::span<const std::uint64_t> judged, std::span<const WrongValue> wrong,
+                   Kind kind) {
   Diagnosis diagnosis;
   // A window's padding has no coordinates and no terms.
   if (wrong.empty() || wrong.back().slot >= tested.specified.cells()) return diagnosis;
   diagnosis.pattern = pattern_of(tested.specified, judged, wrong);
   // Causes and allowances are about floats.
   if (kind != Kind::Value || !is_float(tested.specified.spec().type)) return diagnosis;
-  diagnosis.causes = causes_of(tested, wrong);
+  diagnosis.causes = causes_of(tested, output, wrong);
   diagnosis.passes_with = options_that_pass(tested, judged, wrong);
+  diagnosis.drop_misleading_options();
+  diagnosis.is_beyond_allowances = std::ranges::any_of(wrong, [&](const WrongValue& cell) {
+    return tested.specified.rule(cell.slot, cell.got, loosest_rules()) == Ruling::Wrong;
+  });
   return diagnosis;
 }
 

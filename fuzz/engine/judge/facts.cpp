@@ -39,12 +39,6 @@ void add_arguments(const Arguments& arguments, Facts& facts) {
   }
 }
 
-/// Maps floats to integers in order, so that a difference of ranks is a distance in ulps.
-std::int64_t ulp_ordinal(float value) {
-  const std::int64_t magnitude = bits_of(value) & ~kSignBit;
-  return std::signbit(value) ? -magnitude : magnitude;
-}
-
 }  // namespace
 
 Facts facts_of_case(const Case& test, const Specified& specified) {
@@ -81,9 +75,10 @@ std::uint64_t fact_of_cell(std::string_view name, const SpecifiedOutput& specifi
                            const WrongValue& wrong) {
   if (name == "ulps") {
     // A wrong integer is never close.
-    if (!is_float(specified.spec().type)) return UINT64_MAX;
+    const DType type = specified.spec().type;
+    if (!is_float(type)) return UINT64_MAX;
     if (std::isnan(wrong.specified) || std::isnan(wrong.got)) return UINT64_MAX;
-    return std::abs(ulp_ordinal(wrong.specified) - ulp_ordinal(wrong.got));
+    return std::abs(ordinal_of(type, wrong.specified) - ordinal_of(type, wrong.got));
   }
   const Dims& shape = specified.shape();
   const std::uint64_t cell = specified.window().base + wrong.slot;
@@ -93,12 +88,12 @@ std::uint64_t fact_of_cell(std::string_view name, const SpecifiedOutput& specifi
   return name.ends_with("_after") ? size - 1 - coordinate : coordinate;
 }
 
-std::string_view class_of(float value) {
-  return kValueClasses[std::isnan(value)     ? 0
-                       : std::isinf(value)   ? 1
-                       : value == 0          ? 2
-                       : is_subnormal(value) ? 3
-                                             : 4];
+std::string_view class_of(float value, DType type) {
+  return kValueClasses[std::isnan(value)                             ? 0
+                       : std::isinf(value)                           ? 1
+                       : value == 0                                  ? 2
+                       : is_float(type) && is_subnormal(value, type) ? 3
+                                                                     : 4];
 }
 
 }  // namespace tensorlaws

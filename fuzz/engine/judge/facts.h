@@ -36,6 +36,6 @@ std::vector<std::string> case_fact_names(const Spec& op);
 inline const std::vector<std::string_view> kValueClasses{"nan", "infinite", "zero", "subnormal",
                                                          "normal"};
 
-std::string_view class_of(float value);
+std::string_view class_of(float value, DType type);
 
 }  // namespace tensorlaws

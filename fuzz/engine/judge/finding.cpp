@@ -20,6 +20,7 @@ std::string_view name(Kind kind) {
     case Kind::Hang: return "hang";
     case Kind::Leak: return "leak";
     case Kind::Memory: return "memory";
+    case Kind::Mode: return "mode";
     case Kind::Expect: return "expect";
     case Kind::Oracle: return "oracle";
   }
@@ -45,16 +46,33 @@ void Diagnosis::narrow_by(const Diagnosis& as_found) {
   }
 }
 
+void Diagnosis::narrow_by(std::string_view message) {
+  std::erase_if(causes, [&](const Cause& cause) { return !message.contains(cause.text); });
+  std::erase_if(passes_with,
+                [&](const std::string& options) { return !message.contains(options); });
+}
+
+void Diagnosis::drop_misleading_options() {
+  using enum Allowance;
+  for (const Allowance allowance : {NarrowOperands, SplitK, NarrowAccumulator, Float8Sums}) {
+    if (causes.empty() || std::ranges::count(causes, allowance, &Cause::allowance) > 0) continue;
+    std::erase_if(passes_with,
+                  [&](const std::string& options) { return options.contains(name(allowance)); });
+  }
+}
+
 std::vector<std::string> lines_of(const Finding& finding) {
   // If more causes than this fit, the case cannot tell them apart, so none is listed.
   constexpr std::size_t kMostCauses = 4;
-  const auto& [pattern, causes, passes_with] = finding.diagnosis;
+  const auto& [pattern, causes, passes_with, is_beyond_allowances, extreme_value] =
+      finding.diagnosis;
   std::vector<std::string> lines = finding.lines;
   if (!causes.empty() && causes.size() <= kMostCauses) {
     std::string& line = lines.emplace_back();
     for (const Cause& cause : causes) line += (line.empty() ? "" : ", or ") + cause.text;
   }
   if (!pattern.empty()) lines.push_back(pattern);
+  if (!extreme_value.empty()) lines.push_back(extreme_value);
   if (!passes_with.empty()) {
     lines.push_back(fmt::format("this case passes with {}", fmt::join(passes_with, ", or with ")));
   }

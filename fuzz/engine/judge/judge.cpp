@@ -40,10 +40,12 @@ bool is_avoided(const Case& test, const JudgeSettings& judging) {
                              [&](const Case& earlier) { return is_avoided(earlier, judging); });
 }
 
-Verdict judge_expanded(const Case& test, Runner& runner, const JudgeSettings& judging) {
+Verdict judge_call(const Case& test, Runner& runner, const JudgeSettings& judging,
+                   bool is_all_written) {
   const Declaration& target = runner.declaration();
   const Specified specified(test.request);
-  Verdict verdict{.skip = why_not_sent(target, test.request, specified.specification()),
+  Verdict verdict{.op = test.request.op,
+                  .skip = why_not_sent(target, test.request, specified.specification()),
                   .refusal = specified.refusal()};
   if (!verdict.skip && is_avoided(test, judging)) verdict.skip = Skip::Known;
   if (verdict.skip) return verdict;
@@ -68,7 +70,8 @@ Verdict judge_expanded(const Case& test, Runner& runner, const JudgeSettings& ju
     const Rules rules = target.rules_for(*test.request.op);
     for (const SpecifiedOutput& output : specified.outputs()) {
       if (verdict.finding) break;
-      check_values({job, output, observation.runs, rules}, judging, matches, verdict);
+      check_values({job, output, observation.runs, rules, is_all_written}, judging, matches,
+                   verdict);
     }
   }
   verdict.known = matches.uses();
@@ -76,6 +79,31 @@ Verdict judge_expanded(const Case& test, Runner& runner, const JudgeSettings& ju
   if (verdict.finding && observation.failure && judging.hooks.on_failure)
     judging.hooks.on_failure(test, *verdict.finding);
   return verdict;
+}
+
+bool finds_unwritten(const Verdict& verdict) {
+  return verdict.finding && verdict.finding->kind == Kind::Unwritten;
+}
+
+/// Arithmetic changes a signalling NaN, but may give any other poison back, as `out += x` does. So
+/// a cell is called unwritten only if it keeps a signalling one too. Float8 has so few values that
+/// a kernel may compute any of them, so there a cell must keep two poisons.
+Verdict judge_expanded(const Case& test, Runner& runner, const JudgeSettings& judging) {
+  Verdict verdict = judge_call(test, runner, judging, false);
+  const Poison telling = is_float8(test.request.out_type) ? Poison::Faint : Poison::Signalling;
+  if (!finds_unwritten(verdict) || test.layout.poison == telling || test.request.huge)
+    return verdict;
+  Case again = test;
+  again.layout.poison = telling;
+  JudgeSettings brief = judging;
+  brief.diagnoses = false;
+  brief.hooks.affords = nullptr;
+  if (finds_unwritten(judge_call(again, runner, brief, false))) return verdict;
+  brief.diagnoses = judging.diagnoses;
+  Verdict written = judge_call(test, runner, brief, true);
+  const bool fails_again =
+      written.finding || std::ranges::any_of(written.known, &KnownUse::occurred);
+  return fails_again ? written : verdict;
 }
 
 }  // namespace

@@ -25,14 +25,14 @@ struct Budget {
   Seconds time_per_step{50e-9};
   /// A call that times out is made again in a new process, and has hung only if it does so there.
   bool repeats_hangs = true;
-  /// A call that is still running well after this is cut off, and its case is skipped.
-  std::optional<std::chrono::steady_clock::time_point> deadline;
 };
 
-/// What the judge asks and tells its caller. Both are optional.
+/// What the judge asks and tells its caller. All are optional.
 struct JudgeHooks {
   /// Whether the target has the time for that many terms and elements.
   std::function<bool(double work)> affords;
+  /// How long it would take over them, by its speed so far.
+  std::function<Seconds(double work)> expected_time;
   /// Told at once of each crash and hang.
   std::function<void(const Case&, const Finding&)> on_failure;
 };
@@ -52,6 +52,7 @@ struct JudgeSettings {
 inline constexpr double kReplaySteps = 0x1p24;
 
 struct Verdict {
+  Op op;
   /// If it is set, the case was not judged.
   std::optional<Skip> skip;
   /// The target's reason for not supporting the case, if it gave one.
@@ -64,6 +65,8 @@ struct Verdict {
   bool sampled = false;
   /// How many of those slots the rules can neither pass nor fail.
   std::uint64_t undecided = 0;
+  /// The elements of the case's largest tensor.
+  std::uint64_t largest = 0;
   /// The same call twice gave different values, and the rules let it.
   bool unsteady = false;
   /// The call timed out, and did not when it was made again.
@@ -72,6 +75,8 @@ struct Verdict {
   /// The call's terms and elements, and its time.
   double work = 0;
   Seconds time{};
+  /// Of its process.
+  bool was_first_call = false;
 };
 
 /// Throws a UserError for a case that cannot be judged: see `Specified`.

@@ -7,8 +7,8 @@ namespace {
 
 bool covers_cell(const KnownFinding& entry, const SpecifiedOutput& specified,
                  const WrongValue& wrong) {
-  const auto is_of = [](const std::vector<std::string_view>& classes, float one) {
-    return classes.empty() || std::ranges::count(classes, class_of(one)) > 0;
+  const auto is_of = [&](const std::vector<std::string_view>& classes, float one) {
+    return classes.empty() || std::ranges::count(classes, class_of(one, specified.spec().type)) > 0;
   };
   return is_of(entry.specified, wrong.specified) && is_of(entry.got, wrong.got) &&
          std::ranges::all_of(entry.where_cell, [&](const auto& condition) {

@@ -86,7 +86,7 @@ void add_flushing(std::vector<Mistake>& mistakes) {
 
 void add_short_operands(const Format& format, std::vector<Mistake>& mistakes) {
   const Cause cause{fmt::format("{} operands", format.name),
-                    fmt::format("operands are shortened to {}", format.name)};
+                    fmt::format("operands are shortened to {}", format.name), true};
   for (const Rounding round : kRoundings) {
     for (const auto& [left, right] : {std::pair(true, true), {true, false}, {false, true}}) {
       mistakes.push_back({cause, [=](Terms& terms) {
@@ -102,7 +102,7 @@ void add_short_operands(const Format& format, std::vector<Mistake>& mistakes) {
 
 void add_short_sums(const Format& format, std::vector<Mistake>& mistakes) {
   const Cause cause{fmt::format("{} sum", format.name),
-                    fmt::format("the sum is kept in {}", format.name)};
+                    fmt::format("the sum is kept in {}", format.name), true};
   for (const bool short_terms : {false, true}) {
     mistakes.push_back(
         {.cause = cause, .sum = summed_by<float>([=](float sum, const Term& term) {
@@ -122,12 +122,26 @@ float sum_in_order(std::span<const Term> terms) {
   return sum;
 }
 
-std::vector<Mistake> arithmetic_mistakes() {
+std::vector<Mistake> arithmetic_mistakes(const CellTypes& types) {
   std::vector<Mistake> mistakes;
   add_order_mistakes(mistakes);
   add_flushing(mistakes);
-  for (const Format& format : {kTf32, kBfloat, kHalf}) add_short_operands(format, mistakes);
+  if (!is_narrow(types.left) || !is_narrow(types.right)) add_short_operands(kTf32, mistakes);
+  if (types.has_narrow()) return mistakes;
+  for (const Format& format : {kBfloat, kHalf}) add_short_operands(format, mistakes);
   for (const Format& format : {kHalf, kBfloat}) add_short_sums(format, mistakes);
+  return mistakes;
+}
+
+std::vector<RoundedResult> rounded_results() {
+  std::vector<RoundedResult> mistakes;
+  for (const Format& format : {kHalf, kBfloat}) {
+    const Cause cause{fmt::format("{} result", format.name),
+                      fmt::format("the result is rounded to {}", format.name), true};
+    for (const Rounding round : kRoundings) {
+      mistakes.push_back({cause, [=](float value) { return shortened(value, format, round); }});
+    }
+  }
   return mistakes;
 }
 

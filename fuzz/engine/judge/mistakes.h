@@ -25,7 +25,16 @@ struct Mistake {
 
 float sum_in_order(std::span<const Term> terms);
 
-/// The mistakes that are not about one particular term.
-std::vector<Mistake> arithmetic_mistakes();
+/// The mistakes that are not about one particular term. Narrow types have more: see
+/// narrow_causes_of.
+std::vector<Mistake> arithmetic_mistakes(const CellTypes& types);
+
+/// A right result, stored in a narrower type.
+struct RoundedResult {
+  Cause cause;
+  std::function<float(float)> round;
+};
+
+std::vector<RoundedResult> rounded_results();
 
 }  // namespace tensorlaws

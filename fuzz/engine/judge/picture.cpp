@@ -53,7 +53,9 @@ std::string draw_wrong_cells(const Case& test, std::size_t output, Runner& runne
   std::uint64_t wrong = 0;
   for (const std::uint64_t slot : slots) {
     const bool right = std::ranges::all_of(outputs, [&](const Elements& got) {
-      return got[slot] != poison_element(got.type, job.poison) &&
+      const bool is_poison = got[slot] == job.poisons.of_output(got.type) ||
+                             got[slot] == job.poisons.of_input(got.type);
+      return (!is_poison || is_narrow(got.type)) &&
              specified.rule(slot, got[slot], rules) != Ruling::Wrong;
     });
     char& mark = marks[slot / columns / tall][slot % columns / wide];

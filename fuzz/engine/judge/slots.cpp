@@ -44,9 +44,11 @@ void add_disputes(const SpecifiedOutput& specified, Elements one, Elements other
 /// A value computed from poison is a NaN or very large. Adds the first few such cells, and then
 /// ever fewer.
 void add_outliers(Elements output, std::vector<std::uint64_t>& slots) {
+  const float large =
+      is_narrow(output.type) ? std::min(largest_finite(output.type) / 2, 0x1p64F) : 0x1p64F;
   std::uint64_t seen = 0;
   for (std::uint64_t slot = 0; slot < output.size(); ++slot) {
-    if (std::abs(output[slot].as_float()) < 0x1p64F) continue;
+    if (std::abs(output[slot].as_float()) < large) continue;
     ++seen;
     if (seen <= kMaxSuspectCells || std::has_single_bit(seen)) slots.push_back(slot);
   }

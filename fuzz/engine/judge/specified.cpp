@@ -9,7 +9,7 @@ namespace tensorlaws {
 
 SpecifiedOutput::SpecifiedOutput(const Request& request, const Output& spec, std::size_t number)
     : request_(request), spec_(spec), number_(number) {
-  require_type(spec.type, request.op->signature().outputs.at(number).type);
+  require_type(spec.type, request.op->signature().outputs.at(number).type_in(request));
   const std::uint64_t count = element_count(shape());
   window_ = request.window.value_or(Window{.depth = depth_for(count), .count = count});
   slots_ = request.window ? window_.slots() : count;
@@ -46,7 +46,7 @@ void SpecifiedOutput::fill_admitted(std::uint64_t first, const Rules& rules,
                                     std::span<Admitted> row) const {
   const std::uint64_t cells = cells_among(first, row.size());
   if (cells > 0) spec_.admit(window_.base + first, rules, row.first(cells));
-  std::ranges::fill(row.subspan(cells), Admitted{.exact = Element(spec_.type, 0)});
+  std::ranges::fill(row.subspan(cells), Admitted{.exact = Element(spec_.type, 0).widened()});
 }
 
 Element SpecifiedOutput::value(std::uint64_t slot) const {

@@ -18,8 +18,8 @@ void Suggestion::add(const Finding& finding) {
     if (found != finding.facts.end()) add(fact, {found->second, found->second, 0});
   }
   if (finding.kind != Kind::Value) return;
-  specified_.insert(class_of(finding.specified));
-  got_.insert(class_of(finding.got));
+  specified_.insert(class_of(finding.specified, finding.type));
+  got_.insert(class_of(finding.got, finding.type));
 }
 
 void Suggestion::add(const Suggestion& other) {

@@ -20,7 +20,7 @@ constexpr double kMaxProgramSteps = 1 << 13;
 
 std::string show_demand(const Admitted& admitted) {
   if (admitted.order_proof) return " in every order";
-  if (!admitted.interval) return "";
+  if (!admitted.interval || admitted.interval->least == admitted.interval->most) return "";
   return fmt::format(", and the rules admit {} to {}", admitted.interval->least,
                      admitted.interval->most);
 }
@@ -32,7 +32,8 @@ class ValueCheck {
         test_(tested.job.test),
         specified_(tested.specified),
         matches_(matches),
-        poison_(poison_element(specified_.spec().type, tested.job.poison)),
+        poison_(tested.job.poisons.of_output(specified_.spec().type)),
+        input_poison_(tested.job.poisons.of_input(specified_.spec().type)),
         row_(specified_, tested.rules) {
     if (test_.expect) expected_ = (**test_.expect)[specified_.number()].elements();
     const auto is_small = [](const Input& input) {
@@ -47,13 +48,13 @@ class ValueCheck {
   }
 
   void run(const JudgeSettings& judging, Verdict& verdict) {
-    verdict.finding = find_poison();
+    const double steps = judging.budget.steps / static_cast<double>(tested_.job.outputs.size());
+    verdict.finding = find_poison(steps);
     if (verdict.finding && !judging.diagnoses) return;
     std::vector<Elements> claims;
     claims.reserve(tested_.runs.size() + 1);
     for (const Run& run : tested_.runs) claims.push_back(tested_.output_of(run));
     if (expected_) claims.push_back(*expected_);
-    const double steps = judging.budget.steps / static_cast<double>(tested_.job.outputs.size());
     const std::vector<std::uint64_t> slots = choose_slots(test_, specified_, claims, steps);
     verdict.sampled |= slots.size() < specified_.slots();
     for (std::span rest(slots); !rest.empty() && !verdict.finding;) {
@@ -94,11 +95,19 @@ class ValueCheck {
     return !matches_.empty() && matches_.cover(kind, specified_, wrong_value(slot, got));
   }
 
-  bool is_unwritten(std::uint64_t slot, Element got) const {
+  bool holds_poison(std::uint64_t slot, Element got) const {
+    if (got != poison_ && got != input_poison_) return false;
+    // A narrow type has too few NaNs to keep one back.
+    if (is_narrow(got.type)) return specified_.rule(slot, got, tested_.rules) == Ruling::Wrong;
     // A NaN poison is in no input, but a huge case's inputs were not searched for it.
     const bool may_be_right = !got.is_nan() || test_.request.huge;
-    return got == poison_ &&
-           !(may_be_right && specified_.rule(slot, got, tested_.rules) == Ruling::Right);
+    return !(may_be_right && specified_.admitted(slot, tested_.rules).holds(got));
+  }
+
+  /// An entry of either kind covers poison, which can be left in a cell or be computed into it.
+  bool is_known_poison(std::uint64_t slot, Element got) {
+    const bool is_left = got == poison_ && !tested_.is_all_written;
+    return is_known(Kind::Unwritten, slot, got) || (!is_left && is_known(Kind::Value, slot, got));
   }
 
   Finding in_slot(std::uint64_t slot, Finding finding) const {
@@ -114,16 +123,26 @@ class ValueCheck {
     return in_slot(slot, std::move(finding));
   }
 
-  std::optional<Finding> find_poison() {
+  Finding blame_poison(const Run& run, std::uint64_t slot, Element poison) {
+    return blame(run, slot,
+                 poison == poison_ && !tested_.is_all_written
+                     ? Finding{Kind::Unwritten, {specified_.show_slot(slot) + " was not written"}}
+                     : differs(Kind::Value, slot, "{} is {}", poison));
+  }
+
+  /// A narrow output may rightly be full of what looks like poison, so that search ends after
+  /// `steps` of the oracle.
+  std::optional<Finding> find_poison(double steps) {
     for (const Run& run : tested_.runs) {
       const Elements output = tested_.output_of(run);
-      for (std::uint64_t slot = output.find(poison_, 0); slot < output.size();
-           slot = output.find(poison_, slot + 1)) {
-        if (!is_unwritten(slot, poison_) || is_known(Kind::Unwritten, slot, poison_)) continue;
-        return blame(run, slot,
-                     {Kind::Unwritten,
-                      {specified_.show_slot(slot) +
-                       " was not written, or holds poison from outside an input"}});
+      for (const Element poison : {poison_, input_poison_}) {
+        for (std::uint64_t slot = output.find(poison, 0); slot < output.size();
+             slot = output.find(poison, slot + 1)) {
+          if (holds_poison(slot, poison) && !is_known_poison(slot, poison))
+            return blame_poison(run, slot, poison);
+          steps -= static_cast<double>(specified_.spec().steps_per_cell);
+          if (steps < 0 && is_narrow(poison.type)) return std::nullopt;
+        }
       }
     }
     return std::nullopt;
@@ -134,8 +153,13 @@ class ValueCheck {
       const Element got = tested_.output_of(run)[slot];
       const Ruling ruling = row_.rule(slot, got);
       if (ruling == Ruling::Undecided && &run == &tested_.runs.front()) ++verdict.undecided;
-      // Any poison that is still there is a known finding.
-      if (ruling != Ruling::Wrong || got == poison_ || is_known(Kind::Value, slot, got)) continue;
+      if (ruling != Ruling::Wrong) continue;
+      const bool is_poison = got == poison_ || got == input_poison_;
+      if (is_poison ? is_known_poison(slot, got) : is_known(Kind::Value, slot, got)) continue;
+      if (is_poison) {
+        verdict.finding = blame_poison(run, slot, got);
+        return;
+      }
       verdict.finding = blame(run, slot, differs(Kind::Value, slot, "{} is {}", got));
       verdict.finding->lines.front() += show_demand(specified_.admitted(slot, tested_.rules));
       return;
@@ -147,9 +171,9 @@ class ValueCheck {
       const int depth = specified_.window().depth;
       const std::optional<float> built =
           oracle::model::observe(depth, *program_, oracle::refinement::route(depth, slot));
-      if (!built || !specified_.same(slot, *built, row_.value(slot))) {
-        verdict.finding =
-            differs(Kind::Oracle, slot, "the oracle's program makes {} {}", built.value_or(0));
+      const Element stored = specified_.spec().types.stored(built.value_or(0));
+      if (!built || !specified_.same(slot, stored, row_.value(slot))) {
+        verdict.finding = differs(Kind::Oracle, slot, "the oracle's program makes {} {}", stored);
         return;
       }
     }
@@ -166,7 +190,8 @@ class ValueCheck {
                           .lines = {fmt::format(claim, specified_.show_slot(slot), show(got)) +
                                     "; the specification gives " + show(expected)},
                           .specified = expected.as_float(),
-                          .got = got.as_float()});
+                          .got = got.as_float(),
+                          .type = got.type});
   }
 
   bool is_unsteady() const {
@@ -188,13 +213,13 @@ class ValueCheck {
       if (at == row_end) row_end += row_.move_to(std::span(slots).subspan(at));
       const std::uint64_t slot = slots[at];
       const Element got = tested_.output_of(*failed_)[slot];
-      const bool unwritten = is_unwritten(slot, got);
-      if ((unwritten || row_.rule(slot, got) == Ruling::Wrong) &&
-          !is_known(unwritten ? Kind::Unwritten : Kind::Value, slot, got)) {
+      if (holds_poison(slot, got)
+              ? !is_known_poison(slot, got)
+              : row_.rule(slot, got) == Ruling::Wrong && !is_known(Kind::Value, slot, got)) {
         wrong.push_back({slot, row_.value(slot).as_float(), got.as_float()});
       }
     }
-    finding.diagnosis = diagnose(tested_, slots, wrong, finding.kind);
+    finding.diagnosis = diagnose(tested_, tested_.output_of(*failed_), slots, wrong, finding.kind);
   }
 
   const OutputUnderTest& tested_;
@@ -202,6 +227,7 @@ class ValueCheck {
   const SpecifiedOutput& specified_;
   KnownMatches& matches_;
   Element poison_;
+  Element input_poison_;
   SpecifiedRow row_;
   std::optional<Elements> expected_;
   std::optional<oracle::Array<float>> program_;

@@ -15,6 +15,8 @@ struct OutputUnderTest {
   const SpecifiedOutput& specified;
   const std::vector<Run>& runs;
   const Rules& rules;
+  /// Another call has shown that poison in this output was computed, and not left there.
+  bool is_all_written = false;
 
   Elements output_of(const Run& run) const { return run.outputs[specified.number()]; }
 };

@@ -8,11 +8,14 @@
 #include <mutex>
 #include <set>
 
+#include "engine/generate/every_value.h"
 #include "engine/generate/generate.h"
 #include "engine/generate/huge.h"
 #include "engine/run/findings.h"
 #include "engine/run/pacer.h"
-#include "engine/run/saved.h"
+
+#include "engine/run/enough.h"
+#include "engine/run/findings_folder.h"
 #include "engine/run/triage.h"
 #include "engine/support/error.h"
 #include "engine/support/interrupt.h"
@@ -31,11 +34,16 @@ constexpr Seconds kTimeoutAfterHang{0.05};
 constexpr int kMostSetbacks = 60;
 constexpr int kSetbacksOfMemory = 12;
 
+constexpr std::uint64_t kMostExtraCases = 20;
+constexpr std::uint64_t kFirstExtraCase = 1'000'000'000'000;
+
 /// Enough to draw a case again.
 struct Drawn {
   std::uint64_t number;
-  /// As a small case, for a slow target.
+  /// As a small case.
   bool reduced = false;
+  /// If set, the case is of this op.
+  Op op;
 };
 
 class Checker {
@@ -50,24 +58,55 @@ class Checker {
   }
 
   Summary run() && {
-    pool_.for_each(
-        check_.cases.value_or(std::numeric_limits<std::uint64_t>::max()),
-        [this](std::uint64_t number, WorkerRunner& runner) { judge_case(number, runner); },
-        [this] { return status(); }, [this] { return is_over(); });
-    if (check_.huge) judge_huge_cases();
+    try {
+      judge_all();
+    } catch (const UserError& error) {
+      // A worker that cannot be started again must not take the findings with it.
+      if (failed_ == 0) throw;
+      summary_.errors.emplace_back(error.what());
+    }
     // Other jobs may have finished later cases meanwhile.
     if (check_.fail_fast) findings_.keep_first();
+    pool_.retire();
     std::move(findings_).triage_into(summary_, pool_, settings_);
-    save_all();
+    saved_.replace_with_shrunk(summary_);
     list_tests();
     summary_.time = Clock::now() - start_;
     summary_.interrupted = interrupted();
+    summary_.untried = untried_inputs(summary_.tally, settings_.declaration);
+    require_enough(summary_, settings_.min_judged);
     return std::move(summary_);
   }
 
  private:
+  void judge_all() {
+    pool_.for_each(
+        check_.cases.value_or(std::numeric_limits<std::uint64_t>::max()),
+        [this](std::uint64_t number, WorkerRunner& runner) { judge_case({number}, runner); },
+        [this] { return status(); }, [this] { return is_over(); });
+    if (check_.ops.size() > 1 && settings_.min_judged > 0 && failed_ == 0) judge_unjudged_ops();
+    if (failed_ == 0) judge_every_value();
+    if (check_.huge) judge_huge_cases();
+  }
+
+  /// In a short run, an op's few cases may all be skipped by chance. That must not fail the run.
+  void judge_unjudged_ops() {
+    const auto judge_op = [this](std::uint64_t at, WorkerRunner& runner) {
+      const Op& op = check_.ops[at];
+      const auto needs_more = [&] {
+        const std::scoped_lock lock(mutex_);
+        return settings_.declaration.has(op) && is_unjudged(summary_.tally, op->name());
+      };
+      for (std::uint64_t more = 0; more < kMostExtraCases && needs_more(); ++more) {
+        judge_case({kFirstExtraCase + more * settings_.declaration.reuse, true, op}, runner);
+      }
+    };
+    pool_.for_each(check_.ops.size(), judge_op, [this] { return status(); });
+  }
+
   Case draw(const Drawn& drawn) const {
-    Focus focus = check_.small ? small_cases(check_.ops) : Focus{.ops = check_.ops};
+    const std::span<const Op> ops = drawn.op ? std::span(&drawn.op, 1) : std::span(check_.ops);
+    Focus focus = check_.small ? small_cases(ops) : Focus{.ops = ops};
     focus.shapes = settings_.shapes;
     return draw_case(check_.seed, drawn.number, drawn.reduced, focus, settings_.declaration);
   }
@@ -88,20 +127,12 @@ class Checker {
                        static_cast<double>(summary_.tally.cases) / time.count(), failed_.load());
   }
 
-  Verdict judge_in_time(const Case& test, bool paced, Runner& runner) {
-    JudgeSettings judging = settings_.judging;
+  Verdict judge_unless_given_up(const Case& test, JudgeSettings judging, Runner& runner) {
     judging.diagnoses = false;
-    // A host's call cannot be cut off at the deadline.
-    if (check_.time && !settings_.worker.host) {
-      judging.budget.deadline =
-          start_ + std::chrono::duration_cast<Clock::duration>(
-                       std::min<Seconds>(*check_.time, std::chrono::years(100)));
-    }
-    if (paced)
-      judging.hooks.affords = [&](double work) { return pacer_.affords(*test.request.op, work); };
+    Verdict given_up{.op = test.request.op, .skip = Skip::GivenUp};
     {
       const std::scoped_lock lock(mutex_);
-      if (setbacks_[test.request.op] >= kMostSetbacks) return {.skip = Skip::GivenUp};
+      if (setbacks_[test.request.op] >= kMostSetbacks) return given_up;
       judging.budget.repeats_hangs = !hung_.contains(test.request.op);
       judging.avoided = avoided_;
     }
@@ -109,7 +140,6 @@ class Checker {
       judging.budget.timeout =
           std::min(judging.budget.timeout, settings_.shortened(kTimeoutAfterHang));
     Verdict verdict = judge(test, runner, judging);
-    pacer_.note(*test.request.op, verdict);
 
     const std::scoped_lock lock(mutex_);
     for (const auto& [entry, occurred] : verdict.known) {
@@ -121,34 +151,35 @@ class Checker {
     if (verdict.finding->kind != Kind::Hang) return verdict;
     hung_.insert(test.request.op);
     ++setbacks_[test.request.op];
-    return judging.budget.repeats_hangs ? verdict : Verdict{.skip = Skip::GivenUp};
+    return judging.budget.repeats_hangs ? verdict : given_up;
   }
 
-  void judge_case(std::uint64_t number, WorkerRunner& runner) {
+  void judge_case(const Drawn& drawn, WorkerRunner& runner) {
+    const std::uint64_t number = drawn.number;
     const bool was_fresh = runner.is_fresh();
-    Drawn drawn{number};
-    Case test = draw(drawn);
-    Verdict verdict = judge_in_time(test, !settings_.declaration.can.fast, runner);
-    if (verdict.skip == Skip::Slow) {
-      drawn.reduced = true;
-      test = draw(drawn);
-      verdict = judge_in_time(test, false, runner);
-    }
+    auto [test, verdict, reduced] = pacer_.judge_case(
+        number, [&](bool small) { return draw({number, drawn.reduced || small, drawn.op}); },
+        settings_.judging,
+        [&](const Case& one, const JudgeSettings& judging) {
+          return judge_unless_given_up(one, judging, runner);
+        });
+
     const std::string key = verdict.finding ? key_of(test, verdict.finding->kind) : "";
 
     const std::scoped_lock lock(mutex_);
     std::deque<Drawn>& history = histories_[&runner];
     if (was_fresh) history.clear();
-    summary_.tally.reduced += drawn.reduced ? 1 : 0;
-    count(test, verdict);
+    summary_.tally.reduced += reduced ? 1 : 0;
+    count(verdict);
     if (verdict.finding) {
       Failing failing{number, std::move(test), *verdict.finding,
                       fmt::format("case {} of seed {}", number, check_.seed)};
       if (findings_.is_earliest(key, number))
         failing.history = [this, history] { return draw_all(history); };
-      findings_.add(key, std::move(failing));
+      add_failing(key, std::move(failing));
     }
-    if (!verdict.skip || verdict.skip == Skip::Unsupported) history.push_back(drawn);
+    if (!verdict.skip || verdict.skip == Skip::Unsupported)
+      history.push_back({number, drawn.reduced || reduced, drawn.op});
     if (history.size() > kLongestHistory) history.pop_front();
   }
 
@@ -159,10 +190,40 @@ class Checker {
     return cases;
   }
 
-  void count(const Case& test, const Verdict& verdict) {
+  void count(const Verdict& verdict) {
     summary_.tally.add(verdict);
-    if (!verdict.skip) judged_.insert(test.request.op);
     if (verdict.finding) ++failed_;
+  }
+
+  void add_failing(const std::string& key, Failing failing) {
+    if (!saved_.has(key)) {
+      saved_.save_unshrunk(
+          key, {failing.test, failing.finding, subject_of(settings_, failing.test.request.op)},
+          failing.origin);
+    }
+    findings_.add(key, std::move(failing));
+  }
+
+  void judge_every_value() {
+    for (const Op& op : check_.ops) {
+      if (!settings_.declaration.has(op)) continue;
+      const std::vector<Case> cases =
+          every_value_cases(op, *settings_.shapes, settings_.declaration);
+      std::uint64_t passed = 0;
+      const auto judge_one = [&](std::uint64_t at, Runner& runner) {
+        const Verdict verdict = judge_unless_given_up(cases[at], settings_.judging, runner);
+        const std::scoped_lock lock(mutex_);
+        count(verdict);
+        if (!verdict.skip && !verdict.finding && !verdict.sampled) ++passed;
+        if (!verdict.finding) return;
+        add_failing(key_of(cases[at], verdict.finding->kind),
+                    {at, cases[at], *verdict.finding, "a case of every value"});
+      };
+      if (!cases.empty())
+        pool_.for_each(
+            cases.size(), judge_one, [this] { return status(); }, [this] { return failed_ > 0; });
+      if (passed > 0 && passed == cases.size()) summary_.exhausted.push_back(op);
+    }
   }
 
   void judge_huge_cases() {
@@ -181,12 +242,12 @@ class Checker {
       if (is_stopped()) return;
       const Verdict verdict = judge(cases[at], runner, settings_.judging);
       const std::scoped_lock lock(mutex_);
-      count(cases[at], verdict);
+      count(verdict);
       summary_.huge += verdict.skip ? 0 : 1;
       if (!verdict.finding) return;
-      findings_.add(key_of(cases[at], verdict.finding->kind),
-                    {UINT64_MAX - cases.size() + at, cases[at], *verdict.finding,
-                     fmt::format("a huge case of seed {}", check_.seed)});
+      add_failing(key_of(cases[at], verdict.finding->kind),
+                  {UINT64_MAX - cases.size() + at, cases[at], *verdict.finding,
+                   fmt::format("a huge case of seed {}", check_.seed)});
     };
     const auto status = [&] {
       const std::scoped_lock lock(mutex_);
@@ -195,21 +256,12 @@ class Checker {
     pool_.for_each(cases.size(), judge_one, status, is_stopped);
   }
 
-  void save_all() {
-    for (Reported& reported : summary_.findings) {
-      try {
-        save(reported, check_.out / file_name_for(reported));
-      } catch (const UserError& error) {
-        summary_.errors.emplace_back(error.what());
-      }
-    }
-  }
-
   void list_tests() {
     for (const Op& op : check_.ops) {
       TestResult& test = summary_.tests.emplace_back(op->signature().family, op->name());
-      test.skipped = !judged_.contains(op);
-      if (test.skipped) summary_.unjudged.push_back(op);
+      test.skipped = count_of(summary_.tally.decided, op->name()) +
+                         count_of(summary_.tally.without_cells, op->name()) ==
+                     0;
       for (std::size_t at = 0; at < summary_.findings.size(); ++at) {
         if (std::ranges::count(summary_.findings[at].ops, op) > 0) test.findings.push_back(at);
       }
@@ -228,7 +280,7 @@ class Checker {
   Findings findings_;
   /// What each worker's process has been called with.
   std::map<const Runner*, std::deque<Drawn>> histories_;
-  std::set<Op> judged_;
+  FindingsFolder saved_{check_.out};
   std::set<Op> hung_;
   std::set<const KnownFinding*> avoided_;
   std::map<Op, int> setbacks_;

@@ -24,7 +24,7 @@ struct CheckSettings {
 };
 
 /// Generates and judges cases, then shrinks and saves each distinct finding. Case n depends only on
-/// the seed, the ops, the declaration and n, unless a plug-in is too slow for it.
+/// the seed, the ops, the declaration and n, and it runs unless the target is too slow for it.
 Summary check(const CheckSettings& check, const RunSettings& settings);
 
 }  // namespace tensorlaws

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 
+#include <array>
+#include "engine/judge/specified.h"
 #include "engine/run/triage.h"
+#include "engine/shrink/tied_axes.h"
 #include "engine/support/text.h"
 #include "engine/tensor/seeded.h"
 
@@ -17,16 +20,20 @@ struct Distinct {
   Suggestion suggestion;
 };
 
+void add_counts_of(const Reported& other, Reported& kept) {
+  kept.count += other.count;
+  for (const Op& op : other.ops) {
+    if (std::ranges::count(kept.ops, op) == 0) kept.ops.push_back(op);
+  }
+}
+
 /// Shrinking may show that two keys were one fault.
 void merge(Distinct one, std::vector<Distinct>& all) {
   const auto same = std::ranges::find(all, one.key, &Distinct::key);
   if (same == all.end()) return all.push_back(std::move(one));
   Reported& kept = same->reported;
   if (one.reported.reproduced && !kept.reproduced) std::swap(one.reported, kept);
-  kept.count += one.reported.count;
-  for (const Op& op : one.reported.ops) {
-    if (std::ranges::count(kept.ops, op) == 0) kept.ops.push_back(op);
-  }
+  add_counts_of(one.reported, kept);
   same->suggestion.add(one.suggestion);
 }
 
@@ -39,7 +46,45 @@ std::string known_entry_for(const Distinct& distinct) {
   return distinct.suggestion.entry(ops, reported.finding.kind, Specified(whole.request).refusal());
 }
 
+bool has_same_shapes(const Case& one, const Case& other) {
+  const auto is_same = [](const Dims* left, const Dims* right) { return *left == *right; };
+  const auto refusal_of = [](const Case& test) {
+    return Specified(expanded(test.request)).refusal();
+  };
+  return one.request.op == other.request.op &&
+         std::ranges::equal(all_shapes(one.request), all_shapes(other.request), is_same) &&
+         refusal_of(one) == refusal_of(other);
+}
+
+/// Lower for a kind that points more directly at the mistake.
+std::ptrdiff_t directness_of(const Reported& reported) {
+  constexpr std::array kDirect{Kind::Guard, Kind::Input, Kind::Crash, Kind::Unwritten};
+  return std::ranges::find(kDirect, reported.finding.kind) - kDirect.begin();
+}
+
 }  // namespace
+
+std::size_t add_finding(std::vector<Reported>& findings, Reported reported) {
+  const auto has_its_kind = [&](const Reported& other) {
+    return other.finding.kind == reported.finding.kind;
+  };
+  const auto group = std::ranges::find_if(findings, [&](const Reported& other) {
+    return reported.failing.finding && other.failing.finding && !has_its_kind(other) &&
+           std::ranges::none_of(other.also, has_its_kind) &&
+           has_same_shapes(other.failing, reported.failing);
+  });
+  if (group == findings.end()) {
+    findings.push_back(std::move(reported));
+    return findings.size() - 1;
+  }
+  if (directness_of(reported) < directness_of(*group)) {
+    std::swap(reported, *group);
+    std::swap(reported.also, group->also);
+  }
+  add_counts_of(reported, *group);
+  group->also.push_back(std::move(reported));
+  return group - findings.begin();
+}
 
 bool Findings::is_earliest(const std::string& key, std::uint64_t number) const {
   const auto group = groups_.find(key);
@@ -95,7 +140,7 @@ void Findings::triage_into(Summary& summary, Pool& pool, const RunSettings& sett
   }
   for (Distinct& one : distinct) {
     one.reported.known_entry = known_entry_for(one);
-    summary.findings.push_back(std::move(one.reported));
+    add_finding(summary.findings, std::move(one.reported));
   }
 }
 

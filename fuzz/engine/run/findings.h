@@ -22,6 +22,10 @@ struct Failing {
   History history = [] { return std::vector<Case>(); };
 };
 
+/// Adds the finding to the list, and gives its position. One mistake often shows in several ways,
+/// so a finding joins one of another kind that has the same op and shapes.
+std::size_t add_finding(std::vector<Reported>& findings, Reported reported);
+
 /// For one thread at a time.
 class Findings {
  public:

@@ -20,6 +20,11 @@ class Pool {
       const std::function<std::string()>& status,
       const std::function<bool()>& stop = [] { return false; });
 
+  /// Ends the workers, and with them their GPU contexts.
+  void retire() {
+    for (WorkerRunner& runner : runners_) runner.retire();
+  }
+
  private:
   const RunSettings& settings_;
   std::deque<WorkerRunner> runners_;

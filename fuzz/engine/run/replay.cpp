@@ -11,6 +11,8 @@
 #include "engine/support/interrupt.h"
 #include "engine/support/text.h"
 
+#include "engine/run/findings.h"
+
 namespace tensorlaws {
 namespace {
 
@@ -92,7 +94,23 @@ struct Replayed {
   const Case& test() const { return contents.cases[position]; }
 };
 
-void add_result(const Replayed& replayed, const OrError<Verdict>& verdict, Summary& summary) {
+/// A saved finding that passes here may never have failed here.
+void note_if_found_elsewhere(Reported passed, bool names_target, Summary& summary) {
+  const std::optional<SavedFinding>& saved = passed.failing.finding;
+  if (!saved) return;
+  const TargetUnderTest& here = summary.subject;
+  const bool has_its_options =
+      saved->overrides == here.overrides && (here.sanitized || !saved->sanitized);
+  if (saved->target == here.target.text() ? has_its_options : names_target) return;
+  passed.subject = {saved->target, saved->rules, saved->overrides, saved->sanitized};
+  const bool is_noted =
+      !summary.found_elsewhere.empty() && summary.found_elsewhere.back().file == passed.file;
+  if (!is_noted)
+    summary.found_elsewhere.push_back({.subject = passed.subject, .file = passed.file});
+}
+
+void add_result(const Replayed& replayed, const OrError<Verdict>& verdict, bool names_target,
+                Summary& summary) {
   const Case& test = replayed.test();
   const std::string place = fmt::format("cases[{}]", replayed.position);
   const std::string name = test.name.empty() ? place : test.name;
@@ -104,12 +122,17 @@ void add_result(const Replayed& replayed, const OrError<Verdict>& verdict, Summa
   summary.tally.add(*verdict);
   TestResult& result = summary.tests.emplace_back(replayed.file, name);
   result.skipped = verdict->skip.has_value();
-  if (!verdict->finding) return;
-  result.findings.push_back(summary.findings.size());
-  Reported& reported =
-      summary.findings.emplace_back(test, *verdict->finding, summary.subject, replayed.file);
+  Reported reported{.failing = test, .subject = summary.subject, .file = replayed.file};
+  if (!verdict->finding) return note_if_found_elsewhere(reported, names_target, summary);
+  reported.finding = *verdict->finding;
   reported.subject.rules = summary.declared.rules_for(*test.request.op);
   if (replayed.contents.cases.size() > 1) reported.position = replayed.position;
+  if (test.finding && test.finding->target == summary.subject.target.text() &&
+      test.finding->kind == tensorlaws::name(reported.finding.kind) &&
+      test.finding->overrides == summary.subject.overrides) {
+    reported.finding.diagnosis.narrow_by(test.finding->message);
+  }
+  result.findings.push_back(add_finding(summary.findings, std::move(reported)));
 }
 
 /// One pass says little of a case that has both passed and failed.
@@ -154,7 +177,7 @@ void replay_files(std::span<const Path> files, Pool& pool, const RunSettings& se
   };
   pool.for_each(cases.size(), judge_one, status);
   for (const Replayed& replayed : cases) {
-    if (replayed.verdict) add_result(replayed, *replayed.verdict, summary);
+    if (replayed.verdict) add_result(replayed, *replayed.verdict, settings.names_target, summary);
   }
 }
 
@@ -172,6 +195,8 @@ Summary replay(const std::vector<Path>& paths, const RunSettings& settings,
   }
   summary.time = std::chrono::steady_clock::now() - start;
   summary.interrupted = interrupted();
+  summary.untried = {"any case but those in the files"};
+
   return summary;
 }
 

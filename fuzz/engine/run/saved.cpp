@@ -30,7 +30,7 @@ void record(Reported& reported, const std::string& origin) {
                    .sanitized = reported.subject.sanitized,
                    .reproduced = reported.reproduced,
                    .intermittent = reported.intermittent,
-                   .rules = reported.subject.rules,
+                   .rules = relevant_rules(reported.subject.rules, failing.request),
                    .overrides = reported.subject.overrides,
                    .output = finding.output};
   if (failing.expect) return;
@@ -52,11 +52,16 @@ Path file_name_for(const Reported& reported) {
 }
 
 void save(Reported& reported, const Path& file) {
-  if (!reported.finding.log.empty()) {
-    write_atomically(Path(file).replace_extension(".log"), reported.finding.log);
+  CaseFile contents{.cases = {reported.failing}};
+  std::string log = reported.finding.log;
+  for (const Reported& other : reported.also) {
+    contents.cases.push_back(other.failing);
+    log += other.finding.log;
   }
-  write_atomically(file, format_cases({.cases = {reported.failing}}));
+  if (!log.empty()) write_atomically(Path(file).replace_extension(".log"), log);
+  write_atomically(file, format_cases(contents));
   reported.file = file;
+  for (Reported& other : reported.also) other.file = file;
 }
 
 Reported load_finding(const Path& file, const Catalogue& ops) {

@@ -13,7 +13,7 @@ void record(Reported& reported, const std::string& origin);
 /// "matmul-5f3a09c1.json". It depends on the request alone, so that finding it again adds no file.
 Path file_name_for(const Reported& reported);
 
-/// Writes the case, after any log beside it, and sets `reported.file`.
+/// Writes the case and those of `also`, after any log beside them, and sets `reported.file`.
 void save(Reported& reported, const Path& file);
 
 /// Reads a file that `save` wrote. Throws a UserError for any other.

@@ -47,6 +47,11 @@ struct Reported {
   /// An entry for a file of known findings that covers those cases, or empty if any would be too
   /// broad. Only `check` looks for one.
   std::optional<std::string> known_entry;
+  /// Why it could not be run again and shrunk, if it could not.
+  std::string not_shrunk;
+  /// Findings of other kinds that shrank to the same shapes, and so likely have the same cause.
+  /// `count` and `ops` include theirs.
+  std::vector<Reported> also;
 };
 
 /// A line of a JUnit report: an op of `check`, or a case of `replay`.
@@ -68,9 +73,15 @@ struct Summary {
   bool has_known_file = false;
   std::optional<std::uint64_t> seed;
   Tally tally;
-  /// How many `--huge` cases were judged, and the ops for which `check` judged no case at all.
+  /// How many `--huge` cases were judged.
   std::uint64_t huge = 0;
-  std::vector<Op> unjudged;
+  /// The ops that passed on every value of their narrow input.
+  std::vector<Op> exhausted;
+  /// What a pass says nothing of.
+  std::vector<std::string> untried;
+  /// For `replay`: the files and subjects of saved findings that pass here, but were found with
+  /// another target or other options.
+  std::vector<Reported> found_elsewhere;
   std::vector<Reported> findings;
   /// Files that make the case reader itself fail, and so cannot be loaded as cases.
   std::vector<Path> reader_findings;

@@ -10,10 +10,22 @@ namespace {
 constexpr std::array kNumbers{&Tally::cases,    &Tally::refused, &Tally::sampled,
                               &Tally::skipped,  &Tally::cells,   &Tally::undecided,
                               &Tally::unsteady, &Tally::stalled, &Tally::reduced};
-constexpr std::array kCounts{&Tally::skips, &Tally::unsupported, &Tally::known_fits,
-                             &Tally::known_occurs};
+constexpr std::array kCounts{&Tally::skips,        &Tally::unsupported, &Tally::known_fits,
+                             &Tally::known_occurs, &Tally::decided,     &Tally::idle,
+                             &Tally::without_cells};
 
 }  // namespace
+
+std::uint64_t count_of(const Counts& counts, std::string_view key) {
+  const auto found = counts.find(key);
+  return found == counts.end() ? 0 : found->second;
+}
+
+std::uint64_t total_of(const Counts& counts) {
+  std::uint64_t total = 0;
+  for (const auto& [key, count] : counts) total += count;
+  return total;
+}
 
 void add_counts(Counts& sum, const Counts& more) {
   for (const auto& [key, count] : more) {
@@ -26,6 +38,10 @@ void reset_counts(Counts& counts) {
 }
 
 void Tally::add(const Verdict& verdict) {
+  const bool is_idle = verdict.skip || 2 * verdict.undecided > verdict.cells;
+  if (verdict.op)
+    ++(is_idle ? idle : verdict.cells > 0 ? decided : without_cells)[verdict.op->name()];
+  if (!is_idle && verdict.cells > 0) largest = std::max(largest, verdict.largest);
   if (verdict.skip) {
     ++skipped;
     ++skips[std::string(kSkipReasons[std::to_underlying(*verdict.skip)].name)];
@@ -48,11 +64,13 @@ void Tally::add(const Verdict& verdict) {
 }
 
 void Tally::add(const Tally& other) {
+  largest = std::max(largest, other.largest);
   for (const auto number : kNumbers) this->*number += other.*number;
   for (const auto counts : kCounts) add_counts(this->*counts, other.*counts);
 }
 
 void Tally::reset() {
+  largest = 0;
   for (const auto number : kNumbers) this->*number = 0;
   for (const auto counts : kCounts) reset_counts(this->*counts);
 }

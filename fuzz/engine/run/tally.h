@@ -10,6 +10,9 @@ namespace tensorlaws {
 
 using Counts = std::map<std::string, std::uint64_t, std::less<>>;
 
+std::uint64_t count_of(const Counts& counts, std::string_view key);
+std::uint64_t total_of(const Counts& counts);
+
 void add_counts(Counts& sum, const Counts& more);
 
 /// Keeps the keys, since libFuzzer takes an allocation that outlives an input for a likely leak.
@@ -28,6 +31,13 @@ struct Tally {
   std::uint64_t stalled = 0;
   /// Small cases that stood in for large ones, which the target was too slow for.
   std::uint64_t reduced = 0;
+  /// The elements of the largest tensor in a decided case.
+  std::uint64_t largest = 0;
+  /// Every case, by its op. In a decided case, at least half of the compared cells were passed or
+  /// failed. An idle one was skipped or not decided. The others had no cell to compare.
+  Counts decided;
+  Counts idle;
+  Counts without_cells;
   /// By the name of the reason.
   Counts skips;
   /// The unsupported ones, by the first few reasons that the target gave.

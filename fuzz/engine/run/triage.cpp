@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "engine/run/cross_check.h"
 #include "engine/run/saved.h"
 #include "engine/shrink/shrink.h"
 #include "engine/spec/spec.h"
+#include "engine/support/error.h"
 #include "engine/support/interrupt.h"
 #include "engine/tensor/seeded.h"
 
@@ -34,9 +36,12 @@ Case shrink_with(const Reported& reported, const RunSettings& settings, bool new
   judging.budget.steps = std::min(judging.budget.steps, JudgeSettings().budget.steps);
   judging.diagnoses = false;
   // Each candidate that still hangs takes the whole timeout, so shorten it. The result is confirmed
-  // with the real timeout.
-  if (kind == Kind::Hang)
-    judging.budget.timeout = std::min(judging.budget.timeout, settings.shortened(Seconds(0.03)));
+  // with the real timeout. If that fails, the machine may be busy, and the second search waits
+  // longer.
+  if (kind == Kind::Hang) {
+    judging.budget.timeout =
+        std::min(judging.budget.timeout, settings.shortened(Seconds(new_processes ? 0.5 : 0.03)));
+  }
   // Filling gigabytes takes seconds too, so the first, quick search stops sooner.
   WorkerCommand worker = settings.worker;
   if (kind == Kind::Memory && !new_processes) worker.memory_limit /= 16;
@@ -65,13 +70,30 @@ bool confirm_as_found(Reported& reported, const RunSettings& settings, const His
   return longer && confirm(reported, *longer, settings);
 }
 
-void shrink_and_confirm(Reported& reported, const RunSettings& settings) {
-  // Try without the fence: the same stray access may then show as a simpler kind of finding.
-  if (reported.finding.kind == Kind::Crash && reported.failing.layout.fence != Fence::None) {
-    Case unfenced = reported.failing;
-    unfenced.layout.fence = Fence::None;
-    confirm(reported, unfenced, settings);
+/// Without the fence, a stray access may show as a kind of finding that needs no crash.
+void try_without_fence(Reported& reported, const RunSettings& settings) {
+  if (reported.finding.kind != Kind::Crash || reported.failing.layout.fence == Fence::None) return;
+  Case unfenced = reported.failing;
+  unfenced.layout.fence = Fence::None;
+  confirm(reported, unfenced, settings);
+}
+
+/// A wrong value may come from a stray read, which a fence shows.
+void name_stray_read(Reported& reported, const RunSettings& settings) {
+  if (reported.finding.kind != Kind::Value) return;
+  // A fault on a GPU names no address, and a host could not go on after it.
+  if (settings.uses_gpu()) return;
+  for (const Fence fence : {Fence::End, Fence::Start}) {
+    Case fenced = reported.failing;
+    fenced.layout.fence = fence;
+    WorkerRunner runner(settings.worker);
+    const std::optional<Finding> finding = judge(fenced, runner, settings.judging).finding;
+    if (finding && !finding->access.empty())
+      return reported.finding.lines.push_back(finding->access);
   }
+}
+
+void shrink_and_confirm(Reported& reported, const RunSettings& settings) {
   if (!reported.failing.after.empty()) {
     Case alone = reported.failing;
     alone.after.clear();
@@ -85,23 +107,6 @@ void shrink_and_confirm(Reported& reported, const RunSettings& settings) {
       confirm(reported, shrink_with(reported, settings, false), settings))
     return;
   confirm(reported, shrink_with(reported, settings, true), settings);
-}
-
-/// With a shrunk case's simple values, many mistakes give the same result. Full-precision values in
-/// the same shapes tell them apart, if the fault shows with those too.
-void narrow_causes(const Case& as_found, Diagnosis& diagnosis, const RunSettings& settings) {
-  if (diagnosis.causes.size() < 2) return;
-  Case probe = as_found;
-  probe.expect.reset();
-  std::uint64_t seed = 0;
-  for (Input& input : probe.request.inputs) {
-    if (is_float(input.type)) input = {input.shape, Values{}, Seeded{"dense", ++seed}};
-  }
-  WorkerRunner runner(settings.worker);
-  const std::optional<Finding> finding = judge(probe, runner, settings.judging).finding;
-  Diagnosis narrowed = diagnosis;
-  if (finding) narrowed.narrow_by(finding->diagnosis);
-  if (!narrowed.causes.empty()) diagnosis.causes = narrowed.causes;
 }
 
 /// What a race loses differs from call to call, so an allowance fits one call only by chance.
@@ -163,16 +168,20 @@ Reported triage(const Case& failing, const Finding& finding, const std::string& 
                                                : confirm_as_found(reported, settings, history);
     // What a file expects is no longer known once its request changes.
     if (reported.reproduced && !failing.request.huge && reported.finding.kind != Kind::Expect) {
+      try_without_fence(reported, settings);
       const Reported as_found = reported;
       shrink_and_confirm(reported, settings);
-      if (reported.finding.kind == as_found.finding.kind) {
-        reported.finding.diagnosis.narrow_by(as_found.finding.diagnosis);
-        narrow_causes(as_found.failing, reported.finding.diagnosis, settings);
-      }
+      reported.finding.diagnosis.narrow_by(as_found.finding.diagnosis);
+      cross_check(reported, as_found.failing, settings);
+      name_stray_read(reported, settings);
       note_if_intermittent(reported, settings);
     }
   } catch (const Interrupted&) {
     reported.reproduced = true;
+  } catch (const UserError& error) {
+    // As when a GPU has no room for another context.
+    reported.reproduced = true;
+    reported.not_shrunk = error.what();
   }
   const std::string before = describe(failing.request);
   if (reported.failing.request.op != failing.request.op) {

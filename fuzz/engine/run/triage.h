@@ -16,7 +16,8 @@ std::string key_of(const Case& failing, Kind kind);
 std::optional<Finding> reproduce(const Case& failing, const RunSettings& settings);
 
 /// Reproduces the failure in a new process, and shrinks it. If it does not reproduce, even after
-/// the earlier calls, it is left unshrunk and marked. An interrupt keeps the progress so far.
+/// the earlier calls, it is left unshrunk and marked. An interrupt, or a worker that cannot be
+/// started, keeps the progress so far.
 Reported triage(
     const Case& failing, const Finding& finding, const std::string& origin,
     const RunSettings& settings, const History& history = [] { return std::vector<Case>(); });

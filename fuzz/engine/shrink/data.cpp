@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <span>
+#include <functional>
 
 #include "engine/shrink/search.h"
 #include "engine/spec/spec.h"
@@ -42,10 +42,13 @@ std::vector<std::int64_t> simpler_than(std::int64_t index) {
   return {0, 1, -1, 2, index / 2, index - (index < 0 ? -1 : 1)};
 }
 
-/// Offers the simpler forms of one value or number, until none fails.
+/// Offers the simpler forms of one value or number, until none fails. `held` gives what a tensor
+/// would make of a value.
 template <class T>
-void simplify_one(Search& search, T value, const std::function<void(Case&, T)>& set) {
+void simplify_one(Search& search, T value, const std::function<void(Case&, T)>& set,
+                  const std::function<T(T)>& held = std::identity()) {
   const auto fails_as = [&](T simpler) {
+    simpler = held(simpler);
     if (complexity(simpler) >= complexity(value) ||
         !search.try_change([&](Case& candidate) { set(candidate, simpler); })) {
       return false;
@@ -59,6 +62,7 @@ void simplify_one(Search& search, T value, const std::function<void(Case&, T)>& 
   }
 }
 
+/// `T` is float for a tensor of any float type, or the type of an index.
 template <class T>
 class DataShrinker {
  public:
@@ -70,30 +74,50 @@ class DataShrinker {
       int failures_left = 48;
       fill(0, data().size(), plain, failures_left);
     }
-    const auto is_complex = [](T value) { return complexity(value) > 1; };
-    if (std::cmp_greater(std::ranges::count_if(data(), is_complex), kMostTriedAlone)) return;
-    for (std::size_t at = 0; at < data().size(); ++at) {
-      if (!is_complex(data()[at])) continue;
-      simplify_one<T>(search_, data()[at], [&](Case& c, T value) { data(c)[at] = value; });
+    std::vector<std::size_t> complex;
+    for (std::size_t at = 0; at < data().size() && complex.size() <= kMostTriedAlone; ++at) {
+      if (complexity(value_at(at)) > 1) complex.push_back(at);
+    }
+    if (complex.size() > kMostTriedAlone) return;
+    for (const std::size_t at : complex) {
+      simplify_one<T>(
+          search_, value_at(at), [&](Case& c, T value) { data(c).set(at, element_of(value)); },
+          [this](T value) { return value_of(element_of(value)); });
     }
   }
 
  private:
-  std::span<const T> data() const {
-    return search_.best().request.inputs[input_].elements().as<T>();
+  Elements data() const { return search_.best().request.inputs[input_].elements(); }
+  WritableElements data(Case& candidate) const {
+    return candidate.request.inputs[input_].elements();
   }
-  std::span<T> data(Case& candidate) const {
-    return candidate.request.inputs[input_].elements().as<T>();
+
+  static T value_of(Element element) {
+    if constexpr (std::is_same_v<T, float>)
+      return element.as_float();
+    else
+      return element.as_integer();
   }
+  Element element_of(T value) const {
+    if constexpr (std::is_same_v<T, float>)
+      return rounded(data().type, value);
+    else
+      return {data().type, static_cast<std::uint64_t>(value)};
+  }
+  T value_at(std::size_t at) const { return value_of(data()[at]); }
 
   /// Makes as much of a range `plain` as it can, by halving.
   void fill(std::size_t from, std::size_t to, T plain, int& failures_left) {
-    const auto is_worse = [plain](T value) { return complexity(value) > complexity(plain); };
-    if (failures_left == 0 || std::ranges::none_of(data().subspan(from, to - from), is_worse)) {
-      return;
-    }
-    const auto change = [&](Case& candidate) {
-      std::ranges::replace_if(data(candidate).subspan(from, to - from), is_worse, plain);
+    const auto is_worse = [&](std::size_t at) {
+      return complexity(value_at(at)) > complexity(plain);
+    };
+    std::size_t first = from;
+    while (first < to && !is_worse(first)) ++first;
+    if (failures_left == 0 || first == to) return;
+    const auto change = [&, element = element_of(plain)](Case& candidate) {
+      for (std::size_t at = first; at < to; ++at) {
+        if (is_worse(at)) data(candidate).set(at, element);
+      }
     };
     if (search_.try_change(change)) return;
     --failures_left;

@@ -21,7 +21,8 @@ class Search {
   std::uint64_t successes() const { return successes_; }
   bool is_spent() const;
 
-  /// Keeps the candidate if it fails too. Its window's count is first cut to its output.
+  /// Keeps the candidate if it fails too, and has no more axes of size 0.
+  /// Its window's count is first cut to its output.
   bool offer(Case candidate);
 
   /// Adjusts the integer arguments to a change, unless the best case is an invalid request.
@@ -35,6 +36,7 @@ class Search {
   const ShapeGenerators& shapes_;
   const StillFails& still_fails_;
   std::optional<Refusal> refusal_;
+  std::size_t empty_axes_ = 0;
   std::uint64_t successes_ = 0;
   double work_ = 0;
 };
@@ -47,6 +49,7 @@ void lower(Search& search, std::uint64_t value,
 void simplify_schedule(Search& search);
 void simplify_window(Search& search);
 void cut_axes(Search& search);
+void fill_empty_axes(Search& search);
 void drop_axes(Search& search);
 void simplify_data(Search& search);
 void simplify_arguments(Search& search);

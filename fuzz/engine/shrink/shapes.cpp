@@ -1,4 +1,5 @@
-// Shrinks shapes: cuts rows out of tied axes, and drops axes of size 0 or 1.
+// Shrinks shapes: cuts rows out of tied axes, gives empty axes a row, and drops axes of size 0
+// or 1.
 #include <algorithm>
 #include <bit>
 #include <set>
@@ -146,8 +147,7 @@ void cut_set(Search& search, const Tied& tied, std::uint32_t axis_size) {
     axis_size -= size;
     return true;
   };
-  if (take(0, axis_size) || axis_size == 1 || take(1, axis_size - 1) || take(0, axis_size - 1))
-    return;
+  if (axis_size == 1 || take(1, axis_size - 1) || take(0, axis_size - 1)) return;
   if (!can_cut(search.best().request, search.shapes(), tied, axis_size)) return;
   constexpr std::uint32_t kMostPlaces = 16;
   for (std::uint32_t size = std::bit_floor(axis_size - 1); size > 0; size /= 2) {
@@ -157,6 +157,22 @@ void cut_set(Search& search, const Tied& tied, std::uint32_t axis_size) {
     for (std::uint64_t from = size; from + size < axis_size;) {
       if (!take(from, size)) from += size;
     }
+  }
+}
+
+/// An index that was past the end of the axis stays so with `moves_indices`.
+void fill_tied(Request& request, const Tied& tied, std::uint32_t size, bool moves_indices) {
+  const auto shapes = all_shapes(request);
+  for (const auto& [shape, position] : tied) {
+    const bool has_data =
+        shape < request.inputs.size() && size_matches_shape(request.inputs[shape]);
+    (*shapes[shape])[position] = size;
+    if (has_data) request.inputs[shape].resize(element_count(*shapes[shape]));
+  }
+  for (Input& input : request.inputs) {
+    if (!moves_indices || is_float(input.type)) continue;
+    for (std::int64_t& index : input.indices())
+      index = index < 0 ? index : std::max<std::int64_t>(index, size);
   }
 }
 
@@ -191,6 +207,29 @@ void cut_axes(Search& search) {
       const auto is_uncut = [&](Axis axis) { return (*shapes[axis.shape])[axis.position] == size; };
       if (std::ranges::all_of(tied, is_uncut)) cut_set(search, tied, size);
     }
+  }
+}
+
+void fill_empty_axes(Search& search) {
+  constexpr std::uint64_t kMostElements = 1 << 12;
+  const auto fills = [&](const Tied& tied) {
+    const auto shapes = all_shapes(search.best().request);
+    for (const Axis& axis : tied) {
+      Dims others = *shapes[axis.shape];
+      std::erase(others, 0);
+      if (element_count(others) > kMostElements) return false;
+    }
+    // A size of 1 broadcasts, so an invalid request may need 2 or 3 to stay invalid.
+    for (std::uint32_t size = 1; size <= (search.is_refused() ? 3 : 1); ++size) {
+      const auto try_with = [&](bool moves_indices) {
+        return try_on_axes(
+            search, tied, [&](Request& request) { fill_tied(request, tied, size, moves_indices); });
+      };
+      if (try_with(false) || (search.is_refused() && try_with(true))) return true;
+    }
+    return false;
+  };
+  while (std::ranges::any_of(tied_sets(search.best().request, 0, 0, search.is_refused()), fills)) {
   }
 }
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "engine/shrink/search.h"
+#include "engine/shrink/tied_axes.h"
 #include "engine/spec/spec.h"
 #include "engine/support/interrupt.h"
 #include "engine/tensor/seeded.h"
@@ -31,6 +32,15 @@ bool fits_a_file(const Case& test) {
     }
   }
   return true;
+}
+
+/// The axes of size 0, in the request's shapes and in its outputs'.
+std::size_t empty_axes(const Request& request, const Specification& specified) {
+  std::size_t count = 0;
+  for (const Dims* shape : all_shapes(request)) count += std::ranges::count(*shape, 0U);
+  for (std::size_t at = 0; specified && at < specified->size(); ++at)
+    count += std::ranges::count((*specified)[at].shape, 0U);
+  return count;
 }
 
 /// Inputs that lie in one buffer change together.
@@ -62,9 +72,9 @@ void simplify_op(Search& search) {
 
 Search::Search(Case failing, const ShapeGenerators& shapes, const StillFails& still_fails)
     : best_(std::move(failing)), shapes_(shapes), still_fails_(still_fails) {
-  if (const Specification specified = specify(best_.request); !specified) {
-    refusal_ = specified.error();
-  }
+  const Specification specified = specify(best_.request);
+  if (!specified) refusal_ = specified.error();
+  empty_axes_ = empty_axes(best_.request, specified);
 }
 
 bool Search::is_spent() const { return work_ > kMaxWork || interrupted(); }
@@ -87,6 +97,9 @@ bool Search::offer(Case candidate) {
     work_ += static_cast<double>(data_size(input)) / 4;
   const Specification specified = specify(candidate.request);
   if ((specified ? std::nullopt : std::optional(specified.error())) != refusal_) return false;
+  // An empty tensor in a finding would suggest that the fault needs one.
+  const std::size_t empty = empty_axes(candidate.request, specified);
+  if (empty > empty_axes_) return false;
   if (specified) {
     std::uint64_t slots = cell_count(*specified);
     if (candidate.request.window) {
@@ -105,6 +118,7 @@ bool Search::offer(Case candidate) {
   work_ += kWorkPerCall;
   if (!still_fails_(candidate)) return false;
   best_ = std::move(candidate);
+  empty_axes_ = empty;
   ++successes_;
   return true;
 }
@@ -143,6 +157,7 @@ Case shrink_one_call(Case start, const ShapeGenerators& shapes, const StillFails
       simplify_schedule(search);
       simplify_window(search);
       cut_axes(search);
+      fill_empty_axes(search);
       drop_axes(search);
       simplify_op(search);
       simplify_arguments(search);

@@ -6,12 +6,18 @@
 namespace tensorlaws {
 
 Ruling Admitted::rule(Element got) const {
+  got = got.widened();
   const auto holds = [&](const Interval& one) { return one.holds(got.as_float()); };
-  if (got == exact || (interval && holds(*interval)) || (any_nan && got.is_nan()) ||
+  const bool is_inside = interval && holds(*interval);
+  if (got == exact || (is_inside && !too_wide) || (any_nan && got.is_nan()) ||
       std::ranges::count(other_values, got) > 0 || std::ranges::any_of(other_intervals, holds)) {
     return Ruling::Right;
   }
-  return undecided ? Ruling::Undecided : Ruling::Wrong;
+  return undecided || is_inside ? Ruling::Undecided : Ruling::Wrong;
+}
+
+bool Admitted::holds(Element got) const {
+  return rule(got) == Ruling::Right || (interval && interval->holds(got.as_float()));
 }
 
 std::optional<Interval> Admitted::interval_around(float value) const {
@@ -31,7 +37,7 @@ std::optional<Interval> Admitted::interval_around(float value) const {
 }
 
 Admitted admit_value(Element specified, bool is_copy, const Rules& rules) {
-  Admitted admitted{.exact = specified};
+  Admitted admitted{.exact = specified.widened()};
   if (!is_float(specified.type)) return admitted;
   admitted.any_nan = specified.is_nan() && (!is_copy || rules.allows(Allowance::NanPayload));
   if (specified.as_float() == 0 && rules.allows(Allowance::ZeroSign)) admitted.add_both_zeros();

@@ -8,9 +8,17 @@
 #include "engine/tensor/float_bits.h"
 
 namespace tensorlaws {
+namespace {
 
-Candidates Arithmetic::read(float value) const {
-  if (flushes() && is_subnormal(value)) return {value, 0.0F, -0.0F};
+/// Only -inf has a true zero, whatever a double can hold.
+double true_exp(double value) {
+  return std::isfinite(value) ? std::max(std::exp(value), DBL_MIN) : std::exp(value);
+}
+
+}  // namespace
+
+Candidates Arithmetic::read(float value, DType type) const {
+  if (tensorlaws::may_flush(value, type, rules_)) return {value, 0.0F, -0.0F};
   return {value};
 }
 
@@ -41,7 +49,11 @@ Candidates Arithmetic::mul(const Candidates& left, const Candidates& right) cons
 }
 
 Candidates Arithmetic::div(const Candidates& left, const Candidates& right) const {
-  Candidates values = each_pair(left, right, std::divides());
+  Candidates values;
+  for (const double one : left) {
+    for (const double other : right)
+      add_within_ulps(one / other, approximates() ? kApproximateDivideUlps : 0, values);
+  }
   if (!rules_.allows(Allowance::ReciprocalDivide)) return values;
   Candidates reciprocals = each_pair({1}, right, std::divides());
   // Hardware's reciprocals are good to one ulp.
@@ -54,10 +66,10 @@ Candidates Arithmetic::div(const Candidates& left, const Candidates& right) cons
   return values;
 }
 
-void Arithmetic::add_function_value(double exact, Candidates& values) const {
+void Arithmetic::add_within_ulps(double exact, int ulps, Candidates& values) const {
   add_rounded(exact, values);
-  if (rules_.order == Order::Exact || exact == 0 || !std::isfinite(exact)) return;
-  const double reach = std::ldexp(kFunctionUlps, std::max(std::ilogb(exact), -126) - 23);
+  if (ulps == 0 || exact == 0 || !std::isfinite(exact)) return;
+  const double reach = std::ldexp(ulps, std::max(std::ilogb(exact), -126) - 23);
   // An error does not change the sign.
   const auto least = static_cast<float>(std::max(std::abs(exact) - reach, 0.0));
   const auto most = static_cast<float>(std::abs(exact) + reach);
@@ -66,20 +78,50 @@ void Arithmetic::add_function_value(double exact, Candidates& values) const {
   }
 }
 
+void Arithmetic::add_function_value(double exact, const std::optional<Interval>& bound,
+                                    Candidates& values) const {
+  add_within_ulps(exact, rules_.order == Order::Any || bound ? kFunctionUlps : 0, values);
+  if (!bound) return;
+  add_rounded(bound->least, values);
+  add_rounded(bound->most, values);
+  if (bound->holds(FLT_MAX)) values.push_back(FLT_MAX);
+}
+
 Candidates Arithmetic::exp(const Candidates& values) const {
   Candidates results;
-  for (const double value : values) {
-    // Only -inf has a true zero, whatever a double can hold.
-    add_function_value(std::isfinite(value) ? std::max(std::exp(value), DBL_MIN) : std::exp(value),
-                       results);
-  }
+  for (const float value : values)
+    add_function_value(true_exp(value), approximate_exp(value), results);
   return results;
 }
 
 Candidates Arithmetic::log(const Candidates& values) const {
   Candidates results;
-  for (const double value : values) add_function_value(std::log(value), results);
+  for (const float value : values)
+    add_function_value(std::log(double{value}), approximate_log(value), results);
   return results;
+}
+
+int Arithmetic::exp_errors(float value) const {
+  // An ulp is at most 2 * 2^-24.
+  if (!approximates()) return 2 * kFunctionUlps;
+  // Rounding x * log2(e) moves the power by an error that grows with x. Past 128 nothing is left of
+  // it.
+  return static_cast<int>(std::ceil(2 * (5 + 1.25 * std::fmin(std::abs(value), 128))));
+}
+
+std::optional<Interval> Arithmetic::approximate_exp(float value) const {
+  if (!approximates() || !std::isfinite(value)) return std::nullopt;
+  const double share = exp_errors(value) * 0x1p-24;
+  const double underflow = kFunctionUlps * 0x1p-149;
+  return Interval{static_cast<float>(std::max(true_exp(value) * (1 - share) - underflow, 0.0)),
+                  static_cast<float>(true_exp(value) * (1 + share) + underflow)};
+}
+
+std::optional<Interval> Arithmetic::approximate_log(float value) const {
+  const double exact = std::log(double{value});
+  if (!approximates() || !std::isfinite(exact)) return std::nullopt;
+  const double error = 0x1p-21 * (Interval{0.5, 2}.holds(value) ? 1 : std::abs(exact));
+  return Interval{static_cast<float>(exact - error), static_cast<float>(exact + error)};
 }
 
 Interval Arithmetic::around(double exact, int errors) const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,7 +19,7 @@ namespace tensorlaws {
 /// consecutive cells, up to the whole tensor. Only `shape` and `values` are required.
 struct Output {
   Dims shape;
-  /// As in the op's signature.
+  /// As in the op's signature. For floats, `specify` makes it the request's.
   DType type = DType::Float32;
   /// How many terms or indices the oracle looks at for each cell.
   std::uint64_t steps_per_cell = 1;
@@ -40,6 +41,13 @@ struct Output {
   std::function<std::vector<std::string>(std::uint64_t)> derive;
   /// What a cell adds up, if it is a sum.
   std::function<std::vector<Term>(std::uint64_t)> terms;
+  /// The inputs that a term's two factors, or a formula's two operands, are read from.
+  std::array<std::size_t, 2> operands{0, 1};
+
+  // `specify` sets these two.
+  CellTypes types;
+  /// If a type is narrow: the same output in float32, before it is rounded.
+  std::shared_ptr<const Output> wide;
 
   Element value_at(std::uint64_t cell) const;
 
@@ -51,6 +59,9 @@ struct Output {
     return specified_is_right && (!terms || rules.is_strict());
   }
 };
+
+/// A float32 output as it is stored in the request's type.
+Output with_types_of(const Request& request, Output output);
 
 /// `Output::values` from a law, which states one float32 cell at a time.
 template <class Law>

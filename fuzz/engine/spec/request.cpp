@@ -1,10 +1,22 @@
 #include "engine/spec/request.h"
 
+#include <algorithm>
+
 namespace tensorlaws {
 
 Request expanded(Request request) {
   for (Input& input : request.inputs) expand(input);
   return request;
+}
+
+bool has_narrow_type(const Request& request) {
+  return is_narrow(request.out_type) ||
+         std::ranges::any_of(request.inputs, is_narrow, &Input::type);
+}
+
+DType default_out_type(const Request& request) {
+  const auto first = std::ranges::find_if(request.inputs, is_float, &Input::type);
+  return first == request.inputs.end() ? DType::Float32 : first->type;
 }
 
 const Dims& operand_shape(const Request& request) {

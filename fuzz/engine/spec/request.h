@@ -46,6 +46,9 @@ struct Request {
   bool huge = false;
   /// Only an op with one output can have one.
   std::optional<Window> window;
+  /// The type of every float output, and how a result is cast to it.
+  DType out_type = DType::Float32;
+  Overflow overflow = Overflow::NonFinite;
 
   template <class T>
   const T& argument(const std::string& key) const {
@@ -57,6 +60,12 @@ struct Request {
 
 /// The request with its seeded inputs replaced by their elements.
 Request expanded(Request request);
+
+/// Whether an input or the output is a float of fewer than 32 bits.
+bool has_narrow_type(const Request& request);
+
+/// What the outputs have unless a type is asked for: that of the first float input.
+DType default_out_type(const Request& request);
 
 /// The shape whose axes the arguments name: `input_shape`, or else the first input's.
 const Dims& operand_shape(const Request& request);

@@ -1,9 +1,9 @@
-// What a target is held to: an order of summation, and named allowances. See docs/judging.md.
+// What a target is held to: an order of summation, and named allowances. See
+// docs/reference/judging.md.
 #pragma once
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,24 +12,41 @@
 namespace tensorlaws {
 
 enum class Order : std::uint8_t { Exact, Any };
+
 enum class Allowance : std::uint8_t {
   FlushSubnormals,
   ZeroSign,
   ReciprocalDivide,
   Tf32,
-  NanPayload
+  NanPayload,
+  ApproximateMath,
+  // The rest change nothing where all types are float32.
+  MatrixUnit,
+  FlushNarrow,
+  NarrowOperands,
+  SplitK,
+  NarrowAccumulator,
+  Float8Sums,
 };
 
-inline constexpr std::array kAllowances{Allowance::FlushSubnormals, Allowance::ZeroSign,
-                                        Allowance::ReciprocalDivide, Allowance::Tf32,
-                                        Allowance::NanPayload};
+inline constexpr auto kAllowances = [] {
+  std::array<Allowance, std::to_underlying(Allowance::Float8Sums) + 1> all{};
+  for (std::size_t at = 0; at < all.size(); ++at) all[at] = static_cast<Allowance>(at);
+  return all;
+}();
+
+constexpr bool needs_narrow_type(Allowance allowance) { return allowance >= Allowance::MatrixUnit; }
+
+/// A name for the documented arithmetic of NVIDIA's and AMD's GPUs.
+inline constexpr std::string_view kGpuAllowance = "gpu";
 
 std::string_view name(Order order);
 std::string_view name(Allowance allowance);
 
 // Both throw a UserError that lists the names.
 Order order_named(std::string_view text);
-Allowance allowance_named(std::string_view text);
+/// One, or the members of kGpuAllowance.
+std::vector<Allowance> allowances_named(std::string_view text);
 
 struct Rules {
   Order order = Order::Exact;
@@ -42,32 +59,29 @@ struct Rules {
     return (allowed >> std::to_underlying(allowance) & 1U) != 0;
   }
   void allow(Allowance allowance) { allowed |= 1U << std::to_underlying(allowance); }
+  void allow(std::string_view text) {
+    for (const Allowance allowance : allowances_named(text)) allow(allowance);
+  }
 
   /// Only the specified values pass.
   bool is_strict() const { return order == Order::Exact && allowed == 0; }
 
   std::vector<std::string_view> allowance_names() const;
+
+  /// The first format of case files that has all these allowances.
+  int format() const {
+    return allowed >> std::to_underlying(Allowance::ApproximateMath) == 0 ? 1 : 2;
+  }
 };
+
+/// Any order, and every allowance.
+inline Rules loosest_rules() {
+  Rules rules{.order = Order::Any};
+  for (const Allowance allowance : kAllowances) rules.allow(allowance);
+  return rules;
+}
 
 /// "order any, allowances: tf32"
 std::string show(const Rules& rules);
-
-/// What `--order` and `--allow` change in the rules that a target declares.
-struct Overrides {
-  std::optional<Order> order;
-  /// Sorted names of allowances to add. "none" takes the declared ones away.
-  std::vector<std::string> allow;
-
-  /// Throws a UserError for an unknown name.
-  void add_allowance(std::string_view text);
-
-  bool drops_declared() const;
-  Rules applied_to(Rules declared) const;
-
-  /// As on the command line, each after a space.
-  std::string as_options() const;
-
-  bool operator==(const Overrides&) const = default;
-};
 
 }  // namespace tensorlaws

@@ -28,6 +28,23 @@ std::string Spec::describe(const Request& request) const {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
+Specification specify(const Request& request) {
+  Specification specified = request.op->specify(request);
+  if (!specified || !has_narrow_type(request)) return specified;
+  for (Output& output : *specified) {
+    if (is_float(output.type)) output = with_types_of(request, std::move(output));
+  }
+  return specified;
+}
+
+Rules relevant_rules(Rules rules, const Request& request) {
+  if (has_narrow_type(request)) return rules;
+  for (const Allowance allowance : kAllowances) {
+    if (needs_narrow_type(allowance)) rules.allowed &= ~(1U << std::to_underlying(allowance));
+  }
+  return rules;
+}
+
 Shapes shapes_of(std::span<const Output> outputs) {
   Shapes shapes(outputs.size());
   std::ranges::transform(outputs, shapes.begin(), &Output::shape);

@@ -29,7 +29,10 @@ struct InputSlot {
 
 struct OutputSlot {
   std::string name;
+  /// Float32 stands for any float type.
   DType type = DType::Float32;
+
+  DType type_in(const Request& request) const { return is_float(type) ? request.out_type : type; }
 };
 
 /// The case reader, the generator and the shrinker know an argument by its type alone.
@@ -97,7 +100,7 @@ class Spec {
   /// What files, targets and declarations know the op by.
   const std::string& name() const { return signature_.name; }
 
-  /// The request must be `expanded`.
+  /// The request must be `expanded`. Inputs are read widened, and float outputs are float32.
   virtual Specification specify(const Request& request) const = 0;
 
   /// For a request that is refused as OutOfRange: the shapes that its outputs would have if
@@ -116,14 +119,18 @@ class Spec {
   Signature signature_;
 };
 
-inline Specification specify(const Request& request) { return request.op->specify(request); }
+/// The op's specification, with each float output rounded to the request's type.
+Specification specify(const Request& request);
+
 inline std::string describe(const Request& request) { return request.op->describe(request); }
 
+/// The rules without the allowances that cannot apply to the request's types.
+Rules relevant_rules(Rules rules, const Request& request);
+
 /// Whether the rules let the op add up its terms in any order.
-inline bool has_free_order(const Spec& op, const Rules& rules) {
-  const Sums sums = op.signature().sums;
-  return (sums != Sums::Nothing && rules.order == Order::Any) ||
-         (sums == Sums::Products && rules.allows(Allowance::Tf32));
+inline bool has_free_order(const Request& request, const Rules& rules) {
+  const Sums sums = request.op->signature().sums;
+  return sums != Sums::Nothing && frees_order(rules, sums == Sums::Products, cell_types(request));
 }
 
 /// Whether `ops` has an op with the name of `op`.

@@ -1,4 +1,4 @@
-// Which values a sum may give when its order is free. docs/judging.md has the derivation.
+// Which values a sum may give when its order is free. docs/reference/judging.md has the derivation.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <span>
 
 #include "engine/spec/admitted.h"
+#include "engine/spec/precision.h"
 
 namespace tensorlaws {
 
@@ -20,9 +21,11 @@ struct Term {
 inline float value_of(const Term& term) { return term.right ? term.left * *term.right : term.left; }
 
 /// False if the rules leave this sum only its specified value.
-bool needs_free_order(std::span<const Term> terms, const Rules& rules);
+bool needs_free_order(std::span<const Term> terms, const Rules& rules, const CellTypes& types = {});
 
-/// Ignores `rules.order`. Admits every value that some order of summation gives.
-Admitted admit_in_any_order(std::span<const Term> terms, const Rules& rules);
+/// Ignores `rules.order`. Admits every value that some order of summation gives, before it is
+/// stored.
+Admitted admit_in_any_order(std::span<const Term> terms, const Rules& rules,
+                            const CellTypes& types = {});
 
 }  // namespace tensorlaws

@@ -17,7 +17,10 @@ std::string read_file(const Path& path, std::size_t limit);
 /// either what it held before or all of `text`.
 void write_atomically(const Path& path, std::string_view text);
 
-/// Writes to standard output, and fails if that is full or closed.
+/// Writes to standard output. A reader that has gone, as `head` does, is no failure.
 void print(std::string_view text);
+
+/// Opens those of descriptors 0 to 2 that are closed, so that no other file gets their numbers.
+void fill_standard_descriptors();
 
 }  // namespace tensorlaws

@@ -1,8 +1,14 @@
 #pragma once
 
+#include <csignal>
+
 namespace tensorlaws {
 
-/// From now on the first SIGINT or SIGTERM only sets `interrupted`. A second one kills.
+/// SIGINT, SIGTERM and SIGHUP.
+sigset_t interrupt_signals();
+
+/// From now on the first of those signals only sets `interrupted`. A second SIGINT or SIGTERM
+/// kills.
 void catch_interrupts();
 
 bool interrupted();
@@ -12,5 +18,9 @@ void interrupt();
 
 /// Thrown out of a wait that an interrupt has cut short.
 struct Interrupted {};
+
+/// Makes a closed pipe or a file size limit fail the write, instead of killing the process. Also
+/// undoes an inherited SIG_IGN of SIGCHLD, under which every child's exit status would be lost.
+void reset_signals();
 
 }  // namespace tensorlaws

@@ -1,9 +1,6 @@
 #include "engine/support/json_field.h"
 
 #include <algorithm>
-#include <bit>
-#include <cctype>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
@@ -23,29 +20,17 @@ std::string in_quotes(std::string_view text) {
   return fmt::format("\"{:.60}{}\"", text, text.size() > 60 ? "..." : "");
 }
 
-std::optional<float> float_named(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
-  if (text == "nan") return std::bit_cast<float>(0x7FC00000U);
-  if (text == "inf") return std::numeric_limits<float>::infinity();
-  if (text == "-inf") return -std::numeric_limits<float>::infinity();
-  if (text.size() != 10 || !text.starts_with("0x")) return std::nullopt;
-  std::uint32_t bits = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data() + 2, end, bits, 16).ptr != end) return std::nullopt;
-  return std::bit_cast<float>(bits);
-}
-
 }  // namespace
 
 std::string Field::place() const {
-  if (parent_ == nullptr) return "";
+  if (parent_ == nullptr) return std::string(key_);
   const std::string above = parent_->place();
   if (key_.empty()) return fmt::format("{}[{}]", above, index_);
   return fmt::format("{}{}{}", above, above.empty() ? "" : ".", key_);
 }
 
 void Field::fail(std::string_view cause) const {
-  throw UserError("{}: {}", parent_ == nullptr ? "top level" : place(), cause);
+  throw UserError("{}: {}", place().empty() ? "top level" : place(), cause);
 }
 
 void Field::expected(std::string_view what) const {
@@ -79,6 +64,8 @@ Field Field::at(std::string_view key) const {
 }
 
 bool Field::is_list() const { return value_->is_array(); }
+bool Field::is_number() const { return value_->is_number(); }
+bool Field::is_text() const { return value_->is_string(); }
 bool Field::is_object() const { return value_->is_object(); }
 
 std::vector<std::string> Field::keys() const {
@@ -105,12 +92,9 @@ bool Field::flag() const {
   return *value_;
 }
 
-float Field::float32() const {
-  if (value_->is_number()) return value_->get<float>();
-  if (value_->is_array()) fail("values are one flat list in row-major order, not nested lists");
-  const std::optional<float> value = value_->is_string() ? float_named(*value_) : std::nullopt;
-  if (!value) expected(R"(a number, "0x" and eight hex digits, "nan", "inf" or "-inf")");
-  return *value;
+long double Field::number() const {
+  if (!value_->is_number()) expected("a number");
+  return value_->get<long double>();
 }
 
 std::uint64_t Field::natural(std::uint64_t least, std::uint64_t most) const {

@@ -15,9 +15,14 @@ namespace tensorlaws {
 /// A JSON value and its path, for error messages. It must not outlive the Field that it came from.
 class Field {
  public:
-  explicit Field(const nlohmann::json& root) : value_(&root) {}
+  /// `place` is where the value stood, if it was taken out of a larger tree.
+  explicit Field(const nlohmann::json& root, std::string_view place = "")
+      : value_(&root), key_(place) {}
 
   [[noreturn]] void fail(std::string_view cause) const;
+
+  /// Fails with what it should be, and what it is.
+  [[noreturn]] void expected(std::string_view what) const;
 
   /// Demands an object with no keys but these.
   void allow_only(const std::vector<std::string_view>& keys) const;
@@ -39,6 +44,8 @@ class Field {
     return is_list() ? list(read) : std::vector{read(*this)};
   }
   bool is_list() const;
+  bool is_number() const;
+  bool is_text() const;
   bool is_object() const;
   std::vector<std::string> keys() const;
   std::size_t size() const;
@@ -46,7 +53,8 @@ class Field {
 
   std::string text() const;
   bool flag() const;
-  float float32() const;
+  /// Wide enough for any 64-bit integer.
+  long double number() const;
   /// `2.0` is an integer too.
   std::uint64_t natural(std::uint64_t least, std::uint64_t most) const;
   /// Any integer. One that does not fit becomes the nearest that does.
@@ -70,7 +78,6 @@ class Field {
   Field(const nlohmann::json& value, const Field& parent, std::string_view key, std::size_t index)
       : value_(&value), parent_(&parent), key_(key), index_(index) {}
 
-  [[noreturn]] void expected(std::string_view what) const;
   std::string place() const;
 
   const nlohmann::json* value_;

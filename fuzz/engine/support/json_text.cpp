@@ -1,8 +1,9 @@
 #include "engine/support/json_text.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
+#include <bit>
+#include <cfenv>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -13,9 +14,18 @@ namespace {
 
 using nlohmann::json;
 
+double read_rounding(const std::string& number, int direction) {
+  const int usual = std::fegetround();
+  std::fesetround(direction);
+  const double value = std::strtod(number.c_str(), nullptr);
+  std::fesetround(usual);
+  return value;
+}
+
 class TreeBuilder : public json::json_sax_t {
  public:
-  TreeBuilder(std::string_view text, json& root) : text_(text), root_(root) {}
+  TreeBuilder(std::string_view text, const StreamedList& streamed, json& root)
+      : text_(text), streamed_(streamed), root_(root) {}
 
   bool null() override { return add(nullptr); }
   bool boolean(bool value) override { return add(value); }
@@ -27,11 +37,12 @@ class TreeBuilder : public json::json_sax_t {
   bool number_integer(std::int64_t value) override { return value == 0 ? add(-0.0) : add(value); }
 
   bool number_float(double value, const std::string& text) override {
-    // Narrowing rounds a second time, which goes wrong where the double is a tie between two
-    // floats. Out of range, where `nearest` is left alone, narrowing is right.
-    auto nearest = static_cast<float>(value);
-    std::from_chars(text.data(), text.data() + text.size(), nearest);
-    return add(static_cast<float>(value) == nearest ? value : std::nextafter(value, nearest));
+    // Narrowing rounds a second time, which goes wrong where the double is a tie in the narrower
+    // type and the text is not. Such a double has few bits, and is moved towards the text.
+    constexpr std::uint64_t kBelowAnyTie = (1U << 28U) - 1;
+    if ((std::bit_cast<std::uint64_t>(value) & kBelowAnyTie) != 0) return add(value);
+    const double below = read_rounding(text, FE_DOWNWARD);
+    return add(below < value ? below : read_rounding(text, FE_UPWARD));
   }
 
   bool start_object(std::size_t /*size*/) override { return open(json::object()); }
@@ -43,6 +54,7 @@ class TreeBuilder : public json::json_sax_t {
     Level& level = levels_.back();
     level.key = std::move(name);
     if (level.container->contains(level.key)) throw UserError("{}: the key is repeated", place());
+    count_node();
     return true;
   }
 
@@ -59,10 +71,13 @@ class TreeBuilder : public json::json_sax_t {
   struct Level {
     json* container;
     std::string key;
+    std::size_t items = 0;
   };
 
   json& insert(json value) {
     if (levels_.empty()) return root_ = std::move(value);
+    if (is_in_streamed_list()) nodes_before_item_ = nodes_;
+    ++levels_.back().items;
     json& container = *levels_.back().container;
     if (container.is_array()) return container.emplace_back(std::move(value));
     return container[levels_.back().key] = std::move(value);
@@ -70,7 +85,7 @@ class TreeBuilder : public json::json_sax_t {
 
   bool add(json value) {
     insert(std::move(value));
-    return true;
+    return end_item();
   }
 
   bool open(json container) {
@@ -78,12 +93,32 @@ class TreeBuilder : public json::json_sax_t {
     if (levels_.size() == kMaxNesting) {
       throw UserError("{}: the nesting is deeper than the limit of {}", place(), kMaxNesting);
     }
+    count_node();
     levels_.push_back({&inserted, ""});
     return true;
   }
 
   bool close() {
     levels_.pop_back();
+    return end_item();
+  }
+
+  void count_node() {
+    if (++nodes_ <= kMaxTreeNodes) return;
+    throw UserError("{}: there are more objects, lists and keys than the limit of {}", place(),
+                    fmt::group_digits(kMaxTreeNodes));
+  }
+
+  bool is_in_streamed_list() const {
+    return levels_.size() == 2 && streamed_.take && levels_[0].key == streamed_.key &&
+           levels_[1].container->is_array();
+  }
+
+  bool end_item() {
+    if (!is_in_streamed_list()) return true;
+    streamed_.take(root_, levels_.back().container->back());
+    levels_.back().container->clear();
+    nodes_ = nodes_before_item_;
     return true;
   }
 
@@ -91,7 +126,7 @@ class TreeBuilder : public json::json_sax_t {
     std::string path;
     for (const Level& level : levels_) {
       path += level.container->is_array()
-                  ? fmt::format("[{}]", level.container->size() - 1)
+                  ? fmt::format("[{}]", level.items - 1)
                   : fmt::format("{}{:.60}", path.empty() ? "" : ".", level.key);
     }
     return path;
@@ -123,13 +158,16 @@ class TreeBuilder : public json::json_sax_t {
   }
 
   std::string_view text_;
+  const StreamedList& streamed_;
   json& root_;
   std::vector<Level> levels_;
+  std::size_t nodes_ = 0;
+  std::size_t nodes_before_item_ = 0;
 };
 
 }  // namespace
 
-json parse_json(std::string_view text) {
+json parse_json(std::string_view text, const StreamedList& streamed) {
   // The parser would take a zero byte for the end of the file, and ignore the rest.
   if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
     throw UserError("byte {} is zero; a case file is JSON in UTF-8, not UTF-16", zero + 1);
@@ -138,7 +176,7 @@ json parse_json(std::string_view text) {
     throw UserError("the file is empty");
   }
   json root;
-  TreeBuilder builder(text, root);
+  TreeBuilder builder(text, streamed, root);
   json::sax_parse(text, &builder);
   return root;
 }

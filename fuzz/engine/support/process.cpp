@@ -18,6 +18,7 @@
 #include <thread>
 
 #include "engine/support/error.h"
+#include "engine/support/interrupt.h"
 
 namespace tensorlaws {
 namespace {
@@ -54,10 +55,7 @@ Process::Process(const std::vector<std::string>& command, const Descriptor& chan
   if (own_error.is_open()) posix_spawn_file_actions_adddup2(&files, own_error.get(), kParentsError);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 
-  sigset_t blocked;
-  sigemptyset(&blocked);
-  sigaddset(&blocked, SIGINT);
-  sigaddset(&blocked, SIGTERM);
+  const sigset_t blocked = interrupt_signals();
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigmask(&attributes, &blocked);
@@ -77,14 +75,15 @@ Process::Process(const std::vector<std::string>& command, const Descriptor& chan
 Process::~Process() { reap(); }
 
 void Process::reap() noexcept {
-  if (status_) return;
+  if (has_ended_) return;
   kill(id_, SIGKILL);
   wait();
 }
 
 void Process::wait() {
-  if (status_) return;
-  while (waitpid(id_, &status_.emplace(), 0) < 0 && errno == EINTR) {
+  for (int status = 0; !has_ended_;) {
+    if (waitpid(id_, &status, 0) == id_) status_ = status;
+    has_ended_ = status_ || errno != EINTR;
   }
 }
 
@@ -99,7 +98,7 @@ std::uint64_t Process::resident_bytes() const {
 
 std::string Process::end() {
   reap();
-  return describe_end(*status_);
+  return status_ ? describe_end(*status_) : "an unknown status";
 }
 
 std::optional<int> Process::exit_status() const {
@@ -129,12 +128,12 @@ std::pair<Descriptor, Descriptor> make_channel() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-void exit_with_channel(int channel) {
-  std::thread([channel] {
+void exit_with_channel(int channel, int status) {
+  std::thread([channel, status] {
     pollfd closed{.fd = channel, .events = POLLRDHUP};
     while (poll(&closed, 1, -1) <= 0) {
     }
-    std::_Exit(0);
+    std::_Exit(status);
   }).detach();
 }
 

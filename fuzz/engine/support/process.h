@@ -38,7 +38,7 @@ class Process {
   /// Waits until the process exits by itself.
   void wait();
 
-  /// After `end` or `wait`. Nothing if a signal ended it.
+  /// After `end` or `wait`. Nothing if a signal ended it, or if this process ignores SIGCHLD.
   std::optional<int> exit_status() const;
 
   /// The last 64 KiB that it has printed since `forget_output`.
@@ -52,6 +52,7 @@ class Process {
 
   Descriptor output_;
   pid_t id_ = 0;
+  bool has_ended_ = false;
   std::optional<int> status_;
 };
 
@@ -60,7 +61,7 @@ std::pair<Descriptor, Descriptor> make_channel();
 
 /// For a child: from now on it exits as soon as the parent's end of its channel closes, whatever it
 /// is doing then.
-void exit_with_channel(int channel = Process::kChannel);
+void exit_with_channel(int channel, int status);
 
 /// The last 64 KiB of an open file. Empty for a terminal or a pipe.
 std::string read_tail(int file);

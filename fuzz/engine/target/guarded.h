@@ -29,13 +29,9 @@ struct BufferLayout {
   Fence fence = Fence::None;
   int offset = 0;
   std::size_t alignment = 1;
-  std::uint32_t poison = 0;
+  /// It has the buffer's type.
+  Element poison;
 };
-
-/// An element whose bytes repeat the poison's.
-constexpr Element poison_element(DType type, std::uint32_t poison) {
-  return {type, (std::uint64_t{poison} << 32U | poison) >> (64 - 8 * size_of(type))};
-}
 
 /// A buffer between two guards, which repeat the poison. A write to a guard is seen afterwards. A
 /// read of one gives poison, and stops the target under AddressSanitizer or where the guard is a
@@ -43,7 +39,7 @@ constexpr Element poison_element(DType type, std::uint32_t poison) {
 class Guarded {
  public:
   /// Buffers that are in use at once need different roles. The contents are left as they are.
-  Guarded(TensorMemory& memory, std::size_t role, std::uint64_t elements, std::size_t element_size,
+  Guarded(TensorMemory& memory, std::size_t role, std::uint64_t elements,
           const BufferLayout& layout);
 
   const Placement& placement() const { return placement_; }
@@ -55,11 +51,10 @@ class Guarded {
   std::optional<std::int64_t> first_changed_guard() const;
 
  private:
-  std::span<std::uint32_t> guard_before() const;
-  std::span<std::uint32_t> guard_after() const;
+  WritableElements guard_before() const;
+  WritableElements guard_after() const;
 
-  std::size_t element_size_;
-  std::uint32_t poison_;
+  Element poison_;
   Placement placement_;
   std::byte* data_;
 };

@@ -3,24 +3,38 @@
 #include "engine/support/error.h"
 #include "engine/target/channel.h"
 #include "engine/target/countdown.h"
+#include "engine/target/load.h"
 #include "engine/target/wire.h"
 
 namespace tensorlaws {
 
-Host::Host(const Catalogue& ops, const Overrides& overrides) {
+void tell_host_progress(std::string_view line) {
+  if (!send_message(Process::kChannel, kProgressMessage + std::string(line),
+                    [] { return !interrupted(); }))
+    interrupt();
+}
+
+void tell_host_verdict(int status, std::string_view report) {
+  send_message(Process::kChannel,
+               fmt::format("{}{}{}", kVerdictMessage, static_cast<char>(status), report),
+               [] { return true; });
+}
+
+Host::Host(const Catalogue& ops, const TargetName& name, const Overrides& overrides) {
   const std::optional<std::string> hello =
       receive_message(Process::kChannel, [] { return !interrupted(); });
   if (!hello || !hello->starts_with(kLoaded)) throw UserError("--hosted: there is no host");
-  declaration_ = parse_declaration(hello->substr(1), ops);
-  declaration_.apply(overrides);
+  declaration_ = completed(parse_declaration(hello->substr(1), ops), name, overrides);
 }
 
 Reply Host::run(const Batch& batch, Seconds timeout) {
   if (lost_) throw Interrupted{};
+  if (const std::scoped_lock lock(mutex_); !progress_.empty())
+    tell_host_progress(std::exchange(progress_, {}));
   Countdown countdown(timeout);
   const KeepWaiting keep_waiting = [&] { return countdown.keep_waiting(); };
   // If the host is already gone, this call is not what killed it.
-  if (!send_message(Process::kChannel, encode(batch), keep_waiting)) {
+  if (!send_message(Process::kChannel, kCallMessage + encode(batch), keep_waiting)) {
     interrupt();
     throw Interrupted{};
   }
@@ -38,6 +52,11 @@ Reply Host::run(const Batch& batch, Seconds timeout) {
   return std::unexpected(
       countdown.is_over() ? Failure{Failure::Kind::Hang, fmt::format("{:.3g} s", timeout.count())}
                           : Failure{Failure::Kind::Crash, "a crash of the process that ran it"});
+}
+
+void Host::set_progress(std::string line) {
+  const std::scoped_lock lock(mutex_);
+  progress_ = std::move(line);
 }
 
 void Host::say_if_lost(std::string_view text) const {

@@ -3,19 +3,16 @@
 #include <algorithm>
 #include <cstring>
 
-#include "engine/target/guarded.h"
-
 namespace tensorlaws {
 
-InputContents::InputContents(const Input& input, DType type, const std::optional<View>& view,
-                             std::uint32_t poison)
-    : elements_(data_size(input)), type_(type), strides_(contiguous_strides(input.shape)) {
+InputContents::InputContents(const Input& input, const std::optional<View>& view, Element gap)
+    : elements_(data_size(input)), type_(gap.type), strides_(contiguous_strides(input.shape)) {
   if (input.seeded) {
-    seeded_.emplace(*input.seeded);
+    seeded_.emplace(*input.seeded, type_);
     return;
   }
   const bool has_view = view && elements_ > 0 && size_matches_shape(input);
-  if (!has_view && type == input.type) {
+  if (!has_view && type_ == input.type) {
     borrowed_ = input.bytes;
     return;
   }
@@ -27,13 +24,12 @@ InputContents::InputContents(const Input& input, DType type, const std::optional
     }
   }
   own_.resize(elements_ * element_size());
-  const WritableElements laid_out{type, own_};
+  const WritableElements laid_out{type_, own_};
   const Elements given = input.elements();
   // Narrowing an index keeps its low bytes.
   const auto put = [&](std::uint64_t position, std::uint64_t place) {
     laid_out.set(place, given[position]);
   };
-  const Element gap = poison_element(type, poison);
   for (std::uint64_t at = 0; at < elements_; ++at) laid_out.set(at, has_view ? gap : given[at]);
   if (has_view) for_each_place(input.shape, strides_, put);
 }
@@ -45,14 +41,14 @@ bool InputContents::has_same_bytes(const InputContents& other) const {
 
 void InputContents::write(std::span<std::byte> buffer) const {
   std::ranges::copy(bytes(), buffer.begin());
-  auto* values = reinterpret_cast<float*>(buffer.data());
-  for (std::uint64_t at = 0; seeded_ && at < elements_; ++at) values[at] = (*seeded_)(at);
+  const WritableElements values{type_, buffer};
+  for (std::uint64_t at = 0; seeded_ && at < elements_; ++at) values.set_value(at, (*seeded_)(at));
 }
 
 std::optional<std::uint64_t> InputContents::first_change(std::span<const std::byte> buffer) const {
-  const auto* values = reinterpret_cast<const float*>(buffer.data());
+  const Elements values{type_, buffer};
   for (std::uint64_t at = 0; seeded_ && at < elements_; ++at) {
-    if (bits_of(values[at]) != bits_of((*seeded_)(at))) return at;
+    if (values[at] != rounded(type_, (*seeded_)(at))) return at;
   }
   const std::span<const std::byte> kept = bytes();
   if (kept.empty() || std::memcmp(kept.data(), buffer.data(), kept.size()) == 0)

@@ -14,10 +14,9 @@ namespace tensorlaws {
 /// The bytes that a target is given for an input. It refers to the input.
 class InputContents {
  public:
-  /// `type` is the input's, or a narrower integer type that holds its indices. The gaps of a view
-  /// are filled with `poison`.
-  InputContents(const Input& input, DType type, const std::optional<View>& view,
-                std::uint32_t poison);
+  /// The gaps of a view are filled with `gap`. Its type is the input's, or a narrower integer type
+  /// that holds the indices.
+  InputContents(const Input& input, const std::optional<View>& view, Element gap);
 
   /// With the gaps.
   std::uint64_t elements() const { return elements_; }

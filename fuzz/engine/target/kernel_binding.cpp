@@ -3,6 +3,8 @@
 #include <functional>
 #include <map>
 
+#include "engine/target/kernel_types.h"
+
 namespace tensorlaws {
 namespace {
 
@@ -161,6 +163,11 @@ const std::map<std::string, Binding>& bindings() {
   return kBindings;
 }
 
+kernels::Window kernel_window(const Window& window) {
+  return {window.depth, static_cast<std::int64_t>(window.count),
+          static_cast<std::int64_t>(window.base)};
+}
+
 }  // namespace
 
 KernelInputs::KernelInputs(std::span<const Buffer> buffers) {
@@ -177,7 +184,7 @@ void KernelInputs::add(const Dims& shape, Elements elements) {
 
 kernels::Tensor KernelInputs::tensor(std::size_t input) const {
   const auto& [shape, elements] = inputs_[input];
-  return {shape, elements.as<float>()};
+  return kernel_tensor(shape, elements.type, elements.bytes);
 }
 
 kernels::Index KernelInputs::index(std::size_t input) const {
@@ -198,8 +205,14 @@ kernels::Plan plan_kernel(const Invocation& invocation, const KernelInputs& inpu
 void run_plan(const kernels::Plan& plan, const std::optional<Window>& window, std::span<float> out,
               const kernels::Options& options) {
   if (!window) return plan.run(out, options);
-  const auto& [depth, count, base] = *window;
-  plan.build({depth, static_cast<std::int64_t>(count), static_cast<std::int64_t>(base)}, out,
+  plan.build(kernel_window(*window), out, options);
+}
+
+void run_plan(const kernels::Plan& plan, const std::optional<Window>& window, const Buffer& out,
+              const kernels::Options& options) {
+  if (out.type == DType::Float32) return run_plan(plan, window, out.values(), options);
+  if (!window) return run_into(plan, out.type, out.bytes, options);
+  plan.build(kernel_window(*window), half_of(out.type), viewed_as<std::uint16_t>(out.bytes),
              options);
 }
 

@@ -38,5 +38,7 @@ kernels::Plan plan_kernel(const Invocation& invocation, const KernelInputs& inpu
 /// Writes the window, or the whole output if there is none.
 void run_plan(const kernels::Plan& plan, const std::optional<Window>& window, std::span<float> out,
               const kernels::Options& options);
+void run_plan(const kernels::Plan& plan, const std::optional<Window>& window, const Buffer& out,
+              const kernels::Options& options);
 
 }  // namespace tensorlaws

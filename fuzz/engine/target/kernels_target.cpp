@@ -3,7 +3,9 @@
 #include <mutex>
 
 #include "engine/spec/spec.h"
+#include "engine/support/error.h"
 #include "engine/target/gpu/gpu.h"
+#include "engine/target/kernel_types.h"
 
 namespace tensorlaws {
 namespace {
@@ -46,6 +48,7 @@ KernelsTarget::KernelsTarget() : Target(kernels_declaration()) {
   declaration_.can.instruction_sets.assign(kernels::instruction_sets().begin(),
                                            kernels::instruction_sets().end());
   declaration_.can.int32_indices = true;
+  declaration_.can.float_types.assign(kKernelTypes.begin(), kKernelTypes.end());
 }
 
 Answer KernelsTarget::run(const Call& call) const {
@@ -58,6 +61,19 @@ Answer KernelsTarget::run(const Call& call) const {
 CudaTarget::CudaTarget() : Target(kernels_declaration()) {
   declaration_.on_gpu = true;
   declaration_.can.int32_indices = true;
+  declaration_.can.float_types.assign(kKernelTypes.begin(), kKernelTypes.end());
+}
+
+void CudaTarget::prepare() const {
+  Gpu& gpu = the_gpu();
+  try {
+    gpu.executor();
+  } catch (const std::exception& error) {
+    throw UserError(
+        "the target cuda cannot run on this GPU: {}\nIf this build has no code for the GPU, build it again "
+        "with the environment variable CUDAARCHS=native.",
+        error.what());
+  }
 }
 
 Answer CudaTarget::run(const Call& call) const try {
@@ -67,7 +83,7 @@ Answer CudaTarget::run(const Call& call) const try {
   const kernels::Plan plan = plan_kernel(call.invocation, inputs);
   Answer answer = answer_of(plan);
   if (answer && call.has_room_for(*answer)) {
-    run_plan(plan, call.invocation.window, call.output(),
+    run_plan(plan, call.invocation.window, call.outputs.front(),
              {.splits = call.invocation.splits, .executor = &executor});
   }
   return answer;
@@ -84,7 +100,7 @@ Answer answer_of(const kernels::Plan& plan) {
 }
 
 void write_output(const kernels::Plan& plan, const Call& call) {
-  run_plan(plan, call.invocation.window, call.output(),
+  run_plan(plan, call.invocation.window, call.outputs.front(),
            {.splits = call.invocation.splits,
             .executor = &call.executor,
             .instruction_set = call.variant.instruction_set});

@@ -4,7 +4,7 @@
 
 namespace tensorlaws {
 
-/// The ops that have a kernel, on one instruction set and with int64 indices.
+/// The ops that have a kernel, on one instruction set and with float32 values and int64 indices.
 Declaration kernels_declaration();
 
 /// The kernel library, on every instruction set that this machine can run.
@@ -19,6 +19,8 @@ class KernelsTarget : public Target {
 class CudaTarget : public Target {
  public:
   CudaTarget();
+
+  void prepare() const override;
 
   Answer run(const Call& call) const override;
 };

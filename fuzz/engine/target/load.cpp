@@ -25,4 +25,15 @@ Declaration own_declaration(const TargetName& name) {
   return load_target(name, built_in_ops())->declaration();
 }
 
+Declaration completed(Declaration declared, const TargetName& name, const Overrides& overrides) {
+  if (name.kind() == TargetName::Kind::PythonAdapter) {
+    declared.can.float_types.assign(kFloatTypes.begin(), kFloatTypes.end());
+  }
+  if (name.has_gpu_arithmetic() && overrides.order.value_or(declared.rules.order) == Order::Any) {
+    declared.rules.allow(kGpuAllowance);
+  }
+  declared.apply(overrides);
+  return declared;
+}
+
 }  // namespace tensorlaws

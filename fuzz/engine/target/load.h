@@ -17,4 +17,7 @@ std::unique_ptr<Target> load_target(const TargetName& name, const Catalogue& ops
 /// The declaration of one of our own targets, which have no JSON description.
 Declaration own_declaration(const TargetName& name);
 
+/// What a target is held to, once its name and the command line have had their say.
+Declaration completed(Declaration declared, const TargetName& name, const Overrides& overrides);
+
 }  // namespace tensorlaws

@@ -13,8 +13,6 @@ namespace {
 
 constexpr std::uint64_t kMostKeptBytes = 4 << 20;
 
-const auto kPage = static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
-
 [[noreturn]] void fail(std::uint64_t bytes) {
   throw UserError("cannot get {} KiB of memory to share with the target: {}; see ulimit -f and -v",
                   bytes >> 10U, std::generic_category().message(errno));
@@ -30,7 +28,7 @@ TensorMemory TensorMemory::shared() {
 }
 
 Region TensorMemory::region_for(std::size_t role, std::uint64_t bytes) {
-  std::uint64_t size = kPage;
+  std::uint64_t size = page_size();
   while (size < bytes) size *= size < kMostKeptBytes ? 4 : 2;
   auto found = regions_.find({role, size});
   if (found == regions_.end()) {
@@ -46,23 +44,16 @@ Region TensorMemory::region_for(std::size_t role, std::uint64_t bytes) {
   return found->second;
 }
 
-std::byte* TensorMemory::address_of(const Region& region) {
-  std::shared_ptr<std::byte>& mapping = mappings_[region.offset];
-  if (mapping) return mapping.get();
-  constexpr int kPrivate = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-  const std::size_t size = kPage + region.bytes + kPage;
-  void* fences = mmap(nullptr, size, PROT_NONE, kPrivate, -1, 0);
-  if (fences == MAP_FAILED) fail(size);
-  std::shared_ptr<std::byte> inside(
-      static_cast<std::byte*>(fences) + kPage,
-      [fences, size](std::byte* /*inside*/) { munmap(fences, size); });
-  if (mmap(inside.get(), region.bytes, PROT_READ | PROT_WRITE,
-           MAP_FIXED | (file_.is_open() ? MAP_SHARED : kPrivate), file_.get(),
-           static_cast<off_t>(region.offset)) == MAP_FAILED) {
-    fail(size);
+const std::shared_ptr<const FencedPages>& TensorMemory::pages_of(const Region& region) {
+  std::shared_ptr<const FencedPages>& pages = mappings_[region.offset];
+  try {
+    if (!pages)
+      pages = std::make_shared<FencedPages>(region.bytes, file_.get(),
+                                            file_.is_open() ? region.offset : 0);
+  } catch (const std::bad_alloc&) {
+    fail(region.bytes);
   }
-  mapping = std::move(inside);
-  return mapping.get();
+  return pages;
 }
 
 void TensorMemory::trim() {

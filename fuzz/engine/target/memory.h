@@ -9,10 +9,11 @@
 #include <vector>
 
 #include "engine/support/descriptor.h"
+#include "engine/target/fenced_pages.h"
 
 namespace tensorlaws {
 
-/// Whole pages of the memory. Each process maps them between two pages that cannot be read.
+/// Whole pages of the memory. Each process maps them between two fences.
 struct Region {
   std::uint64_t offset = 0;
   std::uint64_t bytes = 0;
@@ -33,7 +34,8 @@ class TensorMemory {
   /// call to call. Throws a UserError if the system is out of memory.
   Region region_for(std::size_t role, std::uint64_t bytes);
 
-  std::byte* address_of(const Region& region);
+  const std::shared_ptr<const FencedPages>& pages_of(const Region& region);
+  std::byte* address_of(const Region& region) { return pages_of(region)->bytes().data(); }
 
   /// Gives the pages of large regions back to the system.
   void trim();
@@ -42,7 +44,7 @@ class TensorMemory {
   Descriptor file_;
   std::uint64_t size_ = 0;
   std::map<std::pair<std::size_t, std::uint64_t>, Region> regions_;
-  std::map<std::uint64_t, std::shared_ptr<std::byte>> mappings_;
+  std::map<std::uint64_t, std::shared_ptr<const FencedPages>> mappings_;
   std::vector<Region> to_trim_;
 };
 

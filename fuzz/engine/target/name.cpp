@@ -19,9 +19,10 @@ TargetName::Kind kind_of(std::string_view text) {
   using enum TargetName::Kind;
   if (text == "kernels") return Kernels;
   if (text == "cuda") return Cuda;
-  if (text.starts_with(kFaultPrefix)) return Fault;
+  if (text.starts_with(kFaultPrefix) && !text.contains(".py:")) return Fault;
   std::error_code ignored;
   if (text.ends_with(".so") || std::filesystem::is_regular_file(text, ignored)) return Plugin;
+  if (text.contains(".py:")) return PythonFunction;
   if (std::ranges::count(kAdapters, text.substr(0, text.find(','))) > 0) return PythonAdapter;
   if (text.contains(':')) return PythonFunction;
   return text.contains('/') ? Plugin : Other;
@@ -34,7 +35,8 @@ TargetName::TargetName(std::string text)
       kind_(kind_of(text_)),
       loadable_(!text_.starts_with('<') && !(is_python() && text_.contains('<'))) {
   if (!is_python()) return;
-  std::istringstream parts(text_);
+  // A path may have commas too.
+  std::istringstream parts(text_.contains(".py:") ? text_.substr(text_.rfind(".py:")) : text_);
   std::string part;
   std::getline(parts, part, ',');
   while (std::getline(parts, part, ',')) {
@@ -50,6 +52,14 @@ void TargetName::add_option(const std::string& key, const std::string& value) {
 
 bool TargetName::asks_for_gpu() const {
   return has_option("device") && !options_.at("device").starts_with("cpu");
+}
+
+bool TargetName::has_gpu_arithmetic() const {
+  if (!has_option("device") || (has_option("allow") && options_.at("allow").contains("none")))
+    return false;
+  const std::string& device = options_.at("device");
+  // The last two are JAX's names.
+  return device.starts_with("cuda") || device.starts_with("gpu") || device.starts_with("rocm");
 }
 
 std::string_view TargetName::fault() const {

@@ -41,6 +41,10 @@ class TargetName {
   /// Whether it is a Python target whose tensors are not on the CPU.
   bool asks_for_gpu() const;
 
+  /// Whether it is a Python target on an NVIDIA or AMD GPU that has not declined the allowance for
+  /// that.
+  bool has_gpu_arithmetic() const;
+
   /// The name without "fault:".
   std::string_view fault() const;
 

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include <fmt/format.h>
 #include "engine/target/input_contents.h"
 
 namespace tensorlaws {
@@ -34,14 +35,26 @@ bool has_int32_indices(const Case& test) {
 
 std::vector<Variant> variants_of(const Declaration& target, const Case& test) {
   std::vector<Variant> variants;
+  const bool only_int32 = target.types.index == DType::Int32;
   for (const bool int32_indices : {false, true}) {
-    if (int32_indices && !(target.can.int32_indices && has_int32_indices(test))) break;
+    if (int32_indices ? !only_int32 && !(target.can.int32_indices && has_int32_indices(test))
+                      : only_int32)
+      continue;
     for (const std::string& name : target.can.instruction_sets)
       variants.push_back({name, int32_indices});
   }
   if (test.request.huge) variants.resize(1);
-  if (test.schedule.twice) variants.push_back({variants.front().instruction_set, false, true});
+  if (test.schedule.twice) variants.push_back({variants.front().instruction_set, only_int32, true});
   return variants;
+}
+
+std::optional<StrayWrite> write_beside(const Guarded& buffer, std::string_view name,
+                                       std::size_t element_size) {
+  const std::optional<std::int64_t> element = buffer.first_changed_guard();
+  if (!element) return std::nullopt;
+  return StrayWrite{.text =
+                        show_access(name, buffer.bytes().size(), element_size,
+                                    *element * static_cast<std::int64_t>(element_size), "written")};
 }
 
 /// A job's inputs in the runner's memory, and its calls on them.
@@ -55,7 +68,8 @@ class Stage {
         batch_{.invocation = invocation_of(job.test),
                .threads = job.test.schedule.threads,
                .outputs = job.outputs,
-               .has_dummy_outputs = job.has_dummy_outputs} {}
+               .has_dummy_outputs = job.has_dummy_outputs,
+               .poison = repeated(job.poisons.of_output(job.outputs.front().type))} {}
 
   /// Gives the outputs, which are poisoned. Steps with different run numbers get different ones.
   std::vector<Guarded> add_step(const Variant& variant, std::size_t run_number) {
@@ -67,7 +81,8 @@ class Stage {
     std::vector<Guarded> outputs;
     for (std::size_t at = 0; at < job_.outputs.size(); ++at) {
       outputs.emplace_back(runner_.memory(), output_role(run_number * job_.outputs.size() + at),
-                           job_.slots(at), size_of(job_.outputs[at].type), layout_of(inputs + at));
+                           job_.slots(at),
+                           layout_of(inputs + at, job_.poisons.of_output(job_.outputs[at].type)));
       outputs.back().fill_with_poison();
       step.outputs.push_back(outputs.back().placement());
     }
@@ -84,9 +99,11 @@ class Stage {
 
   std::optional<StrayWrite> stray_write() const {
     for (const auto& [input, narrow, contents, buffer] : inputs_) {
-      std::optional<std::int64_t> element = contents.first_change(buffer.bytes());
-      if (!element) element = buffer.first_changed_guard();
-      if (element) return StrayWrite{false, input, *element, contents.elements()};
+      const std::string& name = batch_.inputs[input].name;
+      if (const std::optional<std::uint64_t> element = contents.first_change(buffer.bytes())) {
+        return StrayWrite{true, fmt::format("position {} of {} was changed", *element, name)};
+      }
+      if (auto beside = write_beside(buffer, name, contents.element_size())) return beside;
     }
     return std::nullopt;
   }
@@ -99,8 +116,8 @@ class Stage {
     Guarded buffer;
   };
 
-  BufferLayout layout_of(std::size_t buffer) const {
-    return {layout_.fence, layout_.offset_of(buffer), runner_.declaration().alignment, job_.poison};
+  BufferLayout layout_of(std::size_t buffer, Element poison) const {
+    return {layout_.fence, layout_.offset_of(buffer), runner_.declaration().alignment, poison};
   }
 
   const Guarded& staged(std::size_t number, bool int32_indices) {
@@ -109,21 +126,21 @@ class Stage {
     for (const Staged& staged : inputs_) {
       if (staged.input == number && staged.narrow == narrow) return staged.buffer;
     }
+    const Element poison = job_.poisons.of_input(narrow ? DType::Int32 : input.type);
     InputContents contents(
-        input, narrow ? DType::Int32 : input.type,
-        runner_.declaration().strided ? job_.test.layout.view_of(number) : std::nullopt,
-        job_.poison);
+        input, runner_.declaration().strided ? job_.test.layout.view_of(number) : std::nullopt,
+        poison);
     if (batch_.inputs.size() == number) {
-      batch_.inputs.push_back({input.type, input.shape, contents.strides()});
+      batch_.inputs.push_back({input.type, input.shape, contents.strides(),
+                               job_.test.request.op->signature().inputs[number].name});
     }
     const auto twin = std::ranges::find_if(inputs_, [&](const Staged& other) {
       return layout_.shared && other.contents.has_same_bytes(contents);
     });
-    const Guarded buffer =
-        twin != inputs_.end()
-            ? twin->buffer
-            : Guarded(runner_.memory(), input_role(number, narrow), contents.elements(),
-                      contents.element_size(), layout_of(number));
+    const Guarded buffer = twin != inputs_.end()
+                               ? twin->buffer
+                               : Guarded(runner_.memory(), input_role(number, narrow),
+                                         contents.elements(), layout_of(number, poison));
     contents.write(buffer.bytes());
     return inputs_.emplace_back(number, narrow, std::move(contents), buffer).buffer;
   }
@@ -143,8 +160,8 @@ bool is_repeat(const Run& run, const Run& first) {
   const auto same_bytes = [](const Elements& one, const Elements& other) {
     return std::memcmp(one.bytes.data(), other.bytes.data(), one.bytes.size()) == 0;
   };
-  return !run.stray_write && run.answer == first.answer && run.pieces == first.pieces &&
-         std::ranges::equal(run.outputs, first.outputs, same_bytes);
+  return !run.stray_write && run.mode_change == first.mode_change && run.answer == first.answer &&
+         run.pieces == first.pieces && std::ranges::equal(run.outputs, first.outputs, same_bytes);
 }
 
 class Observer {
@@ -208,13 +225,15 @@ class Observer {
               .answer = (*reply)[at].answer,
               .pieces = (*reply)[at].pieces,
               .stray_write = std::exchange(on_inputs, std::nullopt),
-              .remark = (*reply)[at].remark};
+              .remark = (*reply)[at].remark,
+              .mode_change = (*reply)[at].mode_change};
+      if (!(*reply)[at].stray_write.empty()) run.stray_write = {.text = (*reply)[at].stray_write};
       for (std::size_t number = 0; number < outputs[at].size(); ++number) {
         const Guarded& output = outputs[at][number];
         run.outputs.push_back({job_.outputs[number].type, output.bytes()});
-        if (const auto element = output.first_changed_guard()) {
-          run.stray_write = StrayWrite{true, number, *element, job_.slots(number)};
-        }
+        const TensorForm& form = job_.outputs[number];
+        if (auto beside = write_beside(output, form.name, size_of(form.type)))
+          run.stray_write = beside;
       }
       if (!observation_.runs.empty() && is_repeat(run, observation_.runs.front())) continue;
       if (observation_.runs.emplace_back(std::move(run)).stray_write) return false;

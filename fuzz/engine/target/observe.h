@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/case/case.h"
+#include "engine/target/poison.h"
 #include "engine/target/runner.h"
 
 namespace tensorlaws {
@@ -17,8 +18,7 @@ struct Job {
   std::vector<TensorForm> outputs;
   /// See Call.
   bool has_dummy_outputs = false;
-  /// The 32 bits in every guard, gap and unwritten cell.
-  std::uint32_t poison = 0;
+  Poisons poisons;
   /// The calls in the case's `after` that the target can be sent.
   std::vector<Job> earlier;
   /// The terms and elements of its largest call.
@@ -31,12 +31,9 @@ struct Job {
 
 /// A write to memory that the target must leave alone.
 struct StrayWrite {
-  bool is_output = false;
-  /// Which input or output.
-  std::size_t number = 0;
-  /// From the start of the buffer. It may lie before or after it.
-  std::int64_t element = 0;
-  std::uint64_t buffer_elements = 0;
+  /// Otherwise it is beside a buffer.
+  bool is_in_input = false;
+  std::string text;
 };
 
 /// One call, under one variant.
@@ -48,6 +45,7 @@ struct Run {
   std::uint64_t pieces = 0;
   std::optional<StrayWrite> stray_write;
   std::string remark;
+  std::string mode_change;
 };
 
 struct Observation {

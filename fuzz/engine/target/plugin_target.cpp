@@ -59,7 +59,7 @@ class PluginCall {
     return {.data = buffer.bytes.data(),
             .device = device_,
             .ndim = static_cast<int>(buffer.shape.size()),
-            .dtype = {.code = static_cast<std::uint8_t>(is_float(buffer.type) ? kDLFloat : kDLInt),
+            .dtype = {.code = traits_of(buffer.type).dlpack_code,
                       .bits = static_cast<std::uint8_t>(8 * size_of(buffer.type)),
                       .lanes = 1},
             .shape = keep(signed_sizes(buffer.shape)),
@@ -135,8 +135,11 @@ LoadedLibrary load_library(const Path& path) {
 
 class FunctionTarget : public Target {
  public:
-  FunctionTarget(std::string description, const Catalogue& ops, PluginFunction function)
-      : Target(std::move(description), ops), function_(std::move(function)) {}
+  FunctionTarget(std::string description, const Catalogue& ops, PluginFunction function,
+                 const std::optional<std::fenv_t>& mode = {})
+      : Target(std::move(description), ops), function_(std::move(function)) {
+    float_mode_ = mode;
+  }
 
   Answer run(const Call& call) const override {
     return PluginCall::answer(call, function_(*PluginCall(call, declaration()).get()));
@@ -156,13 +159,9 @@ std::unique_ptr<Target> make_function_target(std::string description, const Cata
 std::unique_ptr<Target> load_plugin(const Path& path, const Catalogue& ops) {
   const LoadedLibrary loaded = load_library(path);
   try {
-    return make_function_target(
+    return std::make_unique<FunctionTarget>(
         loaded.description, ops,
-        [run = loaded.run, mode = loaded.mode](const tensorlaws_call& call) {
-          const oracle::DefaultEnvironment ours;
-          std::fesetenv(&mode);
-          return run(&call);
-        });
+        [run = loaded.run](const tensorlaws_call& call) { return run(&call); }, loaded.mode);
   } catch (const UserError& error) {
     throw UserError("{}: fix the JSON that tensorlaws_describe returns: {}", path.string(),
                     error.what());

@@ -39,11 +39,13 @@ bool send_descriptors(int socket, const Passed& descriptors) {
 /// The other side is tensorlaws/_workers.py.
 class ForkServer {
  public:
+  ForkServer(std::string target, Descriptor socket)
+      : target_(std::move(target)), socket_(std::move(socket)) {}
+
   explicit ForkServer(const std::string& target) : target_(target) {
     const std::optional<std::string> python = own_python();
     if (!python) throw UserError("{}: only the Python package's command runs this target", target);
-    // A worker's parent ends at once, and it then becomes a child of this process.
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
+
     Descriptor childs_end;
     std::tie(socket_, childs_end) = make_channel();
     process_.emplace(std::vector<std::string>{*python, "-P", "-m", "tensorlaws._workers", target},
@@ -51,12 +53,15 @@ class ForkServer {
   }
 
   pid_t fork(const Passed& descriptors) {
+    // A worker's parent ends at once, and it then becomes a child of this process.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     Countdown countdown(kTimeToImport);
     std::optional<std::string> id;
     if (send_descriptors(socket_.get(), descriptors)) {
       id = receive_message(socket_.get(), [&] { return countdown.keep_waiting(); });
     }
     if (id) return std::stoi(*id);
+    if (!process_) throw UserError("{}: no worker can be forked", target_);
     const std::string end = process_->end();
     throw UserError("{}: Python ended with {}:\n{}", target_, end, process_->output());
   }
@@ -67,14 +72,20 @@ class ForkServer {
   std::optional<Process> process_;
 };
 
+std::mutex fork_servers_mutex;
+std::map<std::string, ForkServer> fork_servers;
+
 }  // namespace
+
+void adopt_fork_server(const std::string& target, Descriptor socket) {
+  const std::scoped_lock lock(fork_servers_mutex);
+  fork_servers.try_emplace(target, target, std::move(socket));
+}
 
 std::unique_ptr<Process> start_python_worker(const std::string& target, const Descriptor& channel,
                                              const Descriptor& memory) {
-  static std::mutex mutex;
-  static std::map<std::string, ForkServer> servers;
-  const std::scoped_lock lock(mutex);
-  ForkServer& server = servers.try_emplace(target, target).first->second;
+  const std::scoped_lock lock(fork_servers_mutex);
+  ForkServer& server = fork_servers.try_emplace(target, target).first->second;
   return std::make_unique<Process>([&](const Descriptor& output) {
     return server.fork({output.get(), channel.get(), memory.get()});
   });

@@ -12,4 +12,7 @@ namespace tensorlaws {
 std::unique_ptr<Process> start_python_worker(const std::string& target, const Descriptor& channel,
                                              const Descriptor& memory);
 
+/// From now on the target's workers come from a Python that already has it, at this socket.
+void adopt_fork_server(const std::string& target, Descriptor socket);
+
 }  // namespace tensorlaws

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 
+#include "engine/target/crashes.h"
 #include "engine/target/executors.h"
+#include "engine/target/float_mode.h"
 #include "engine/target/gpu/copies.h"
 
 namespace tensorlaws {
@@ -71,29 +73,54 @@ std::vector<Buffer> buffers_at(const AddressOf& address_of, std::span<const Tens
   return buffers;
 }
 
+std::optional<FencedBuffer> locate_among(std::span<const Buffer> buffers, TensorMemory& memory,
+                                         const std::byte* address) {
+  for (const Buffer& buffer : buffers) {
+    const std::shared_ptr<const FencedPages>& pages = memory.pages_of(buffer.placement.region);
+    if (pages->has_in_a_fence(address))
+      return FencedBuffer{buffer.name, buffer.bytes, size_of(buffer.type), pages};
+  }
+  return std::nullopt;
+}
+
 StepResult perform_step(const Target& target, TensorMemory& memory, const Batch& batch,
                         const Step& step, kernels::Executor& threads) {
   const auto call_at = [&](const AddressOf& address_of) -> StepResult {
     CountingExecutor executor(threads);
-    std::string remark;
     std::vector<Buffer> inputs = buffers_at(address_of, batch.inputs, step.inputs);
     for (Buffer& input : inputs) {
       if (step.variant.int32_indices && !is_float(input.type)) input.type = DType::Int32;
     }
-    Answer answer = target.run({batch.invocation, step.variant, inputs,
-                                buffers_at(address_of, batch.outputs, step.outputs),
-                                batch.has_dummy_outputs, executor, &remark});
-    return {std::move(answer), executor.count(), std::move(remark)};
+    const std::vector<Buffer> outputs = buffers_at(address_of, batch.outputs, step.outputs);
+    const WatchedCall watched([&](const std::byte* address) {
+      std::optional<FencedBuffer> buffer = locate_among(inputs, memory, address);
+      if (!buffer) buffer = locate_among(outputs, memory, address);
+      return buffer ? buffer : target.locate(address);
+    });
+    const FloatModeWatch mode(target.float_mode());
+    StepResult result;
+    result.answer =
+        target.run({batch.invocation, step.variant, inputs, outputs, batch.has_dummy_outputs,
+                    executor, &result.remark, batch.poison, &result.stray_write});
+    if (!watched.survived().empty() && result.stray_write.empty())
+      throw Failure{.kind = Failure::Kind::Fence, .log = watched.survived()};
+    result.pieces = executor.count();
+    result.mode_change = mode.change();
+    return result;
   };
   if (!target.declaration().on_gpu) {
     const SealedGuards sealed(memory, step);
     return call_at([&](const Placement& at) { return memory.address_of(at.region) + at.start; });
   }
-  GpuCopies copies(memory, step);
-  if (!copies.send()) return {std::unexpected(kUnsupported), 0, kNoRoomOnGpu};
-  StepResult result = call_at([&](const Placement& at) { return copies.address_of(at); });
-  copies.bring_back();
-  return result;
+  try {
+    GpuCopies copies(memory, step);
+    copies.send();
+    StepResult result = call_at([&](const Placement& at) { return copies.address_of(at); });
+    copies.bring_back();
+    return result;
+  } catch (const GpuFull&) {
+    return {std::unexpected(kUnsupported), 0, kNoRoomOnGpu};
+  }
 }
 
 }  // namespace
@@ -108,6 +135,8 @@ Reply perform(const Target& target, TensorMemory& memory, const Batch& batch) {
   for (const Step& step : batch.steps) {
     try {
       results.push_back(perform_step(target, memory, batch, step, executor));
+    } catch (const Failure& failure) {
+      return std::unexpected(failure);
     } catch (const GpuFault& fault) {
       return std::unexpected(Failure{Failure::Kind::Gpu, fmt::format("{:.1000}", fault.what())});
     } catch (const std::bad_alloc&) {

@@ -36,20 +36,18 @@ struct Batch {
   std::vector<TensorForm> inputs;
   std::vector<TensorForm> outputs;
   bool has_dummy_outputs = false;
+  std::uint32_t poison = 0;
   std::vector<Step> steps;
-};
-
-struct Failure {
-  enum class Kind : std::uint8_t { Crash, Hang, Leak, Gpu, Memory } kind;
-  std::string cause;
-  /// What the target printed before it failed.
-  std::string log;
 };
 
 struct StepResult {
   Answer answer;
   std::uint64_t pieces = 0;
   std::string remark;
+  /// See Call.
+  std::string stray_write;
+  /// How the call left the floating-point mode changed, if it did.
+  std::string mode_change;
 };
 
 /// A result for each step.
@@ -66,6 +64,8 @@ class Runner {
   virtual const Declaration& declaration() = 0;
   virtual TensorMemory& memory() = 0;
   virtual Reply run(const Batch& batch, Seconds timeout) = 0;
+  /// Whether the next call goes to a process that has had none.
+  virtual bool is_fresh() const { return false; }
   /// It can make no further call.
   virtual bool is_lost() const { return false; }
 };

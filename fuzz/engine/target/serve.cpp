@@ -7,7 +7,8 @@
 
 #include "engine/support/error.h"
 #include "engine/support/process.h"
-#include "engine/target/gpu/gpu.h"
+#include "engine/target/channel.h"
+#include "engine/target/crashes.h"
 #include "engine/target/wire.h"
 
 // Null in a build without AddressSanitizer.
@@ -32,16 +33,6 @@ std::string answer(const Target& target, TensorMemory& memory, const Batch& batc
   return encode(std::unexpected(Failure{Failure::Kind::Leak}));
 }
 
-void answer_all(const Target& target, int channel, const KeepWaiting& keep_waiting,
-                const std::function<std::string(const Batch&)>& answer_one) {
-  std::string reply = kLoaded + target.description();
-  while (send_message(channel, reply, keep_waiting)) {
-    const std::optional<std::string> message = receive_message(channel, keep_waiting);
-    if (!message) return;
-    reply = answer_one(decode_batch(*message));
-  }
-}
-
 }  // namespace
 
 void serve(const std::function<const Target&()>& load, int channel, TensorMemory& memory) {
@@ -52,35 +43,25 @@ void serve(const std::function<const Target&()>& load, int channel, TensorMemory
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   // A program that the target starts must not keep the channel open when this one ends.
   for (const int passed : {channel, memory.file().get()}) fcntl(passed, F_SETFD, FD_CLOEXEC);
-  exit_with_channel(channel);
+  exit_with_channel(channel, 0);
+  // Before the target is loaded, so that a runtime which handles faults itself comes first.
+  const CrashHandler crashes(CrashHandler::Role::Worker, STDERR_FILENO);
 
   const KeepWaiting forever = [] { return true; };
   const Target* target = nullptr;
   try {
     target = &load();
-    if (target->declaration().on_gpu) the_gpu();
+    target->prepare();
   } catch (const UserError& error) {
     send_message(channel, kNotLoaded + std::string(error.what()), forever);
     return;
   }
-  answer_all(*target, channel, forever,
-             [&](const Batch& batch) { return answer(*target, memory, batch); });
-}
-
-Hosted host(const Target& target, const std::vector<std::string>& command, TensorMemory& memory,
-            int error, const std::function<void()>& while_waiting) {
-  if (target.declaration().on_gpu) the_gpu();
-  // The socket must outlive `process`, which would take a closed socket for a crash of the host.
-  auto [socket, childs_end] = make_channel();
-  Process process(command, std::exchange(childs_end, {}), memory.file(), error);
-  const KeepWaiting keep_waiting = [&] {
-    while_waiting();
-    return true;
-  };
-  answer_all(target, socket.get(), keep_waiting,
-             [&](const Batch& batch) { return encode(perform(target, memory, batch)); });
-  process.wait();
-  return {process.exit_status(), process.output()};
+  std::string reply = kLoaded + target->description();
+  while (send_message(channel, reply, forever)) {
+    const std::optional<std::string> message = receive_message(channel, forever);
+    if (!message) return;
+    reply = answer(*target, memory, decode_batch(*message));
+  }
 }
 
 }  // namespace tensorlaws

@@ -9,8 +9,11 @@
 #include <string>
 #include <vector>
 
+#include <cfenv>
 #include "engine/case/case.h"
 #include "engine/case/declaration.h"
+#include "engine/target/access.h"
+#include "engine/target/gpu/gpu.h"
 #include "engine/target/guarded.h"
 
 namespace tensorlaws {
@@ -50,6 +53,8 @@ struct TensorForm {
   Dims shape;
   /// Contiguous, unless the target declares that it takes others.
   Strides strides;
+  /// For messages.
+  std::string name;
 };
 
 /// A tensor in the memory of the target, which may be a GPU's.
@@ -73,6 +78,10 @@ struct Call {
   kernels::Executor& executor;
   /// Where a target that gives no output may say why, as in "raised ValueError".
   std::string* remark = nullptr;
+  /// The 32 bits that the first output is filled with. A target that guards memory of its own fills
+  /// that with it too, and describes a write beside that memory in `stray_write`.
+  std::uint32_t poison = 0;
+  std::string* stray_write = nullptr;
 
   /// The first output, which must be float32.
   std::span<float> output() const { return outputs.front().values(); }
@@ -101,10 +110,28 @@ struct Code {
 
 inline constexpr Code kAnyRefusal(-1);
 inline constexpr Code kUnsupported(-2);
-/// With a remark: a function returned something that is no float32 tensor.
+/// With a remark: a function returned something that is no tensor of the output's type.
 inline constexpr Code kNoTensor(-3);
-/// With a remark: a function left its GPU unusable.
-inline constexpr Code kGpuLost(-4);
+
+/// A call that gave no answer. A target may also throw one.
+struct Failure {
+  enum class Kind : std::uint8_t {
+    Crash,
+    /// It accessed a fence, and its process survived.
+    Fence,
+    /// It tried to end its process.
+    Exit,
+    /// It cannot be called with the op's arguments, which is an error of usage.
+    Signature,
+    Hang,
+    Leak,
+    Gpu,
+    Memory,
+  } kind;
+  std::string cause;
+  /// What the target printed before it failed, and its backtrace.
+  std::string log;
+};
 
 /// The outputs' shapes, or why there are none.
 using Answer = std::expected<Shapes, Code>;
@@ -121,10 +148,24 @@ class Target {
   /// That JSON, for another process to read. Empty for a target of ours.
   const std::string& description() const { return description_; }
 
+  /// Makes it ready to be called in this process. Throws a UserError if it cannot be.
+  virtual void prepare() const {
+    if (declaration_.on_gpu) the_gpu();
+  }
+
   virtual Answer run(const Call& call) const = 0;
+
+  /// The target's own buffer that has this address in one of its fences.
+  virtual std::optional<FencedBuffer> locate(const std::byte* /*address*/) const {
+    return std::nullopt;
+  }
+
+  /// The floating-point mode in which each call starts, if that is not the caller's.
+  const std::optional<std::fenv_t>& float_mode() const { return float_mode_; }
 
  protected:
   Declaration declaration_;
+  std::optional<std::fenv_t> float_mode_;
 
  private:
   std::string description_;

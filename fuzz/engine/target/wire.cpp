@@ -13,7 +13,7 @@ namespace tensorlaws {
 
 template <class Archive>
 void serialize(Archive& archive, TensorForm& form) {
-  archive(form.type, form.shape, form.strides);
+  archive(form.type, form.shape, form.strides, form.name);
 }
 
 template <class Archive>
@@ -40,18 +40,18 @@ void serialize(Archive& archive, Step& step) {
 
 template <class Archive>
 void serialize(Archive& archive, Batch& batch) {
-  auto& [invocation, threads, inputs, outputs, has_dummy_outputs, steps] = batch;
-  archive(invocation, threads, inputs, outputs, has_dummy_outputs, steps);
+  auto& [invocation, threads, inputs, outputs, has_dummy_outputs, poison, steps] = batch;
+  archive(invocation, threads, inputs, outputs, has_dummy_outputs, poison, steps);
 }
 
 namespace {
 
-// A reply is a letter, then a failure's cause, or each step's result and one remark. A result is a
-// row of numbers: its pieces, its code, how many shapes it has, and each one's rank and sizes. The
+// A reply is a letter, then a failure's cause and log, or each step's result. A result has its
+// pieces, its code, how many shapes it has, each one's rank and sizes, and its three texts. The
 // target may have written over any of it, so no length is trusted, as cereal would trust it.
 constexpr char kResults = 'r';
 constexpr char kFirstFailure = 'A';
-constexpr std::size_t kLongestRemark = 1000;
+constexpr std::size_t kLongestText = 1 << 13;
 
 template <class T>
 void put_number(std::string& message, T number) {
@@ -64,6 +64,20 @@ bool take_number(std::string_view& message, T& number) {
   if (message.size() < sizeof(number)) return false;
   message.copy(reinterpret_cast<char*>(&number), sizeof(number));
   message.remove_prefix(sizeof(number));
+  return true;
+}
+
+void put_text(std::string& message, std::string_view text) {
+  text = text.substr(0, kLongestText);
+  put_number(message, text.size());
+  message += text;
+}
+
+bool take_text(std::string_view& message, std::string& text) {
+  std::size_t size = 0;
+  if (!take_number(message, size) || size > message.size()) return false;
+  text = message.substr(0, size);
+  message.remove_prefix(size);
   return true;
 }
 
@@ -83,7 +97,11 @@ std::optional<StepResult> take_result(std::string_view& message) {
       if (!take_number(message, shape.emplace_back())) return std::nullopt;
     }
   }
-  return StepResult{code == 0 ? Answer(std::move(shapes)) : std::unexpected(Code(code)), pieces};
+  StepResult result{code == 0 ? Answer(std::move(shapes)) : std::unexpected(Code(code)), pieces};
+  for (std::string* text : {&result.remark, &result.stray_write, &result.mode_change}) {
+    if (!take_text(message, *text)) return std::nullopt;
+  }
+  return result;
 }
 
 }  // namespace
@@ -103,13 +121,14 @@ Batch decode_batch(const std::string& message) {
 
 std::string encode(const Reply& reply) {
   if (!reply) {
-    return static_cast<char>(kFirstFailure + std::to_underlying(reply.error().kind)) +
-           reply.error().cause;
+    std::string message(1,
+                        static_cast<char>(kFirstFailure + std::to_underlying(reply.error().kind)));
+    put_text(message, reply.error().cause);
+    put_text(message, reply.error().log);
+    return message;
   }
   std::string message(1, kResults);
-  std::string_view first_remark;
-  for (const auto& [answer, pieces, remark] : *reply) {
-    if (first_remark.empty()) first_remark = remark;
+  for (const auto& [answer, pieces, remark, stray_write, mode_change] : *reply) {
     put_number(message, pieces);
     put_number(message, answer ? 0 : answer.error().number);
     put_number(message, answer ? answer->size() : 0);
@@ -117,27 +136,29 @@ std::string encode(const Reply& reply) {
       put_number(message, shape.size());
       for (const std::uint32_t size : shape) put_number(message, size);
     }
+    for (const std::string* text : {&remark, &stray_write, &mode_change}) put_text(message, *text);
   }
-  return message.append(first_remark.substr(0, kLongestRemark));
+  return message;
 }
 
 std::optional<Reply> decode_reply(std::string_view message, std::size_t steps) {
   if (message.empty()) return std::nullopt;
-  const int kind = message.front() - kFirstFailure;
-  if (kind >= 0 && kind <= std::to_underlying(Failure::Kind::Memory)) {
-    return std::unexpected(
-        Failure{static_cast<Failure::Kind>(kind), std::string(message.substr(1))});
-  }
-  if (message.front() != kResults) return std::nullopt;
+  const char letter = message.front();
   message.remove_prefix(1);
+  if (const int kind = letter - kFirstFailure;
+      kind >= 0 && kind <= std::to_underlying(Failure::Kind::Memory)) {
+    Failure failure{static_cast<Failure::Kind>(kind)};
+    if (!take_text(message, failure.cause) || !take_text(message, failure.log)) return std::nullopt;
+    return std::unexpected(failure);
+  }
+  if (letter != kResults) return std::nullopt;
   std::vector<StepResult> results;
   while (results.size() < steps) {
     std::optional<StepResult> result = take_result(message);
     if (!result) return std::nullopt;
     results.push_back(*std::move(result));
   }
-  if (message.size() > kLongestRemark) return std::nullopt;
-  for (StepResult& result : results) result.remark = message;
+  if (!message.empty()) return std::nullopt;
   return results;
 }
 

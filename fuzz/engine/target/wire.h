@@ -14,6 +14,12 @@ namespace tensorlaws {
 inline constexpr char kLoaded = '+';
 inline constexpr char kNotLoaded = '!';
 
+// A message to a host is one of these letters, then a batch, a line that says how far the run is,
+// or the exit status as one byte and the JSON report.
+inline constexpr char kCallMessage = 'c';
+inline constexpr char kProgressMessage = 'p';
+inline constexpr char kVerdictMessage = 'v';
+
 std::string encode(const Batch& batch);
 Batch decode_batch(const std::string& message);
 

@@ -56,9 +56,9 @@ void WorkerRunner::start() {
                         : "");
   }
   if (!declaration_) {
-    declaration_ = hello->size() > 1 ? parse_declaration(hello->substr(1), *command_.ops)
-                                     : own_declaration(command_.target);
-    declaration_->apply(command_.overrides);
+    declaration_ = completed(hello->size() > 1 ? parse_declaration(hello->substr(1), *command_.ops)
+                                               : own_declaration(command_.target),
+                             command_.target, command_.overrides);
   }
   bytes_at_start_ = process->resident_bytes();
   was_called_ = false;
@@ -110,7 +110,7 @@ Reply WorkerRunner::run(const Batch& batch, Seconds timeout) {
   if (reply->has_value()) {
     process_ = std::move(process);
   } else {
-    reply->error().log = process->output();
+    reply->error().log += process->output();
   }
   return *std::move(reply);
 }

@@ -43,8 +43,7 @@ class WorkerRunner : public Runner {
   Reply run(const Batch& batch, Seconds timeout) override;
   bool is_lost() const override { return command_.host && command_.host->is_lost(); }
 
-  /// Whether the next call goes to a process that has had none.
-  bool is_fresh() const { return !command_.host && (!process_ || !was_called_); }
+  bool is_fresh() const override { return !command_.host && (!process_ || !was_called_); }
 
   /// The next call goes to a new process.
   void retire() { process_.reset(); }

@@ -6,9 +6,13 @@
 
 namespace tensorlaws {
 
+std::string show_bits(Element element) {
+  return fmt::format("{:#0{}x}", element.bits, 2 + 2 * size_of(element.type));
+}
+
 std::string show(Element element) {
   if (!is_float(element.type)) return fmt::to_string(element.as_integer());
-  return fmt::format("{} ({:#010x})", element.as_float(), element.bits);
+  return fmt::format("{} ({})", element.as_float(), show_bits(element));
 }
 
 void require_type(DType held, DType wanted) {

@@ -13,6 +13,7 @@
 
 #include "engine/tensor/dtype.h"
 #include "engine/tensor/float_bits.h"
+#include "engine/tensor/rounding.h"
 
 namespace tensorlaws {
 
@@ -29,14 +30,24 @@ struct Element {
   constexpr std::int64_t as_integer() const {
     return type == DType::Int32 ? static_cast<std::int32_t>(bits) : static_cast<std::int64_t>(bits);
   }
-  /// A float keeps its bits. A large integer is rounded.
+  /// A float is widened exactly. A large integer is rounded.
   constexpr float as_float() const {
-    return is_float(type) ? float_of(bits) : static_cast<float>(as_integer());
+    return is_float(type) ? widen(type, bits) : static_cast<float>(as_integer());
   }
+  /// A float as a float32, and an integer as it is.
+  constexpr Element widened() const { return is_narrow(type) ? as_float() : *this; }
   bool is_nan() const { return std::isnan(as_float()); }
 
   bool operator==(const Element&) const = default;
 };
+
+/// The nearest value of a float type.
+constexpr Element rounded(DType type, float value, Overflow overflow = Overflow::NonFinite) {
+  return {type, round_to_bits(type, value, overflow)};
+}
+
+/// "0x3c00", with two digits for each byte.
+std::string show_bits(Element element);
 
 /// "16 (0x41800000)" for a float, and "16" for an integer.
 std::string show(Element element);
@@ -48,11 +59,10 @@ void require_type(DType held, DType wanted);
 /// cell are then compiled for that size.
 template <class Work>
 auto with_unsigned_of(DType type, const Work& work) {
-  return size_of(type) == sizeof(std::uint32_t) ? work(std::uint32_t{}) : work(std::uint64_t{});
+  if (size_of(type) == 4) return work(std::uint32_t{});
+  if (size_of(type) == 2) return work(std::uint16_t{});
+  return size_of(type) == 1 ? work(std::uint8_t{}) : work(std::uint64_t{});
 }
-static_assert(std::ranges::all_of(kDTypes, [](const DTypeTraits& one) {
-  return one.size == 4 || one.size == 8;
-}));
 
 template <class Byte>
 struct ElementSpan {
@@ -72,6 +82,15 @@ struct ElementSpan {
     with_unsigned_of(type, [&]<class Bits>(Bits /*zero*/) {
       const auto bits = static_cast<Bits>(element.bits);
       std::memcpy(bytes.data() + at * sizeof(Bits), &bits, sizeof(Bits));
+    });
+  }
+
+  /// Stores a float, rounded to the type.
+  void set_value(std::uint64_t at, float value) const { set(at, rounded(type, value)); }
+
+  void fill(Element element) const {
+    with_unsigned_of(type, [&]<class Bits>(Bits /*zero*/) {
+      std::fill_n(reinterpret_cast<Bits*>(bytes.data()), size(), static_cast<Bits>(element.bits));
     });
   }
 

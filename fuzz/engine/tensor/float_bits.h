@@ -7,6 +7,7 @@
 namespace tensorlaws {
 
 inline constexpr std::uint32_t kSignBit = 0x80000000;
+inline constexpr std::uint32_t kInfinityBits = 0x7F800000;
 /// Set in a quiet NaN, and clear in a signalling one.
 inline constexpr std::uint32_t kQuietBit = 0x400000;
 

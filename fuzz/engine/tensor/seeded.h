@@ -8,7 +8,9 @@
 #include <string>
 #include <string_view>
 
+#include "engine/tensor/interval.h"
 #include "engine/tensor/tensor.h"
+#include "engine/tensor/value_functions.h"
 
 namespace tensorlaws {
 
@@ -21,6 +23,9 @@ struct Seeded {
   /// For the odd functions: how many significant bits a value has, and how rare it is among zeros.
   int bits = 0;
   std::uint32_t one_in = 1;
+  /// Floats are multiplied by 2^scale, rounded to their type, and then moved into `within`.
+  int scale = 0;
+  std::optional<Interval> within;
 };
 
 /// A tensor that may be given by a seed. It holds no elements while `seeded` is set.
@@ -29,6 +34,8 @@ struct Input : Tensor {
   template <class T>
   Input(Dims its_shape, const std::vector<T>& data, std::optional<Seeded> its_seed)
       : Tensor(std::move(its_shape), data), seeded(std::move(its_seed)) {}
+  Input(DType its_type, Dims its_shape, Seeded its_seed)
+      : Tensor(its_type, std::move(its_shape)), seeded(std::move(its_seed)) {}
 
   std::optional<Seeded> seeded;
 };
@@ -51,43 +58,41 @@ constexpr std::uint64_t random_bits(std::uint64_t seed, std::uint64_t position) 
   return bits ^ (bits >> 31U);
 }
 
-/// A class of values, as a function of 40 random bits.
-struct ValueFunction {
-  std::string_view name;
-  float (*value)(std::uint64_t bits);
-};
-inline constexpr std::uint64_t kValueBits = std::uint64_t{1} << 40U;
-
 /// A pattern of indices below a bound that is at least 1.
 struct IndexFunction {
   std::string_view name;
   std::uint64_t (*index)(std::uint64_t seed, std::uint64_t position, std::uint64_t bound);
 };
 
-std::span<const ValueFunction> value_functions();
 std::span<const IndexFunction> index_functions();
-
-const ValueFunction& value_function(std::string_view name);
 
 /// These two also take `bits` and `one_in`.
 inline constexpr std::string_view kOddFunction = "odd";
 inline constexpr std::string_view kPositiveOddFunction = "positive-odd";
 inline constexpr int kMaxSeededBits = 24;
+inline constexpr int kMaxSeededScale = 126;
 
 /// Any value of a seeded tensor, without the others.
 class SeededValues {
  public:
-  explicit SeededValues(const Seeded& seeded);
+  explicit SeededValues(const Seeded& seeded, DType type = DType::Float32);
 
+  /// A value of the type, widened.
   float operator()(std::uint64_t position) const;
 
  private:
+  float unscaled(std::uint64_t position) const;
+
+  DType type_;
   std::uint64_t seed_;
   int bits_;
   std::uint32_t one_in_;
   bool signed_;
+  bool counts_;
+  int scale_;
+  std::optional<Interval> within_;
   /// Null for the odd functions.
-  float (*value_)(std::uint64_t bits);
+  float (*value_)(std::uint64_t bits, DType type);
 };
 
 /// Replaces `seeded` with the data that it stands for, unless that is past kMaxElements.

@@ -52,6 +52,13 @@ struct Tensor {
   Elements elements() const { return {type, bytes}; }
   WritableElements elements() { return {type, bytes}; }
 
+  /// For a tensor of any float type.
+  Values widened() const {
+    Values values(size());
+    for (std::uint64_t at = 0; at < values.size(); ++at) values[at] = elements()[at].as_float();
+    return values;
+  }
+
   // For a tensor of float32.
   std::span<const float> values() const { return elements().as<float>(); }
   std::span<float> values() { return elements().as<float>(); }

@@ -20,10 +20,13 @@ struct CheckOptions {
   std::string known;
   /// The tensorlaws program, which generates the cases and judges the outputs.
   std::string command = TENSORLAWS_COMMAND;
+  /// A pass needs this share of cases that were neither skipped nor undecided. With 0, one is
+  /// enough.
+  double min_judged = 0.05;
 };
 
 struct CheckResult {
-  /// The program's exit status: 0 all cases pass, 1 a finding, 2 an error or nothing judged.
+  /// As the program's exit status: 0 all cases pass, 1 a finding, 2 an error or too little judged.
   int status = 2;
   std::string report;
 

@@ -54,7 +54,7 @@ typedef struct {
   size_t size; /* sizeof(tensorlaws_call); fields are only ever appended */
   const char* op;
   int64_t dim;            /* may be negative, to count from the last axis; 0 if the op has none */
-  const DLTensor* inputs; /* float32; an index is int64. `strides` is never null. */
+  const DLTensor* inputs; /* of the declared types; `strides` is never null */
   int32_t input_count;
   DLTensor* output; /* shaped, allocated and contiguous, but not cleared */
   const tensorlaws_argument* arguments;

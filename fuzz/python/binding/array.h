@@ -6,7 +6,10 @@
 #include <tensorlaws/kernels.h>
 
 #include <cstddef>
+#include <memory>
 #include <span>
+
+#include "engine/target/kernel_types.h"
 
 namespace tensorlaws::python {
 
@@ -15,37 +18,46 @@ namespace nb = nanobind;
 /// Must be called before an Array is made.
 void import_numpy();
 
+/// NumPy's own, or that of ml_dtypes.
+nb::object numpy_dtype(DType type);
+
 /// A row-major, aligned NumPy array in the machine's byte order. Its accessors need no GIL.
 class Array {
  public:
-  /// For float32 values and for indices. They copy only if the object is not already in this form.
-  /// `name` is the parameter's name, for error messages.
-  static Array of_values(nb::handle object, const char* name);
+  /// For floats of one of these types, and for indices. They copy only if the object is not already
+  /// in this form. `name` is the parameter's name, for error messages.
+  static Array of_values(nb::handle object, const char* name,
+                         std::span<const DType> types = kKernelTypes);
   static Array of_indices(nb::handle object, const char* name);
 
-  /// An uninitialized float32 array.
-  static Array allocate(kernels::Extents shape);
+  /// An uninitialized array.
+  static Array allocate(kernels::Extents shape, DType type);
 
   const char* name() const { return name_; }
   const nb::object& object() const { return object_; }
   kernels::Extents shape() const { return shape_; }
   std::size_t size() const { return size_; }
+  DType type() const { return type_; }
+  /// It was made from a Python number.
+  bool is_number() const { return is_number_; }
+  std::span<std::byte> bytes() const { return bytes_; }
 
-  std::span<float> values() const { return {reinterpret_cast<float*>(bytes_.data()), size_}; }
-  kernels::Tensor tensor() const { return {shape_, values()}; }
+  kernels::Tensor tensor() const { return kernel_tensor(shape_, type_, bytes_); }
   kernels::Entries entries() const;
 
   bool overlaps(const Array& other) const;
 
  private:
   friend class Destination;
-  Array(nb::object array, const char* name);
+  Array(nb::object array, const char* name, DType type);
 
   nb::object object_;
   const char* name_;
+  DType type_;
   kernels::Extents shape_;
   std::size_t size_;
   std::span<std::byte> bytes_;
+  bool is_number_ = false;
 };
 
 /// The caller's `out`. If the kernels cannot write it directly, they write a temporary array, which
@@ -54,7 +66,7 @@ class Destination {
  public:
   Destination(nb::handle out, kernels::Extents shape, std::span<const Array* const> inputs);
 
-  std::span<float> values() const { return written_.values(); }
+  const Array& written() const { return written_; }
   void finish() const;
 
  private:
@@ -64,6 +76,21 @@ class Destination {
   nb::object out_;
   Array written_;
 };
+
+/// Where NumPy gets the memory of new arrays.
+class ArrayAllocator {
+ public:
+  virtual ~ArrayAllocator() = default;
+  virtual void* allocate(std::size_t bytes, bool zeroed) = 0;
+  virtual void* reallocate(void* data, std::size_t bytes) = 0;
+  virtual void release(void* data) = 0;
+};
+
+/// A handler for `set_array_handler`. Each array that it allocates keeps it alive.
+nb::object make_array_handler(std::shared_ptr<ArrayAllocator> allocator);
+
+/// For the current thread. Gives the handler that it had.
+nb::object set_array_handler(const nb::object& handler);
 
 /// Formats a shape as a Python tuple.
 nb::str show(kernels::Extents shape);

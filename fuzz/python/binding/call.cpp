@@ -71,17 +71,18 @@ nb::object Call::write(const kernels::Plan& plan, nb::handle out,
                        kernels::Executor& executor) const {
   if (const auto refusal = plan.refusal()) refuse(*refusal);
   const Array& last = second ? *second : first;
-  const auto run_into = [&](std::span<float> values) {
-    const ReleasedGil released(first.size() + last.size() + values.size());
-    plan.run(values, {.executor = &executor});
+  const auto fill = [&](const Array& result) {
+    const ReleasedGil released(first.size() + last.size() + result.size());
+    run_into(plan, result.type(), result.bytes(), {.executor = &executor});
   };
   if (out.is_none()) {
-    const Array result = Array::allocate(plan.shape());
-    run_into(result.values());
+    const Array result =
+        Array::allocate(plan.shape(), (first.is_number() && !has_index ? last : first).type());
+    fill(result);
     return result.object();
   }
   const Destination destination(out, plan.shape(), std::array{&first, &last});
-  run_into(destination.values());
+  fill(destination.written());
   destination.finish();
   return nb::borrow(out);
 }

@@ -6,15 +6,15 @@
 #include <nanobind/stl/vector.h>
 
 #include "array.h"
-#include "engine/case/file.h"
+
 #include "engine/judge/judge.h"
 #include "engine/judge/specified.h"
 #include "engine/run/report/report.h"
 #include "engine/support/error.h"
-#include "engine/tensor/float_bits.h"
-#include "engine/tensor/seeded.h"
+
 #include "extension/environment.h"
 #include "request.h"
+#include "saved_finding.h"
 #include "serving.h"
 
 namespace tensorlaws::python {
@@ -53,14 +53,25 @@ std::optional<std::string_view> refusal_due(const std::string& op, const nb::seq
   return specified ? std::nullopt : std::optional(name(specified.error()));
 }
 
-nb::object evaluate(const std::string& op, const nb::sequence& tensors, const nb::dict& arguments) {
-  const Request request = request_of(op, tensors, arguments);
+/// With the output's type that a target declares, or else the first input's.
+Request request_for(const Declaration& target, const nb::sequence& tensors,
+                    const nb::dict& arguments) {
+  Request request = request_of(target.ops.front()->name(), tensors, arguments);
+  request.out_type = target.types.out.value_or(request.out_type);
+  request.overflow = target.types.overflow_of(request.out_type);
+  return request;
+}
+
+nb::object evaluate(const std::string& description, const nb::sequence& tensors,
+                    const nb::dict& arguments) {
+  const Request request =
+      request_for(parse_declaration(description, built_in_ops()), tensors, arguments);
   const Specified specified(request);
   raise_if_refused(request, specified);
-  const Array output = Array::allocate(signed_sizes(specified.output().shape()));
+  const Array output = Array::allocate(signed_sizes(specified.output().shape()), request.out_type);
   // A hundredth of a second at a time, for Ctrl-C and for other threads.
   const std::uint64_t at_once = 1 + (1U << 20U) / (1 + specified.output().spec().steps_per_cell);
-  const WritableElements cells{DType::Float32, std::as_writable_bytes(output.values())};
+  const WritableElements cells{output.type(), output.bytes()};
   for (std::uint64_t cell = 0; cell < output.size(); cell += at_once) {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     const nb::gil_scoped_release released;
@@ -75,11 +86,14 @@ nb::object evaluate(const std::string& op, const nb::sequence& tensors, const nb
 class Finished : public Target {
  public:
   Finished(std::string description, const Array& output)
-      : Target(std::move(description), built_in_ops()), output_(output) {}
+      : Target(std::move(description), built_in_ops()), output_(output) {
+    declaration_.can.float_types.assign(kFloatTypes.begin(), kFloatTypes.end());
+  }
 
   Answer run(const Call& call) const override {
     Shapes shapes{Dims(output_.shape().begin(), output_.shape().end())};
-    if (call.has_room_for(shapes)) std::ranges::copy(output_.values(), call.output().begin());
+    if (call.has_room_for(shapes))
+      std::ranges::copy(output_.bytes(), call.outputs.front().bytes.begin());
     return shapes;
   }
 
@@ -88,13 +102,18 @@ class Finished : public Target {
 };
 
 /// The finding or an empty text, the judged cells, and the undecided ones.
-nb::tuple judge_output(const std::string& op, const nb::sequence& tensors,
-                       const nb::dict& arguments, nb::handle output, const std::string& description,
-                       double steps) {
-  const Case test{request_of(op, tensors, arguments)};
-  raise_if_refused(test.request, Specified(test.request));
-  const Array values = Array::of_values(output, "output");
+nb::tuple judge_output(const std::string& description, const nb::sequence& tensors,
+                       const nb::dict& arguments, nb::handle output, double steps) {
+  const Array values = Array::of_values(output, "output", kFloatTypes);
   const Finished target(description, values);
+  const Case test{request_for(target.declaration(), tensors, arguments)};
+  raise_if_refused(test.request, Specified(test.request));
+  if (values.type() != test.request.out_type) {
+    throw nb::type_error(
+        fmt::format(R"(output must be {0}, not {1}; if it is meant to be, give out_dtype="{1}")",
+                    name(test.request.out_type), name(values.type()))
+            .c_str());
+  }
   const Verdict verdict = [&] {
     const nb::gil_scoped_release released;
     const oracle::DefaultEnvironment environment;
@@ -108,52 +127,6 @@ nb::tuple judge_output(const std::string& op, const nb::sequence& tensors,
   const TargetUnderTest subject{"output", target.declaration().rules};
   return nb::make_tuple(verdict.finding ? format_finding({test, *verdict.finding, subject}) : "",
                         verdict.cells, verdict.undecided);
-}
-
-nb::tuple call_of(const Case& test) {
-  nb::list tensors;
-  nb::list strides;
-  for (const Input& input : test.request.inputs) {
-    const std::optional<View> view = test.layout.view_of(tensors.size());
-    tensors.append(array_of(input));
-    strides.append(view && data_size(input) > 0 ? nb::cast(view_strides(input, *view))
-                                                : nb::none());
-  }
-  return nb::make_tuple(test.request.op->name(), tensors, strides, dict_of(test.request.arguments));
-}
-
-/// All that a script needs to show a finding.
-nb::dict read_finding(const std::string& file) {
-  const Case test = expanded(read_cases(file, built_in_ops()).cases.front());
-  if (!test.finding) throw UserError("{}: its first case records no finding", file);
-  const SavedFinding& record = *test.finding;
-  const oracle::DefaultEnvironment environment;
-  const Specified specified(test.request);
-  nb::list calls;
-  for (const Case& earlier : test.after) calls.append(call_of(earlier));
-  calls.append(call_of(test));
-  nb::dict finding;
-  finding["calls"] = calls;
-  finding["target"] = record.target;
-  finding["kind"] = record.kind;
-  finding["message"] = record.message;
-  const Fence fence = test.layout.fence;
-  finding["fence"] = fence == Fence::None ? "" : fence == Fence::End ? "end" : "start";
-  finding["shape"] =
-      specified.refusal() ? nb::none() : nb::object(tuple_of(specified.output().shape()));
-  if (!record.cell || specified.refusal() || *record.cell >= specified.output().cells() ||
-      test.request.window) {
-    return finding;
-  }
-  const float value = specified.output().value(*record.cell).as_float();
-  const Admitted admitted = specified.output().admitted(*record.cell, record.rules);
-  const std::optional<Interval> bound =
-      std::isnan(value) ? std::nullopt : admitted.interval_around(value);
-  finding["cell"] = *record.cell;
-  finding["value"] = array_of({Dims{}, Values{value}});
-  finding["any_nan"] = std::isnan(value) && admitted.any_nan;
-  finding["bound"] = bound ? nb::object(nb::make_tuple(bound->least, bound->most)) : nb::none();
-  return finding;
 }
 
 void define_module(nb::module_& module) {

@@ -207,7 +207,7 @@ void define_copies(nb::module_& m) {
 
 void define_module(nb::module_& m) {
   import_numpy();
-  m.doc() = "Float32 kernels that give exactly the specified bits, on any number of threads.";
+  m.doc() = "Kernels that give exactly the specified bits, on any number of threads.";
   m.attr("Refusal") = nb::module_::import_("tensorlaws").attr("Refusal");
   m.attr("instruction_set") = kernels::instruction_sets().front();
 

@@ -24,18 +24,19 @@ Dims dims_of(kernels::Extents sizes) {
 Input input_of(nb::handle tensor, const InputSlot& slot) {
   const std::string& name = slot.name;
   const bool is_index = slot.is_index();
-  const Array array = (is_index ? Array::of_indices : Array::of_values)(tensor, name.c_str());
+  const Array array = is_index ? Array::of_indices(tensor, name.c_str())
+                               : Array::of_values(tensor, name.c_str(), kFloatTypes);
   if (slot.type == InputType::IndexList && array.shape().size() != 1) {
     throw UserError("{} must have rank 1, not {}", name, array.shape().size());
   }
   if (array.size() > kMaxElements)
     throw UserError("{} has over 2**{} elements", name, kMaxSizeLog2);
-  Input input(slot.dtype(), dims_of(array.shape()));
+  Input input(is_index ? slot.dtype() : array.type(), dims_of(array.shape()));
   if (is_index) {
     std::visit([&](auto indices) { input.assign(Indices(indices.begin(), indices.end())); },
                array.entries());
   } else {
-    input.assign(array.values());
+    input.bytes.assign(array.bytes().begin(), array.bytes().end());
   }
   return input;
 }
@@ -81,6 +82,7 @@ Request request_of(const std::string& op, const nb::sequence& tensors, const nb:
     const std::string& name = parameter.name;
     request.arguments.emplace(name, argument_of(arguments[name.c_str()], name, parameter.type));
   }
+  request.out_type = default_out_type(request);
   return request;
 }
 
@@ -99,13 +101,15 @@ nb::dict dict_of(const Arguments& arguments) {
 
 nb::object array_on(const void* data, DType type, const Dims& shape, const Strides& strides,
                     nb::handle owner) {
-  const auto code = is_float(type) ? nb::dlpack::dtype_code::Float : nb::dlpack::dtype_code::Int;
-  const nb::dlpack::dtype dtype{static_cast<std::uint8_t>(code),
-                                static_cast<std::uint8_t>(8 * size_of(type)), 1};
+  // NumPy knows the types of ml_dtypes only as views of integers.
+  const auto code = is_narrow(type) ? static_cast<std::uint8_t>(nb::dlpack::dtype_code::UInt)
+                                    : traits_of(type).dlpack_code;
+  const nb::dlpack::dtype dtype{code, static_cast<std::uint8_t>(8 * size_of(type)), 1};
   const std::vector<std::size_t> sizes(shape.begin(), shape.end());
-  return nb::ndarray<nb::numpy>(const_cast<void*>(data), sizes.size(), sizes.data(), owner,
-                                strides.data(), dtype)
-      .cast(nb::rv_policy::reference);
+  nb::object array = nb::ndarray<nb::numpy>(const_cast<void*>(data), sizes.size(), sizes.data(),
+                                            owner, strides.data(), dtype)
+                         .cast(nb::rv_policy::reference);
+  return is_narrow(type) ? array.attr("view")(numpy_dtype(type)) : array;
 }
 
 nb::object array_of(const Input& input) {

@@ -9,8 +9,9 @@
 
 #include "engine/spec/spec.h"
 #include "engine/support/error.h"
-#include "engine/target/gpu/gpu.h"
+#include "engine/target/hosting.h"
 #include "engine/target/serve.h"
+#include "guarded_heap.h"
 #include "request.h"
 
 namespace tensorlaws::python {
@@ -29,6 +30,38 @@ std::pair<TensorMemory&, nb::capsule> owned(TensorMemory memory) {
           nb::capsule(kept, [](void* it) noexcept { delete static_cast<TensorMemory*>(it); })};
 }
 
+/// The fields of `_target.Answer`.
+struct PythonAnswer {
+  int code = 0;
+  std::string remark;
+  Dims shape;
+  std::uintptr_t address = 0;
+  std::optional<WriteBeside> stray_write;
+
+  explicit PythonAnswer(const nb::object& answer) {
+    std::optional<std::tuple<std::uintptr_t, std::uint64_t, std::int64_t>> beside;
+    std::tie(code, remark, shape, address, beside) =
+        nb::cast<std::tuple<int, std::string, Dims, std::uintptr_t, decltype(beside)>>(answer);
+    if (beside) stray_write = std::make_from_tuple<WriteBeside>(*beside);
+  }
+
+  std::optional<Failure::Kind> failure() const {
+    switch (code) {
+      case -4: return Failure::Kind::Gpu;
+      case -5: return Failure::Kind::Exit;
+      case -6: return Failure::Kind::Signature;
+      default: return std::nullopt;
+    }
+  }
+
+  std::string show(const WriteBeside& write, DType out_type) const {
+    const bool is_output =
+        write.buffer == address && write.bytes == element_count(shape) * size_of(out_type);
+    return show_access(is_output ? "the output" : kAllocatedBuffer, write.bytes,
+                       is_output ? size_of(out_type) : 1, write.offset, "written");
+  }
+};
+
 /// Wraps a Python `_target.Target`. It is made and destroyed with the GIL held, and run without.
 class PythonTarget : public Target {
  public:
@@ -36,35 +69,53 @@ class PythonTarget : public Target {
       : Target(nb::cast<std::string>(target.attr("description")), built_in_ops()),
         answer_(target.attr("answer")),
         copies_(!target.attr("device").is_none()),
-        owner_(owner) {}
+        owner_(owner) {
+    if (nb::cast<bool>(target.attr("guards_allocations"))) handler_ = make_array_handler(heap_);
+  }
 
   Answer run(const Call& call) const override {
-    Answer answer = answer_of(call);
-    if (answer == std::unexpected(kGpuLost)) throw GpuFault(*call.remark);
-    return answer;
+    heap_->set_poison(call.poison);
+    PythonAnswer answer = answer_of(call);
+    if (const std::optional<WriteBeside> write = heap_->take_stray_write())
+      answer.stray_write = write;
+    if (const std::optional<Failure::Kind> kind = answer.failure())
+      throw Failure{*kind, answer.remark};
+    if (answer.stray_write)
+      *call.stray_write = answer.show(*answer.stray_write, call.outputs.front().type);
+    *call.remark = answer.remark;
+    return answer.code == 0 ? Answer(Shapes{answer.shape}) : std::unexpected(Code(answer.code));
+  }
+
+  std::optional<FencedBuffer> locate(const std::byte* address) const override {
+    return heap_->locate(address);
   }
 
  private:
-  Answer answer_of(const Call& call) const {
+  PythonAnswer answer_of(const Call& call) const {
     const nb::gil_scoped_acquire gil;
+    const nb::object before = handler_ ? set_array_handler(handler_) : nb::object();
     try {
-      auto [code, remark, shape] = nb::cast<std::tuple<int, std::string, Dims>>(ask(call));
-      *call.remark = std::move(remark);
-      return code == 0 ? Answer(Shapes{shape}) : std::unexpected(Code(code));
+      PythonAnswer answer(ask(call));
+      if (before) set_array_handler(before);
+      return answer;
     } catch (const std::exception&) {
+      if (before) set_array_handler(before);
       throw Escape{std::current_exception()};
     }
   }
 
-  /// The bytes of each input, with its guards.
-  nb::list guarded_inputs(const Call& call) const {
+  /// The bytes of each input and then of the output, with their guards.
+  nb::list guarded_buffers(const Call& call) const {
     nb::list buffers;
-    for (const Buffer& input : call.inputs) {
-      const Placement& placement = input.placement;
-      auto* first = reinterpret_cast<std::uint8_t*>(input.bytes.data());
-      const std::size_t size = placement.before + placement.bytes + placement.after;
-      buffers.append(nb::ndarray<nb::numpy, std::uint8_t>(first - placement.before, {size}, owner_)
-                         .cast(nb::rv_policy::reference));
+    for (const std::span<const Buffer> some : {call.inputs, call.outputs}) {
+      for (const Buffer& buffer : some) {
+        const Placement& placement = buffer.placement;
+        auto* first = reinterpret_cast<std::uint8_t*>(buffer.bytes.data());
+        const std::size_t size = placement.before + placement.bytes + placement.after;
+        buffers.append(
+            nb::ndarray<nb::numpy, std::uint8_t>(first - placement.before, {size}, owner_)
+                .cast(nb::rv_policy::reference));
+      }
     }
     return buffers;
   }
@@ -75,14 +126,17 @@ class PythonTarget : public Target {
     };
     nb::list tensors;
     for (const Buffer& input : call.inputs) tensors.append(array_in(input));
-    const nb::object output = call.has_dummy_outputs ? nb::none() : array_in(call.outputs.front());
-    return answer_(call.invocation.op, tensors, dict_of(call.invocation.arguments), output,
-                   copies_ ? guarded_inputs(call) : nb::list());
+    return answer_(call.invocation.op, tensors, dict_of(call.invocation.arguments),
+                   array_in(call.outputs.front()), !call.has_dummy_outputs,
+                   copies_ ? guarded_buffers(call) : nb::list(), call.poison);
   }
 
   nb::object answer_;
   bool copies_;
   nb::handle owner_;
+  std::shared_ptr<GuardedHeap> heap_ = std::make_shared<GuardedHeap>();
+  /// Null if the target's allocations are not guarded.
+  nb::object handler_;
 };
 
 template <class Work>
@@ -109,18 +163,37 @@ void serve_loaded(const nb::callable& load, int channel, int memory_file) {
   without_gil([&] { serve(load_target, channel, memory); });
 }
 
-std::pair<std::optional<int>, nb::bytes> host_target(const nb::object& object,
-                                                     const std::vector<std::string>& command,
-                                                     int error) {
-  const auto [memory, owner] = owned(TensorMemory::shared());
-  const PythonTarget target(object, owner);
+HostHooks hooks_for(nb::handle progress) {
   const auto heed_signals = [] {
     const nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   };
-  const Hosted hosted =
-      without_gil([&] { return host(target, command, memory, error, heed_signals); });
-  return {hosted.status, nb::bytes(hosted.output.data(), hosted.output.size())};
+  const auto show = [progress](std::string_view line) {
+    const nb::gil_scoped_acquire gil;
+    progress(nb::str(line.data(), line.size()));
+  };
+  return {heed_signals, show};
+}
+
+nb::tuple to_python(const Hosted& hosted) {
+  return nb::make_tuple(hosted.status, nb::bytes(hosted.report.data(), hosted.report.size()),
+                        nb::bytes(hosted.output.data(), hosted.output.size()));
+}
+
+nb::tuple host_target(const nb::object& object, const std::vector<std::string>& command, int error,
+                      const nb::callable& progress) {
+  const auto [memory, owner] = owned(TensorMemory::shared());
+  const PythonTarget target(object, owner);
+  return to_python(
+      without_gil([&] { return host(target, command, memory, error, hooks_for(progress)); }));
+}
+
+nb::tuple host_workers(const nb::callable& start, const nb::callable& progress) {
+  const auto start_engine = [&](int output, int channel, int hosts_end) {
+    const nb::gil_scoped_acquire gil;
+    return nb::cast<pid_t>(start(output, channel, hosts_end));
+  };
+  return to_python(without_gil([&] { return host_isolated(start_engine, hooks_for(progress)); }));
 }
 
 }  // namespace
@@ -128,6 +201,7 @@ std::pair<std::optional<int>, nb::bytes> host_target(const nb::object& object,
 void define_serving(nb::module_& module) {
   module.def("serve", serve_loaded);
   module.def("host", host_target);
+  module.def("host_isolated", host_workers);
 }
 
 }  // namespace tensorlaws::python

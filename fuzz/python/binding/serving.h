@@ -4,7 +4,7 @@
 
 namespace tensorlaws::python {
 
-/// `serve` and `host`, which make a Python function a target.
+/// `serve`, `host` and `host_isolated`, which make a Python function a target.
 void define_serving(nanobind::module_& module);
 
 }  // namespace tensorlaws::python

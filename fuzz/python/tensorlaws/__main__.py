@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from tensorlaws._check import PROGRAM
+from tensorlaws._hosting import PROGRAM
 
 
 def main() -> None:

@@ -5,19 +5,30 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tensorlaws import _engine
 from tensorlaws._frameworks import to_numpy
 from tensorlaws._ops import UNARY, op_named
 from tensorlaws._options import describe, normalised
-from tensorlaws._typing import Array
 
 
-def oracle(op: str, inputs: Sequence[object], **arguments: object) -> Array:
+def oracle(
+    op: str,
+    inputs: Sequence[object],
+    *,
+    out_dtype: object = None,
+    saturate: bool = False,
+    **arguments: object,
+) -> NDArray[Any]:
     """The specified output. Raises `Refusal` for a request that the specification refuses.
 
-    `inputs` holds the op's tensors, or all of its arguments in order.
+    `inputs` holds the op's tensors, or all of its arguments in order. The output has the first
+    input's dtype, unless `out_dtype` is given.
     """
-    return _engine.evaluate(op, *_request(op, inputs, arguments))
+    request = _request(op, inputs, arguments)
+    return _engine.evaluate(_description(op=op, out_dtype=out_dtype, saturate=saturate), *request)
 
 
 def assert_conforms(
@@ -27,29 +38,42 @@ def assert_conforms(
     *,
     order: Literal["exact", "any"] = "any",
     allow: Sequence[str] = (),
+    out_dtype: object = None,
+    saturate: bool = False,
     steps: int = 2**28,
     **arguments: object,
 ) -> None:
     """Raises AssertionError unless `output` is what `op` may give for `inputs`.
 
-    It warns if cells are undecided because their sums could overflow, or if it judges only some
-    cells because all of them would cost the oracle more than `steps` terms.
+    It warns if cells are undecided because their sums have no useful bound, or if it judges only
+    some cells because all of them would cost the oracle more than `steps` terms.
     """
     __tracebackhide__ = True
     request = _request(op, inputs, arguments)
     array = to_numpy(output, "output")
-    description = describe("", normalised({"op": op, "order": order, "allow": allow}))
-    text, cells, undecided = _engine.judge_output(
-        op, *request, array, json.dumps(description), steps
+    allowances = normalised({"allow": allow}).get("allow", [])
+    if order == "any" and getattr(output, "is_cuda", False) and "none" not in allowances:
+        allowances.append("gpu")
+    description = _description(
+        op=op, order=order, allow=allowances, out_dtype=out_dtype, saturate=saturate
     )
+    text, cells, undecided = _engine.judge_output(description, *request, array, steps)
     if text:
         raise AssertionError(text.strip())
     if cells < array.size:
         message = f"only {cells:,} of {array.size:,} cells were judged; raise steps to judge all"
         warnings.warn(message, stacklevel=2)
     if undecided:
-        message = f"{undecided:,} of {cells:,} cells are undecided, as their sums could overflow"
+        message = (
+            f"{undecided:,} of {cells:,} cells are undecided, and so were hardly checked: their "
+            "sums could overflow, or their error bounds are wider than a typical result; "
+            "tensorlaws.check chooses inputs on which such sums are exact"
+        )
         warnings.warn(message, stacklevel=2)
+
+
+def _description(**options: object) -> str:
+    return json.dumps(describe("", normalised(options)))
 
 
 def _request(
@@ -59,7 +83,8 @@ def _request(
     if not isinstance(inputs, list | tuple):
         raise TypeError(f"inputs must be a list or a tuple, not {type(inputs).__name__}")
     if name in UNARY and len(inputs) == 1:
-        inputs = [*inputs, 0.0]
+        only = _tensor(inputs[0], op.inputs[0])
+        inputs = [only, np.zeros((), only.dtype) if isinstance(only, np.ndarray) else 0.0]
     places = op.inputs if len(inputs) == len(op.inputs) else op.parameters
     if len(inputs) > len(places) or sorted([*places[: len(inputs)], *arguments]) != sorted(
         op.parameters

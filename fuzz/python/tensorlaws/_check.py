@@ -1,21 +1,20 @@
-"""Runs the engine on a function. The engine is a child process; the function runs in this one."""
+"""`check` and `replay`."""
 
 import json
 import os
-import re
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-from tensorlaws import _engine
+from tensorlaws._folders import folder_name
+from tensorlaws._hosting import call_here, call_in_workers
 from tensorlaws._loading import name_of
 from tensorlaws._options import Declared, format_name, normalised
+from tensorlaws._progress import ProgressLine
 from tensorlaws._report import Failure, Report
-from tensorlaws._target import Function, FunctionTarget
+from tensorlaws._target import Function
 
-PROGRAM = Path(_engine.__file__).with_name("_native") / "tensorlaws"
 INTERRUPTED = 130
 
 PathLike = str | os.PathLike[str]
@@ -28,7 +27,7 @@ class Defaults:
     seed: int = 1
     folder: Path = Path("findings")
     reports: list[Report] | None = None
-    # The file descriptor to which a crash or a hang is reported.
+    # The file descriptor for progress, and for the report of a crash or a hang.
     error: int = 2
 
 
@@ -45,17 +44,21 @@ def check(
     out: PathLike | None = None,
     known: PathLike | None = None,
     timeout: float | None = None,
+    min_judged: float | None = None,
+    isolate: bool = False,
     **declared: Unpack[Declared],
 ) -> Report:
     """Calls `function` on generated cases of `op`, and raises `Failure` at the first wrong one.
 
     That case is shrunk and saved in `out`, and the saved cases run first next time. By default
     there are 10,000 cases, and the function takes NumPy arrays and may sum in any order.
+
+    It raises ValueError if too little was judged for a pass. With `isolate`, the function runs in
+    forked workers, so that a crash or a hang is shrunk like any other finding.
     """
     __tracebackhide__ = True
     if out is None:
-        name = name_of(function).rpartition(":")[2]
-        out = DEFAULTS.folder / as_file_name(f"{name}-{op}")
+        out = DEFAULTS.folder / folder_name(function, op)
         out = out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out
     flags = {
         "cases": 10000 if cases is None and time is None else cases,
@@ -64,8 +67,10 @@ def check(
         "out": out,
         "known": known,
         "timeout": timeout,
+        "min-judged": min_judged,
     }
-    return _run(function, {"op": op, **declared}, ["check", "--fail-fast", *_as_arguments(flags)])
+    command = ["check", "--fail-fast", *_as_arguments(flags)]
+    return _run(function, {"op": op, **declared}, command, isolate)
 
 
 def replay(
@@ -75,6 +80,7 @@ def replay(
     *,
     known: PathLike | None = None,
     timeout: float | None = None,
+    isolate: bool = False,
     **declared: Unpack[Declared],
 ) -> Report:
     """Calls `function` on the cases in a file or a folder, and raises `Failure` if one is wrong.
@@ -85,33 +91,35 @@ def replay(
     file = os.fspath(path)
     flags = _as_arguments({"known": known, "timeout": timeout})
     command = ["replay", f"./{file}" if file.startswith("-") else file, *flags]
-    return _run(function, {"op": op, **declared}, command)
-
-
-def as_file_name(text: str) -> str:
-    return re.sub(r"[^\w.-]+", "_", text).strip("._")[-80:]
+    return _run(function, {"op": op, **declared}, command, isolate)
 
 
 def _as_arguments(flags: Mapping[str, object]) -> list[str]:
     return [f"--{key}={value}" for key, value in flags.items() if value is not None]
 
 
-def _run(function: Function, options: dict[str, Any], command: list[str]) -> Report:
+def _run(function: Function, options: dict[str, Any], command: list[str], isolate: bool) -> Report:
     __tracebackhide__ = True
     options = normalised(options)
     head = name_of(function)
-    target = FunctionTarget(function, head.rpartition(":")[2], options)
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "report.json")
-        flags = _as_arguments({"target": format_name(head, options), "json": file})
-        argv = [str(PROGRAM), *command, "--hosted", *flags]
-        status, output = _engine.host(target, argv, DEFAULTS.error)
-        text = output.decode(errors="replace").strip()
-        if status == INTERRUPTED:
-            raise KeyboardInterrupt
-        if status not in (0, 1):
-            raise ValueError(text) if status == 2 else RuntimeError(f"the engine died: {text}")
-        report = Report._from_json(json.loads(file.read_bytes()), text)
+    command = [*command, f"--target={format_name(head, options)}"]
+    with ProgressLine(DEFAULTS.error) as progress:
+        if isolate:
+            status, written, output = call_in_workers(
+                function, head, options, command, progress.show
+            )
+        else:
+            status, written, output = call_here(
+                function, head, options, command, progress.show, DEFAULTS.error
+            )
+    text = output.decode(errors="replace").strip()
+    if status == INTERRUPTED:
+        raise KeyboardInterrupt
+    if status is None and not text.startswith("tensorlaws: "):
+        raise RuntimeError(f"the engine died: {text}")
+    if status not in (0, 1):
+        raise TypeError(text) if "wrong signature: " in text else ValueError(text)
+    report = Report._from_json(json.loads(written), text)
     if status == 1:
         raise Failure(report)
     if DEFAULTS.reports is not None:

@@ -6,10 +6,13 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+# Importing it teaches NumPy the names of the narrow types.
+import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
 from tensorlaws._device import TorchDevice
+from tensorlaws._torch_views import numpy_copy, torch_view
 
 FRAMEWORKS = ("numpy", "torch", "jax")
 
@@ -43,7 +46,7 @@ def _converter(library: ModuleType, device: str) -> Callable[[NDArray[Any]], Any
         return lambda array: array
     if library.__name__ == "torch":
         if device == "cpu":
-            return lambda array: library.from_numpy(array)
+            return lambda array: torch_view(library, array)
         library.zeros(1, device=device).cpu()
         return TorchDevice(library, device)
     platform, _, number = device.partition(":")
@@ -59,6 +62,14 @@ def _without_wrapping(array: NDArray[Any]) -> NDArray[Any]:
     return array.copy()
 
 
+def bfloat16_view(tensor: Any) -> Any:
+    """For `tensorlaws.kernels`, which reads all other types through DLPack."""
+    torch = sys.modules.get("torch")
+    if not torch or not isinstance(tensor, torch.Tensor):
+        return np.asarray(tensor)
+    return tensor.view(torch.int16).numpy().view(ml_dtypes.bfloat16)
+
+
 def to_numpy(tensor: object, what: str) -> Any:
     """Raises TypeError unless it is a tensor that NumPy can hold. `what` names it."""
     if isinstance(tensor, np.ma.MaskedArray):
@@ -67,9 +78,7 @@ def to_numpy(tensor: object, what: str) -> Any:
         return np.asarray(tensor)
     torch, jax = sys.modules.get("torch"), sys.modules.get("jax")
     if torch and isinstance(tensor, torch.Tensor):
-        if tensor.is_floating_point() and tensor.dtype != torch.float32:
-            raise TypeError(f"{what} has the dtype {tensor.dtype}, not float32")
-        return tensor.numpy(force=True)
+        return numpy_copy(torch, tensor)
     if jax and isinstance(tensor, jax.Array):
         return np.asarray(tensor)
     if hasattr(tensor, "__dlpack__"):

@@ -9,6 +9,7 @@ from typing import Any
 
 from tensorlaws._adapters import ADAPTERS, AdapterTarget
 from tensorlaws._options import parse_name
+from tensorlaws._source_file import import_file
 from tensorlaws._target import Function, FunctionTarget, Target
 
 
@@ -25,24 +26,17 @@ def name_of(function: Function) -> str:
     return f"{module.__name__}:{name}"
 
 
-def where_is(head: str) -> tuple[str, str, str]:
-    """The folder to import from, the module and the function."""
-    place, _, function = head.rpartition(":")
-    if place.endswith(".py"):
-        return str(Path(place).parent), Path(place).stem, function
-    return ".", place, function
-
-
 def load_target(name: str) -> Target:
     head, options = parse_name(name)
     if head in ADAPTERS:
         return AdapterTarget(ADAPTERS[head], options)
     if head.startswith("<"):
         raise ValueError("this function has no name to load it by; give another with --target")
-    folder, module, function = where_is(head)
-    file = head.rpartition(":")[0]
-    if file.endswith(".py") and not os.path.isfile(file):
-        raise ValueError(f"there is no file {file}")
-    sys.path.insert(0, os.path.abspath(folder))
-    found: Any = reduce(getattr, function.split("."), importlib.import_module(module))
+    place, _, function = head.rpartition(":")
+    if not place.endswith(".py"):
+        sys.path.insert(0, os.getcwd())
+    elif not os.path.isfile(place):
+        raise ValueError(f"there is no file {place}")
+    module = import_file(place) if place.endswith(".py") else importlib.import_module(place)
+    found: Any = reduce(getattr, function.split("."), module)
     return FunctionTarget(found, function, options)

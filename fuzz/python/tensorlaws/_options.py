@@ -1,16 +1,27 @@
 """The options that describe a function, given as keywords or in a target's name."""
 
+import math
+import numbers
 from collections.abc import Sequence
 from typing import Any, Literal, TypedDict
 
 LIMITS = ("min_rank", "max_rank", "min_extent", "max_extent", "multiple_of", "max_elements")
 NUMBERS = (*LIMITS, "rank", "alignment", "reuse")
-LISTS = ("op", "allow", "refusals")
+LISTS = ("op", "allow", "refusals", "dtype")
+TYPES = ("dtype", "out_dtype", "index_dtype")
+# Options that a description has under the same key.
+PASSED_ON = ("strided", "alignment", "reuse", "saturate", "values", *TYPES)
 
 
 class Declared(TypedDict, total=False):
     framework: Literal["numpy", "torch", "jax"]
     device: str
+    # A name or a library's own dtype. `dtype` may also be a list, with one for each float input.
+    dtype: object
+    out_dtype: object
+    index_dtype: object
+    saturate: bool
+    values: tuple[float, float]
     order: Literal["exact", "any"]
     allow: Sequence[str]
     refusals: Sequence[str]
@@ -32,11 +43,32 @@ def normalised(options: dict[str, Any]) -> dict[str, Any]:
     for key in options:
         if key not in known:
             raise TypeError(f"unknown option {key!r}; it must be one of: {', '.join(known)}")
-    return {
-        key: ([value] if isinstance(value, str) else list(value)) if key in LISTS else value
-        for key, value in options.items()
-        if value is not None
-    }
+    return {key: _normal(key, value) for key, value in options.items() if value is not None}
+
+
+def _normal(key: str, value: Any) -> object:
+    if key == "dtype":
+        return list(map(type_name, value if isinstance(value, list | tuple) else [value]))
+    if key in TYPES:
+        return type_name(value)
+    if key == "values":
+        return _bounds(value)
+    if key in LISTS:
+        return [value] if isinstance(value, str) else list(value)
+    return value
+
+
+def type_name(dtype: object) -> str:
+    """Of a string, or of NumPy's, PyTorch's or JAX's object. The engine checks the name."""
+    return str(getattr(dtype, "__name__", dtype)).removeprefix("torch.")
+
+
+def _bounds(value: Any) -> list[float | str]:
+    is_pair = isinstance(value, list | tuple) and len(value) == 2
+    if not is_pair or not all(isinstance(end, numbers.Real | str) for end in value):
+        raise TypeError(f"values must be a pair (low, high), not {value!r}")
+    # JSON has no infinity.
+    return [end if math.isfinite(end) else str(end) for end in map(float, value)]
 
 
 def describe(name: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -52,22 +84,26 @@ def describe(name: str, options: dict[str, Any]) -> dict[str, Any]:
         "name": name,
         "ops": options["op"],
         "order": options.get("order", "any"),
-        "allowances": options.get("allow", []),
+        "allowances": [name for name in options.get("allow", []) if name != "none"],
         "refusals": options.get("refusals", []),
         "limits": limits,
         "reuse": 16 if options.get("framework") == "jax" else 1,
-    } | {key: options[key] for key in ("strided", "alignment", "reuse") if key in options}
+    } | {key: options[key] for key in PASSED_ON if key in options}
 
 
 def format_name(head: str, options: dict[str, Any]) -> str:
     """Such as mine.py:product,op=matmul,framework=torch."""
     texts = {key: "+".join(value) if key in LISTS else value for key, value in options.items()}
+    if "values" in options:
+        texts["values"] = ":".join(map(str, options["values"]))
     return head + "".join(f",{key}={text}" for key, text in texts.items() if text != "")
 
 
 def parse_name(name: str) -> tuple[str, dict[str, Any]]:
-    head, *parts = name.split(",")
     # A path may have commas too.
+    path, ending, rest = name.rpartition(".py:")
+    head, *parts = rest.split(",")
+    head = path + ending + head
     while parts and "=" not in parts[0]:
         head += "," + parts.pop(0)
     options = {key: _parse(key, text) for key, _, text in (part.partition("=") for part in parts)}
@@ -77,6 +113,8 @@ def parse_name(name: str) -> tuple[str, dict[str, Any]]:
 def _parse(key: str, text: str) -> object:
     if key in LISTS:
         return text.split("+") if text else []
+    if key == "values":
+        return text.split(":")
     if key in NUMBERS and text.isdecimal():
         return int(text)
     return {"true": True, "false": False}.get(text.lower(), text)

@@ -1,7 +1,6 @@
 """The pytest plug-in: one seed for the run, and a folder of findings for each test."""
 
 import argparse
-import hashlib
 import os
 import secrets
 from collections.abc import Generator
@@ -9,7 +8,8 @@ from typing import Any
 
 import pytest
 
-from tensorlaws._check import DEFAULTS, as_file_name
+from tensorlaws._check import DEFAULTS
+from tensorlaws._folders import as_file_name, short_digest
 from tensorlaws._report import Report
 
 SEED = pytest.StashKey[int]()
@@ -55,7 +55,7 @@ def pytest_report_header(config: pytest.Config) -> str:
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
     before = vars(DEFAULTS).copy()
     # The hash separates tests whose names differ only in characters that a file name cannot have.
-    digest = hashlib.sha256(item.nodeid.encode(errors="replace")).hexdigest()[:6]
+    digest = short_digest(item.nodeid)
     folder = item.config.rootpath / "findings" / f"{as_file_name(item.name)[:50]}-{digest}"
     DEFAULTS.seed = item.config.stash[SEED]
     DEFAULTS.folder = folder

@@ -1,32 +1,40 @@
 """A Python function as the engine calls it."""
 
-import inspect
 import json
-import traceback
+import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tensorlaws import _engine, _errors
 from tensorlaws._device import TorchDevice
 from tensorlaws._frameworks import converter, to_numpy
 from tensorlaws._ops import OPS, UNARY, broadcast_first, op_named
 from tensorlaws._options import describe
+from tensorlaws._signature import Convention, convention_of
+from tensorlaws._torch_allocations import TorchAllocations
 
 Function = Callable[..., object]
 
 # The engine's codes for a call that gives no output.
-REFUSED, UNSUPPORTED, NO_TENSOR, GPU_LOST = -1, -2, -3, -4
-
-# A status code, a message and the output's shape.
-Answer = tuple[int, str, tuple[int, ...]]
+REFUSED, UNSUPPORTED, NO_TENSOR, GPU_LOST, EXITED, WRONG_SIGNATURE = range(-1, -7, -1)
 
 SUMMED_GRADIENT = (
     "gives input_shape, as autograd does, but this op is not yet summed over broadcast batches; "
     "rank=2 leaves those out"
 )
+
+
+class Answer(NamedTuple):
+    code: int
+    remark: str = ""
+    shape: tuple[int, ...] = ()
+    # Of the result's first element, in the memory that the function saw.
+    address: int = 0
+    # See TorchAllocations.
+    stray_write: tuple[int, int, int] | None = None
 
 
 class Unsupported(Exception):
@@ -35,10 +43,18 @@ class Unsupported(Exception):
     __module__ = "tensorlaws"
 
 
+class WrongSignature(Exception):
+    pass
+
+
 class Call(NamedTuple):
     op: str
     tensors: list[NDArray[Any]]
     arguments: dict[str, Any]
+    out_dtype: np.dtype[Any]
+
+    def refusal_due(self) -> str | None:
+        return _engine.refusal_due(self.op, self.tensors, self.arguments)
 
     def in_order(self, convert: Callable[[NDArray[Any]], Any], unary: bool) -> list[Any]:
         if unary:
@@ -48,115 +64,162 @@ class Call(NamedTuple):
         return [named[name] for name in op.parameters]
 
 
+class Output(NamedTuple):
+    """The engine's buffer, which is guarded and filled with `poison`."""
+
+    array: NDArray[Any]
+    # False for an invalid request, which has only a dummy buffer.
+    has_shape: bool
+    poison: int
+
+
 class Target:
+    guards_allocations = False
+
     def __init__(self, description: dict[str, Any], framework: str, device: str) -> None:
         self.description = json.dumps(description, default=int)
         self.convert = converter(framework, device)
         self.device = self.convert if isinstance(self.convert, TorchDevice) else None
+        self.is_on_cpu = device == "cpu"
+        self.torch_allocations: TorchAllocations | None = None
 
-    def compute(self, call: Call, has_shape: bool) -> object:
-        """`has_shape` is false for an invalid request, which the function should refuse."""
+    def compute(self, call: Call, output: Output) -> object:
         raise NotImplementedError
+
+    def takes_out(self, op: str) -> bool:
+        return False
 
     def answer(
         self,
         op: str,
         tensors: list[NDArray[Any]],
         arguments: dict[str, Any],
-        output: NDArray[Any] | None,
+        array: NDArray[Any],
+        has_shape: bool,
         guarded: list[NDArray[np.uint8]],
+        poison: int,
     ) -> Answer:
-        """`guarded` has each input's memory, if there is a device to copy it to."""
-        call = Call(op, tensors, arguments)
+        """`guarded` has the memory of each input and of the output, if there is a device."""
+        call, output = Call(op, tensors, arguments, array.dtype), Output(array, has_shape, poison)
         if self.device is None:
-            return self._answer(call, output)
-        try:
-            self.device.send(guarded, output)
-            answer = self._answer(call, output)
-            self.device.bring_back()
-        except RuntimeError as error:
-            return self._if_out_of_memory(error) or (GPU_LOST, _one_line(error), ())
+            answer, result = self._answer(call, output)
+        else:
+            try:
+                self.device.send(guarded if self.takes_out(op) else guarded[:-1])
+                answer, result = self._answer(call, output)
+                self.device.bring_back()
+                if self.torch_allocations:
+                    answer = answer._replace(stray_write=self.torch_allocations.stray_write())
+            except RuntimeError as error:
+                return self._if_out_of_memory(error) or Answer(GPU_LOST, _errors.one_line(error))
+        if result is not None and has_shape and result.shape == array.shape:
+            np.copyto(array, result)
+        elif result is not None and has_shape and result.shape == arguments.get("input_shape"):
+            return Answer(NO_TENSOR, SUMMED_GRADIENT)
         return answer
 
     def _if_out_of_memory(self, error: Exception) -> Answer | None:
-        """Other programs may share the GPU, so running out of memory is a skip, not a failure."""
-        if self.device and isinstance(error, self.device.torch.cuda.OutOfMemoryError):
-            return UNSUPPORTED, "the GPU has too little memory", ()
-        return None
+        """Other programs may share a GPU, so running out of its memory is a skip, not a failure."""
+        if self.is_on_cpu or not _errors.is_out_of_memory(error):
+            return None
+        return Answer(UNSUPPORTED, "the GPU has too little memory")
 
-    def _answer(self, call: Call, output: NDArray[Any] | None) -> Answer:
+    def _raised(self, error: Exception) -> Answer:
+        return self._if_out_of_memory(error) or Answer(REFUSED, _errors.describe_raised(error))
+
+    def _answer(self, call: Call, output: Output) -> tuple[Answer, NDArray[Any] | None]:
         try:
             # Cases include infinities and NaN, and the user may have turned warnings into errors.
             with np.errstate(all="ignore"):
-                result = self.compute(call, output is not None)
+                result = self.compute(call, output)
         except Unsupported as reason:
-            return UNSUPPORTED, _one_line(reason), ()
+            return Answer(UNSUPPORTED, _errors.one_line(reason)), None
+        except WrongSignature as error:
+            return Answer(WRONG_SIGNATURE, str(error)), None
+        except SystemExit as error:
+            return Answer(EXITED, f"sys.exit({error.code!a}){_errors.place_of(error)}"), None
         except Exception as error:
-            return self._if_out_of_memory(error) or (REFUSED, _raised(error), ())
+            return self._raised(error), None
         try:
             array = to_numpy(result, "its result")
-            if array.dtype != np.float32:
-                raise TypeError(f"its result has the dtype {array.dtype}, not float32")
+            if array.dtype != call.out_dtype:
+                raise TypeError(f"its result has the dtype {array.dtype}, not {call.out_dtype}")
         except TypeError as error:
-            return NO_TENSOR, f"returned, but {_one_line(error)}", ()
+            return Answer(NO_TENSOR, f"returned, but {_errors.one_line(error)}"), None
         except Exception as error:
             # A device may report a call's error only when its result is read.
-            return REFUSED, _raised(error), ()
-        if output is not None and array.shape == output.shape:
-            np.copyto(output, array)
-        elif output is not None and array.shape == call.arguments.get("input_shape"):
-            return NO_TENSOR, SUMMED_GRADIENT, ()
-        return 0, "", array.shape
+            return self._raised(error), None
+        address = result.data_ptr() if hasattr(result, "data_ptr") else array.ctypes.data
+        return Answer(0, shape=array.shape, address=address), array
+
+
+def argument_counts(op: str, module: str | None) -> list[int]:
+    """How many arguments a function of that module may take for the op."""
+    # Our own kernels take both tensors, and their signatures do not say so.
+    may_be_unary = op in UNARY and module != "tensorlaws.kernels"
+    return [1] * may_be_unary + [len(op_named(op).parameters)]
+
+
+def conventions_of(function: Function, name: str, options: dict[str, Any]) -> dict[str, Convention]:
+    """For each op that the function can be called for. Raises TypeError if that is too few."""
+    if not callable(function):
+        raise TypeError(f"expected a function to test, not {type(function).__name__}")
+    conventions = {}
+    for op in options.get("op", OPS):
+        counts = argument_counts(op_named(op).name, getattr(function, "__module__", None))
+        if convention := convention_of(function, counts):
+            # JAX's arrays cannot be written.
+            conventions[op] = (
+                convention._replace(out=None) if options.get("framework") == "jax" else convention
+            )
+        elif "op" in options:
+            raise TypeError(_must_take(op, name))
+    return conventions
+
+
+def _must_take(op: str, name: str) -> str:
+    return f"for {op}, {name} must take ({', '.join(OPS[op].parameters)})"
 
 
 class FunctionTarget(Target):
+    guards_allocations = True
+
     def __init__(self, function: Function, name: str, options: dict[str, Any]) -> None:
-        if not callable(function):
-            raise TypeError(f"expected a function to test, not {type(function).__name__}")
+        self.conventions = conventions_of(function, name, options)
+        framework = options.get("framework", "numpy")
         description = describe(name, {"op": list(OPS)} | options)
-        super().__init__(
-            description, options.get("framework", "numpy"), options.get("device", "cpu")
-        )
+        super().__init__(description, framework, options.get("device", "cpu"))
         self.function = function
-        # Our own kernels take both tensors, and their signatures do not say so.
-        is_ours = getattr(function, "__module__", None) == "tensorlaws.kernels"
-        self.unary = _takes(function, 1) is not False and not is_ours
-        for op in map(op_named, options.get("op", [])):
-            if not self.is_unary(op.name) and _takes(function, len(op.parameters)) is False:
-                raise TypeError(f"for {op.name}, {name} must take ({', '.join(op.parameters)})")
+        self.name = name
+        self.has_returned = False
+        if framework == "torch":
+            self.torch_allocations = TorchAllocations(sys.modules["torch"], not self.is_on_cpu)
 
-    def is_unary(self, op: str) -> bool:
-        return self.unary and op in UNARY
+    def takes_out(self, op: str) -> bool:
+        return op in self.conventions and self.conventions[op].out is not None
 
-    def compute(self, call: Call, has_shape: bool) -> object:
-        if self.is_unary(call.op) and not has_shape:
+    def compute(self, call: Call, output: Output) -> object:
+        if call.op not in self.conventions:
+            raise WrongSignature(_must_take(call.op, self.name))
+        convention = self.conventions[call.op]
+        unary = convention.taken < len(OPS[call.op].parameters)
+        if unary and not output.has_shape:
             raise Unsupported("a function of one tensor cannot refuse a pair")
-        return self.function(*call.in_order(self.convert, self.is_unary(call.op)))
+        arguments = call.in_order(self.convert, unary)
+        gets_out = self.takes_out(call.op) and (output.has_shape or convention.needs_out)
+        out = self.convert(output.array) if gets_out else None
 
+        def invoke() -> object:
+            return convention.call(self.function, arguments, out)
 
-def _takes(function: Function, count: int) -> bool | None:
-    """None for a built-in function that does not say."""
-    try:
-        inspect.signature(function).bind(*range(count))
-    except ValueError:
-        return None
-    except TypeError:
-        return False
-    return True
-
-
-def _one_line(error: BaseException) -> str:
-    return " ".join(str(error).split())[:300].encode(errors="replace").decode()
-
-
-def _raised(error: Exception) -> str:
-    """Describes an exception, with the innermost line of its traceback outside any library."""
-    place = ""
-    for frame, line in traceback.walk_tb(error.__traceback__):
-        file = Path(frame.f_code.co_filename)
-        if file.name != "<string>" and not {"site-packages", "dist-packages"} & set(file.parts):
-            place = f" at {file.name}:{line}"
-    text = _one_line(error)
-    if isinstance(error, TypeError | AttributeError) and "numpy.ndarray" in text:
-        text += " (the option framework chooses other tensors)"
-    return f"raised {type(error).__name__}{place}: {text}"
+        try:
+            allocations = self.torch_allocations
+            result = allocations.call(invoke, output.poison) if allocations else invoke()
+        except Exception as error:
+            # A built-in function has no signature to read, so only a call can tell.
+            if self.has_returned or not _errors.rejects_arguments(error) or call.refusal_due():
+                raise
+            message = f"{_must_take(call.op, self.name)}, but it {_errors.describe_raised(error)}"
+            raise WrongSignature(message) from error
+        self.has_returned = True
+        return result

@@ -12,6 +12,7 @@ class Tensor(Protocol):
     def __dlpack_device__(self) -> Any: ...
 
 
-Operand: TypeAlias = Tensor | float | np.float32
+Operand: TypeAlias = Tensor | float | np.float32 | np.float16
+# A result has the dtype of the first tensor, which the stubs do not follow.
 Array: TypeAlias = NDArray[np.float32]
 Out = TypeVar("Out", bound=Tensor)

@@ -38,6 +38,9 @@ static void misbehave(const tensorlaws_call* call, int64_t cells) {
   float *left = call->inputs[0].data, *out = call->output->data;
   if (in_mode("segv")) *(volatile float*)(out + (INT64_C(1) << 44)) = 1;
   if (in_mode("exit")) exit(0);
+  if (in_mode("quick-exit")) _exit(0);
+  if (in_mode("rounds-up")) fesetround(FE_UPWARD);
+  if (in_mode("underwrite") && (uintptr_t)left % 4096 == 0) left[-3] = 1;
   if (in_mode("abort")) {
     printf("too many cells\n");
     abort();
@@ -45,7 +48,7 @@ static void misbehave(const tensorlaws_call* call, int64_t cells) {
   if (in_mode("hang") && cells == 6) pause();
   if (in_mode("two-hangs") && (cells == 6 || cells == 9)) pause();
   if (in_mode("slow")) usleep(cells);
-  if (in_mode("sleepy")) sleep(60);
+  for (int seconds = 600; in_mode("sleepy") && seconds > 0; --seconds) sleep(1);
   while (in_mode("memory") && cells == 6) take_memory(1 << 24);
   if (in_mode("overrun")) out[cells] = 1;
   if (in_mode("overread")) (void)*(volatile float*)(left + tensorlaws_elements(&call->inputs[0]));
@@ -85,7 +88,6 @@ int tensorlaws_run(const tensorlaws_call* call) {
   if (cells >= 5) misbehave(call, cells);
   if (in_mode("rude")) {
     printf("FAIL PASS \033[2J\n");
-    fesetround(FE_UPWARD);
     memset(call->output->shape, 0x7F, call->output->ndim * sizeof(int64_t));
   }
   return 0;

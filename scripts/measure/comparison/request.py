@@ -22,7 +22,7 @@ def judged(op: str, tensors: list[Array], arguments: dict[str, Any], output: Arr
     Raises AssertionError if one is wrong.
     """
     description = json.dumps({"ops": [op]})
-    finding, cells, _ = _engine.judge_output(op, tensors, arguments, output, description, 2**22)
+    finding, cells, _ = _engine.judge_output(description, tensors, arguments, output, 2**22)
     if finding:
         raise AssertionError(finding)
     return cells

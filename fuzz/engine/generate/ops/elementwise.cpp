@@ -1,3 +1,6 @@
+#include <map>
+#include <set>
+
 #include "engine/generate/ops/families.h"
 
 namespace tensorlaws {
@@ -18,8 +21,18 @@ std::optional<Case> as_add(const Case& test) {
 }  // namespace
 
 void add_elementwise_shapes(ShapeGenerators& all) {
+  const std::map<std::string, std::vector<std::string_view>> borders{
+      {"exp_left", {"exp-borders", "dense"}},
+      {"log_left", {"log-borders", "dense"}},
+      {"divide", {"log-borders", "log-borders"}},
+      {"softmax_grad", {"dense", "exp-borders"}}};
+  const std::set<std::string> unary{"keep_left", "negate_left", "relu_left", "exp_left",
+                                    "log_left"};
   for (const Op& op : built_in_ops().family("elementwise")) {
-    all.add(op->name(), {draft_elementwise, as_add});
+    ShapeGenerator generator{
+        .draft = draft_elementwise, .simpler_op = as_add, .is_unary = unary.contains(op->name())};
+    if (borders.contains(op->name())) generator.borders = borders.at(op->name());
+    all.add(op->name(), std::move(generator));
   }
 }
 

@@ -86,7 +86,7 @@ std::string explain(const Case& test, const std::optional<std::vector<std::uint6
   const Case whole = expanded(test);
   const Spec& op = *whole.request.op;
   const Specified all(whole.request);
-  std::string text = fmt::format("{}  {}\n", op.name(), op.describe(whole.request));
+  std::string text = fmt::format("{}  {}\n", op.name(), describe_with_types(whole.request));
   if (const std::optional<Refusal> refusal = all.refusal()) {
     const std::string_view law = op.law_of(*refusal);
     return text + fmt::format("  is refused with {} (code {}){}{}\n", name(*refusal),
@@ -106,6 +106,10 @@ std::string explain(const Case& test, const std::optional<std::vector<std::uint6
     for (const std::string& line : output.derive(position)) text += "  " + line + "\n";
   }
   if (output.terms) text += format_terms(output.terms(position));
+  if (is_narrow(output.type)) {
+    text += fmt::format("  the float32 result {} is rounded to {}\n",
+                        show(output.wide->value_at(position)), name(output.type));
+  }
 
   const std::uint64_t slot = position - specified.window().base;
   if (const Tensor* expected = expected_tensor(whole, specified);

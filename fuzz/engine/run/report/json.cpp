@@ -20,6 +20,18 @@ std::string format_json(const Summary& summary) {
                         {"reproduced", reported.reproduced},
                         {"intermittent", reported.intermittent},
                         {"replay", replay_command(reported)}});
+    for (const Input& input : reported.failing.request.inputs) {
+      if (is_float(input.type)) findings.back()["dtype"].push_back(name(input.type));
+    }
+    findings.back()["out_dtype"] = name(reported.failing.request.out_type);
+    for (const Reported& other : reported.also) {
+      findings.back()["also"].push_back(
+          {{"kind", name(other.finding.kind)},
+           {"file", other.file.string()},
+           {"message", fmt::to_string(fmt::join(lines_of(other.finding), "; "))}});
+      if (other.known_entry && !other.known_entry->empty())
+        findings.back()["also"].back()["known_entry"] = Json::parse(*other.known_entry);
+    }
     if (reported.known_entry && !reported.known_entry->empty())
       findings.back()["known_entry"] = Json::parse(*reported.known_entry);
   }
@@ -48,14 +60,19 @@ std::string format_json(const Summary& summary) {
               {"stalled", tally.stalled},
               {"cells", tally.cells},
               {"undecided", tally.undecided},
+              {"untried", summary.untried},
               {"seconds", summary.time.count()},
               {"interrupted", summary.interrupted},
               {"errors", summary.errors},
               {"known", known},
               {"findings", findings}};
   for (const auto& [allowance, ops] : summary.declared.op_allowances) {
+    if (needs_narrow_type(allowance) && !summary.declared.types.has_narrow()) continue;
     for (const Op& op : ops) report["op_allowances"][op->name()].push_back(name(allowance));
   }
+  const DeclaredTypes& types = summary.declared.types;
+  for (const DType type : types.inputs) report["dtype"].push_back(name(type));
+  report["out_dtype"] = name(types.output());
   if (!summary.declared.name.empty()) report["name"] = summary.declared.name;
   if (summary.seed) report["seed"] = *summary.seed;
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "engine/case/file.h"
+#include "engine/run/report/inputs.h"
 #include "engine/run/report/report.h"
+#include "engine/run/report/stack.h"
 #include "engine/spec/spec.h"
 #include "engine/tensor/seeded.h"
 
@@ -65,6 +67,13 @@ std::string listed(const Range& items, const Name& name_of) {
   return text;
 }
 
+std::string show_also(const Reported& other, const Reported& main) {
+  const std::string schedule = show_schedule(other);
+  return fmt::format("{}: {}{}{}", name(other.finding.kind), fmt::join(other.finding.lines, "; "),
+                     schedule.empty() ? "" : fmt::format(" ({})", schedule),
+                     other.file == main.file ? "" : ", in " + other.file.string());
+}
+
 std::string file_argument(const Reported& reported) {
   const std::string file = reported.file.string();
   return quote_for_shell(file.starts_with('-') ? "./" + file : file);
@@ -82,28 +91,38 @@ std::string replay_command(const Reported& reported) {
 
 std::string format_finding(const Reported& reported, bool with_known_entry) {
   const Case& failing = reported.failing;
-  std::string text = fmt::format("FAIL  {}  {}  target {}\n", failing.request.op->name(),
-                                 describe(failing.request), reported.subject.target.text());
+  std::string text =
+      fmt::format("FAIL  {}  {}  target {}\n", failing.request.op->name(),
+                  describe_with_types(failing.request), reported.subject.target.text());
   for (const std::string& line : lines_of(reported.finding)) text += "  " + line + "\n";
   if (!reported.reproduced) text += "  it did not fail again when run alone\n";
   if (reported.intermittent) text += "  it fails only now and then, as a race does\n";
   const auto add = [&](std::string_view label, std::string_view value) {
-    if (!value.empty()) text += fmt::format("  {:<8}{}\n", label, value);
+    if (!value.empty()) text += fmt::format("  {:<7} {}\n", label, value);
   };
+  for (std::size_t at = 0; at < failing.request.inputs.size(); ++at) {
+    add(failing.request.op->signature().inputs[at].name, show_values(failing.request.inputs[at]));
+  }
+  const std::vector<std::string> frames = frames_in(reported.finding.log);
+  for (const std::string& frame : frames) add(&frame == frames.data() ? "stack" : "", frame);
+  for (const Reported& other : reported.also) add("also", show_also(other, reported));
   add("law", broken_law(reported));
   if (reported.finding.kind == Kind::Refusal && !specify(expanded(failing.request))) {
     add("order", "each input's construction, " + listed(failing.request.op->signature().refusals,
                                                         [](Refusal r) { return name(r); }));
   }
   add("run", show_schedule(reported));
-  if (!reported.subject.rules.is_strict()) add("rules", show(reported.subject.rules));
+  const Rules rules = relevant_rules(reported.subject.rules, failing.request);
+  if (!rules.is_strict()) add("rules", show(rules));
   constexpr std::size_t kMostShownCalls = 4;
   const std::size_t shown = std::min(failing.after.size(), kMostShownCalls);
   if (shown < failing.after.size())
     add("after", counted(failing.after.size() - shown, "other call"));
   for (const Case& earlier : std::span(failing.after).last(shown)) {
-    add("after", fmt::format("{}  {}", earlier.request.op->name(), describe(earlier.request)));
+    add("after",
+        fmt::format("{}  {}", earlier.request.op->name(), describe_with_types(earlier.request)));
   }
+  if (!reported.not_shrunk.empty()) add("shrunk", "not to the end, since " + reported.not_shrunk);
   if (!reported.shrunk_from.empty()) add("shrunk", "from " + reported.shrunk_from);
   if (reported.count > 1) {
     add("seen",
@@ -115,6 +134,7 @@ std::string format_finding(const Reported& reported, bool with_known_entry) {
     add("known", reported.known_entry->empty()
                      ? "no entry is suggested: no common condition of its cases was found"
                      : *reported.known_entry);
+    for (const Reported& other : reported.also) add("known", other.known_entry.value_or(""));
   }
   if (reported.file.empty()) return printable(text);
   const std::string command = replay_command(reported);

@@ -16,6 +16,27 @@ std::string format_known(const KnownResult& known) {
                      known.entry->note, known.entry->label);
 }
 
+/// It comes before the verdict, which it may make meaningless.
+std::string format_found_elsewhere(const Summary& summary) {
+  constexpr std::size_t kMostCommands = 5;
+  const std::vector<Reported>& all = summary.found_elsewhere;
+  if (all.empty()) return "";
+  std::string text = fmt::format(
+      "NOTE  this run tested the target {}{}. {} found with another target or other options:\n",
+      summary.subject.target.text(), summary.subject.overrides.as_options(),
+      all.size() == 1 ? "1 finding was" : counted(all.size(), "finding") + " were");
+  for (const Reported& one : std::span(all).first(std::min(all.size(), kMostCommands))) {
+    const std::string command = replay_command(one);
+    text += command.empty()
+                ? fmt::format("  {} was found with {}, which only its own test can run\n",
+                              one.file.string(), one.subject.target.text())
+                : fmt::format("  {}\n", command);
+  }
+  if (all.size() > kMostCommands)
+    text += fmt::format("  and {} more\n", all.size() - kMostCommands);
+  return text + "\n";
+}
+
 std::vector<std::string> notes_on(const Summary& summary) {
   const Tally& tally = summary.tally;
   std::vector<std::string> notes;
@@ -25,13 +46,18 @@ std::vector<std::string> notes_on(const Summary& summary) {
   };
   if (tally.undecided > 0) {
     notes.push_back(
-        fmt::format("{} ({:.2f}%) undecided: the rules can neither pass nor fail such a sum",
+        fmt::format("{} ({:.2f}%) undecided: the bound on such a sum is too wide, or there is none",
                     counted(tally.undecided, "cell"),
                     100 * static_cast<double>(tally.undecided) / static_cast<double>(tally.cells)));
   }
   note(tally.sampled, "large case", "in {} the oracle was asked for chosen cells only");
+  if (!summary.exhausted.empty()) {
+    notes.push_back(
+        fmt::format("every {} value{} was tried on {}", name(summary.declared.types.input(0)),
+                    summary.declared.values ? " in the range" : "", list_ops(summary.exhausted)));
+  }
   note(summary.huge, "case", "{} had a tensor past 2^31 elements");
-  note(tally.reduced, "large case", "a small case stood in for {}, to suit the target's speed");
+  note(tally.reduced, "large case", "early in the run, a small case stood in for {}");
   note(tally.unsteady, "case",
        "in {} the same call twice gave different values, as the rules allow");
   note(tally.stalled, "case", "{} passed the timeout, but not when run alone");
@@ -44,9 +70,6 @@ std::vector<std::string> notes_on(const Summary& summary) {
       }
     }
   }
-  if (!summary.unjudged.empty() && tally.cases > 0) {
-    notes.push_back("no case was judged of " + list_ops(summary.unjudged));
-  }
   note(summary.errors.size(), "error", "{}");
   if (summary.unguided)
     notes.emplace_back("no coverage guidance: the cases came from the seeded generator");
@@ -58,13 +81,10 @@ std::vector<std::string> notes_on(const Summary& summary) {
 }  // namespace
 
 std::vector<KnownResult> known_results(const Summary& summary) {
-  const auto count = [](const Counts& counts, const std::string& label) {
-    return counts.contains(label) ? counts.at(label) : 0;
-  };
   std::vector<KnownResult> results;
   for (const KnownFinding& entry : *summary.known) {
-    results.push_back({&entry, count(summary.tally.known_fits, entry.label),
-                       count(summary.tally.known_occurs, entry.label)});
+    results.push_back({&entry, count_of(summary.tally.known_fits, entry.label),
+                       count_of(summary.tally.known_occurs, entry.label)});
   }
   return results;
 }
@@ -72,11 +92,11 @@ std::vector<KnownResult> known_results(const Summary& summary) {
 std::string format_totals(const Summary& summary) {
   const Tally& tally = summary.tally;
   const std::size_t findings = summary.findings.size() + summary.reader_findings.size();
-  const std::string_view verdict = findings > 0                                  ? "FAIL"
-                                   : summary.interrupted                         ? "STOP"
-                                   : !summary.errors.empty() || tally.cases == 0 ? "ERROR"
-                                                                                 : "PASS";
-  std::string text;
+  const std::string_view verdict = findings > 0              ? "FAIL"
+                                   : summary.interrupted     ? "STOP"
+                                   : !summary.errors.empty() ? "ERROR"
+                                                             : "PASS";
+  std::string text = format_found_elsewhere(summary);
   for (const KnownResult& known : known_results(summary)) text += format_known(known);
   text += fmt::format("{}  {}, {} skipped, {}  target {}{}\n", verdict,
                       counted(tally.cases, "case"), fmt::group_digits(tally.skipped),
@@ -91,6 +111,7 @@ std::string format_totals(const Summary& summary) {
       fmt::format("  {} compared with the oracle, {} due, {:.1f} s\n", counted(tally.cells, "cell"),
                   counted(tally.refused, "refusal"), summary.time.count());
   for (const std::string& note : notes_on(summary)) text += "  " + note + "\n";
+  if (verdict == "PASS") text += fmt::format("  not tried: {}\n", fmt::join(summary.untried, "; "));
   return printable(text);
 }
 

@@ -62,10 +62,11 @@ class ElementwiseOp : public Spec {
                return was_read(elementwise_laws::want(operation, map, left, right, at));
              }),
          .admitted =
-             [=](std::uint64_t at, const Rules& rules, std::span<Admitted> row) {
+             [=, types = cell_types(request)](std::uint64_t at, const Rules& rules,
+                                              std::span<Admitted> row) {
                for (Admitted& admitted : row) {
                  const auto [left, right] = operands(at++);
-                 admitted = admit_formula(operation, left, right, rules);
+                 admitted = admit_formula(operation, left, right, rules, types);
                }
              },
          .error_bound =

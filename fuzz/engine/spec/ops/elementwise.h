@@ -15,9 +15,9 @@ oracle::Result<ElementwisePlan> elementwise_plan(const Request& request);
 
 /// What the rules admit of the formula on these two values.
 Admitted admit_formula(const oracle::elementwise::Operation& operation, float left, float right,
-                       const Rules& rules);
+                       const Rules& rules, const CellTypes& types);
 
-/// Its `interval`, if it is a formula of several steps.
+/// Its `interval`, if it has one.
 std::optional<Interval> bound_formula(const oracle::elementwise::Operation& operation, float left,
                                       float right, const Rules& rules);
 

@@ -68,7 +68,8 @@ class ProductOp : public Spec {
                                      oracle::elementwise::take(tree_of(request, plan.right_input)));
              },
          .derive = [&request, plan](std::uint64_t at) { return derive(request, plan, at); },
-         .terms = [=](std::uint64_t at) { return terms_of(factors(at)); }});
+         .terms = [=](std::uint64_t at) { return terms_of(factors(at)); },
+         .operands = {plan.left_input, plan.right_input}});
   }
 };
 

@@ -36,9 +36,8 @@ oracle::Result<OracleShapes> construct_shapes(const Request& request) {
 }
 
 oracle::core::Tensor tree_of(const Request& request, std::size_t input) {
-  const std::span values = request.values(input);
-  return oracle::core::construct(request.inputs[input].shape, Values(values.begin(), values.end()))
-      .value();
+  const Input& read = request.inputs[input];
+  return oracle::core::construct(read.shape, read.widened()).value();
 }
 
 oracle::Array<float> window_of(const oracle::core::Tensor& output, const Window& window) {
@@ -51,7 +50,11 @@ oracle::Array<float> window_of(const oracle::core::Tensor& output, const Window&
 
 oracle::Reader<float> reader_of(const Request& request, std::size_t input) {
   const Input& read = request.inputs[input];
-  if (read.seeded) return {element_count(read.shape), SeededValues(*read.seeded)};
+  if (read.seeded) return {element_count(read.shape), SeededValues(*read.seeded, read.type)};
+  if (is_narrow(read.type)) {
+    return {read.size(),
+            [elements = read.elements()](oracle::Nat at) { return elements[at].as_float(); }};
+  }
   return oracle::Reader<float>(request.values(input));
 }
 
@@ -63,10 +66,11 @@ oracle::List<oracle::U32> indices_of(const Request& request, std::size_t input) 
 
 std::string show_read(const Request& request, std::size_t input, std::uint64_t position) {
   const Input& read = request.inputs[input];
-  return fmt::format("{}{} = {}", request.op->signature().inputs[input].name,
-                     show_cell(read.shape, position),
-                     is_float(read.type) ? show(was_read(reader_of(request, input).at(position)))
-                                         : fmt::to_string(request.indices(input)[position]));
+  return fmt::format(
+      "{}{} = {}", request.op->signature().inputs[input].name, show_cell(read.shape, position),
+      is_float(read.type)
+          ? show(rounded(read.type, was_read(reader_of(request, input).at(position))))
+          : fmt::to_string(request.indices(input)[position]));
 }
 
 Output copied(const Request& request, Dims shape,

@@ -12,11 +12,16 @@ namespace tensorlaws {
 namespace {
 
 void check(cudaError_t status) {
+  if (status == cudaErrorMemoryAllocation) {
+    std::ignore = cudaGetLastError();  // The next call must not report it again.
+    throw GpuFull(cudaGetErrorString(status));
+  }
   if (status != cudaSuccess) throw GpuFault(cudaGetErrorString(status));
 }
 
 void check(CUresult status) {
   if (status == CUDA_SUCCESS) return;
+  if (status == CUDA_ERROR_OUT_OF_MEMORY) throw GpuFull("out of memory");
   const char* text = nullptr;
   if (cuGetErrorString(status, &text) == CUDA_SUCCESS) throw GpuFault(text);
   throw GpuFault("the driver's error " + std::to_string(status));
@@ -39,18 +44,15 @@ class FencedBlock : public Gpu::Block {
     std::ignore = cuMemAddressFree(reserved_, page_ + size_ + page_);
   }
 
-  /// Gives whether there is that much memory.
-  bool map(const CUmemAllocationProp& properties) {
+  void map(const CUmemAllocationProp& properties) {
     CUmemGenericAllocationHandle memory{};
-    const CUresult created = cuMemCreate(&memory, size_, &properties, 0);
-    if (created == CUDA_ERROR_OUT_OF_MEMORY) return false;
-    check(created);
-    check(cuMemMap(start(), size_, 0, memory, 0));
-    is_mapped_ = true;
+    check(cuMemCreate(&memory, size_, &properties, 0));
+    const CUresult mapped = cuMemMap(start(), size_, 0, memory, 0);
+    is_mapped_ = mapped == CUDA_SUCCESS;
     check(cuMemRelease(memory));  // The mapping keeps it.
+    check(mapped);
     const CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     check(cuMemSetAccess(start(), size_, &access, 1));
-    return true;
   }
 
   std::span<std::byte> bytes() const override {
@@ -82,7 +84,8 @@ class CudaGpu : public Gpu {
   std::unique_ptr<Block> allocate(std::size_t bytes) override {
     check(cudaSetDevice(number_));  // The driver's calls need the context on this thread.
     auto block = std::make_unique<FencedBlock>(bytes, page_);
-    return block->map(properties_) ? std::move(block) : nullptr;
+    block->map(properties_);
+    return block;
   }
 
   void upload(std::span<const std::byte> from, std::byte* to) override {

@@ -16,7 +16,7 @@ std::pair<std::uint64_t, std::uint64_t> copied_part(const Placement& placement) 
 
 }  // namespace
 
-bool GpuCopies::send() {
+void GpuCopies::send() {
   static Blocks& kept = *new Blocks;
   for (const Placement& placement : step_.buffers()) {
     const std::pair key(placement.region.offset, placement.region.bytes);
@@ -24,14 +24,13 @@ bool GpuCopies::send() {
         (placement.region.bytes <= kMostKept ? kept : blocks_)[key];
     const auto [begin, end] = copied_part(placement);
     if (!block) block = the_gpu().allocate(end - begin);
-    if (!block) return false;
+
     blocks_[key] = block;
   }
   for (const Placement& placement : step_.buffers()) {
     the_gpu().upload(with_guards(memory_, placement), address_of(placement) - placement.before);
   }
   the_gpu().wait();
-  return true;
 }
 
 std::byte* GpuCopies::address_of(const Placement& placement) const {

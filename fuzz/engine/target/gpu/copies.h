@@ -12,13 +12,13 @@
 
 namespace tensorlaws {
 
-/// Its functions throw GpuFault.
+/// Its functions throw GpuFault or GpuFull.
 class GpuCopies {
  public:
   GpuCopies(TensorMemory& memory, const Step& step) : memory_(memory), step_(step) {}
 
-  /// Gives whether the GPU has room. When it returns, any stream can use the buffers.
-  bool send();
+  /// When it returns, any stream can use the buffers.
+  void send();
 
   /// The GPU address of the buffer's first value, with the same alignment and fence as on the host.
   std::byte* address_of(const Placement& placement) const;

@@ -15,10 +15,16 @@ struct GpuFault : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The GPU has too little free memory. Other programs may share it, so that is no fault of a
+/// kernel.
+struct GpuFull : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// Why a case is skipped.
 inline constexpr const char* kNoRoomOnGpu = "the GPU has too little memory";
 
-/// Its functions throw GpuFault.
+/// Its functions throw GpuFault or GpuFull.
 class Gpu {
  public:
   virtual ~Gpu() = default;
@@ -30,7 +36,7 @@ class Gpu {
     virtual std::span<std::byte> bytes() const = 0;
   };
 
-  /// At least that large, or null if the GPU has too little memory.
+  /// At least that large.
   virtual std::unique_ptr<Block> allocate(std::size_t bytes) = 0;
 
   /// These are queued on the stream.
@@ -42,7 +48,7 @@ class Gpu {
 
   virtual int number() const = 0;
   virtual void* stream() const = 0;
-  /// Runs our kernels on the stream.
+  /// Runs our kernels on the stream. Throws a std::exception if they cannot run on this GPU.
   virtual kernels::Executor& executor() = 0;
 };
 

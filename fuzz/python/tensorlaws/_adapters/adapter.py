@@ -8,11 +8,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tensorlaws import _engine
 from tensorlaws._frameworks import import_library
 from tensorlaws._ops import OPS, UNARY
 from tensorlaws._options import describe
-from tensorlaws._target import Call, Function, Target, Unsupported
+from tensorlaws._target import Call, Function, Output, Target, Unsupported
 
 # RankExceeded and CapacityExceeded are left out: only the specification limits ranks to 4 and
 # tensors to 2^20 elements.
@@ -37,6 +36,11 @@ ACCEPTED = None
 
 LOOKUPS = ("index_select", "gather", "index_select_backward", "gather_backward")
 TO_SIZE = ("reduce_to", "sum_to_size")
+SCATTERS = ("index_select_backward", "gather_backward")
+REDUCTIONS = ("sum", "sum_dims", *TO_SIZE)
+PRODUCTS = tuple(op for op in OPS if op.startswith("matmul"))
+# A library would round each of their steps to a narrow type, and the specification rounds once.
+SEVERAL_STEPS = ("matches", "mse_grad", "one_hot_grad", "softmax_grad", "descend")
 
 
 @dataclass(frozen=True)
@@ -109,6 +113,10 @@ class Adapter:
     reuse: int = 1
     # Other modules that the adapter needs, but its scripts do not.
     needs: Sequence[str] = ()
+    # Further allowances on a GPU, beside `gpu`.
+    gpu_allowances: Sequence[Allowance] = ()
+    # Given the library, the float8 types that its casts saturate to.
+    saturates: Callable[[Any], list[str]] = lambda _: []
 
 
 def parameters_of(op: str) -> Sequence[str]:
@@ -120,6 +128,34 @@ def function(op: str, body: str, name: str = "kernel") -> str:
     *steps, result = body.splitlines()
     lines = textwrap.indent("\n".join([*steps, f"return {result}"]), "    ")
     return f"def {name}({', '.join(parameters_of(op))}):\n{lines}"
+
+
+def float_inputs(call: Call) -> dict[str, str]:
+    """The name and the type of each that the library's function takes."""
+    named = zip(OPS[call.op].inputs, call.tensors, strict=True)
+    taken = parameters_of(call.op)
+    return {name: one.dtype.name for name, one in named if one.dtype.kind != "i" and name in taken}
+
+
+def needs_casts(call: Call, native: Sequence[str]) -> bool:
+    """False if the library can run the op in the call's own types, all of which are then one."""
+    types = {*float_inputs(call).values(), call.out_dtype.name}
+    is_native = len(types) == 1 and types <= {*native} and call.op not in SEVERAL_STEPS
+    return types != {"float32"} and not is_native
+
+
+def with_casts(
+    call: Call, body: str, cast: str, native: Sequence[str], name: str = "kernel"
+) -> str:
+    """`function`, by way of float32 if need be. `cast` formats a tensor and a type's name."""
+    if not needs_casts(call, native):
+        return function(call.op, body, name)
+    floats = float_inputs(call)
+    widened = (
+        cast.format(one, "float32") if one in floats else one for one in parameters_of(call.op)
+    )
+    result = cast.format(f"in_float32({', '.join(widened)})", call.out_dtype.name)
+    return f"{function(call.op, body, 'in_float32')}\n\n\n{function(call.op, result, name)}"
 
 
 def table_of(call: Call) -> tuple[int, ...]:
@@ -175,9 +211,9 @@ class AdapterTarget(Target):
             "reuse": adapter.reuse,
         }
         description = describe(f"{adapter.name} {library.__version__}", declared | options)
-        description["allowances"] += [
-            {"name": allowance.name, "ops": allowance.ops} for allowance in adapter.allowances
-        ]
+        allowances = [*adapter.allowances, *(adapter.gpu_allowances if device != "cpu" else ())]
+        description["allowances"] += [{"name": one.name, "ops": one.ops} for one in allowances]
+        description.setdefault("saturate", adapter.saturates(library) or False)
         super().__init__(description, adapter.framework, device)
         self.adapter = adapter
         self.kernels: dict[str, Function] = {}
@@ -186,7 +222,7 @@ class AdapterTarget(Target):
             for op in OPS
         }
 
-    def compute(self, call: Call, has_shape: bool) -> object:
+    def compute(self, call: Call, output: Output) -> object:
         self.skip_differences(call)
         source = self.adapter.source(call)
         if source not in self.kernels:
@@ -197,7 +233,7 @@ class AdapterTarget(Target):
 
     def skip_differences(self, call: Call) -> None:
         differences = self.differences[call.op]
-        refusal = _engine.refusal_due(*call) if differences else None
+        refusal = call.refusal_due() if differences else None
         for difference in differences:
             if refusal in difference.refusals and difference.applies(call):
                 raise Unsupported(difference.reason)

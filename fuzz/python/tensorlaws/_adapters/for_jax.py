@@ -5,18 +5,20 @@ from tensorlaws._adapters.adapter import (
     ANY_RANK,
     LOOKUPS,
     NUMPY_DIFFERENCES,
+    PRODUCTS,
+    SCATTERS,
     SHAPE_REFUSALS,
     Adapter,
     Allowance,
     Difference,
     broadcasts_index,
-    function,
+    with_casts,
 )
 from tensorlaws._adapters.formulas import numpy_formulas
 from tensorlaws._ops import OPS
 from tensorlaws._target import Call
 
-PLACE = "jnp.zeros(input_shape, jnp.float32).at[places].set(gradient)"
+PLACE = "jnp.zeros(input_shape, gradient.dtype).at[places].set(gradient)"
 
 CALLS = numpy_formulas("jnp", PLACE) | {
     "keep_left": "jnp.copy(left)",
@@ -26,11 +28,11 @@ CALLS = numpy_formulas("jnp", PLACE) | {
     "gather": "jnp.take_along_axis(input, index, axis=dim)",
     "index_select_backward": """\
 places = (slice(None),) * (dim % len(input_shape)) + (index,)
-jnp.zeros(input_shape, jnp.float32).at[places].add(gradient)""",
+jnp.zeros(input_shape, gradient.dtype).at[places].add(gradient)""",
     "gather_backward": """\
 places = list(jnp.indices(index.shape, sparse=True))
 places[dim] = index
-jnp.zeros(input_shape, jnp.float32).at[tuple(places)].add(gradient)""",
+jnp.zeros(input_shape, gradient.dtype).at[tuple(places)].add(gradient)""",
 }
 
 
@@ -42,10 +44,14 @@ COPIES = [
 ARITHMETIC = [op for op in OPS if op not in COPIES]
 
 
+def eager(call: Call) -> str:
+    native = ["float16", "bfloat16", "float8_e4m3fn", "float8_e5m2"]
+    return with_casts(call, CALLS[call.op], "{}.astype(jnp.{})", native)
+
+
 def jitted(call: Call) -> str:
     static = [name for name, value in call.arguments.items() if not isinstance(value, float)]
-    source = function(call.op, CALLS[call.op])
-    return f"{source}\n\n\nkernel = jax.jit(kernel, static_argnames={static})"
+    return f"{eager(call)}\n\n\nkernel = jax.jit(kernel, static_argnames={static})"
 
 
 EAGER = Adapter(
@@ -53,7 +59,7 @@ EAGER = Adapter(
     module="jax",
     framework="jax",
     imports="import jax\nimport jax.numpy as jnp\nimport numpy as np",
-    source=lambda call: function(call.op, CALLS[call.op]),
+    source=eager,
     # An index out of range raises nothing, by design: a read is filled in, and a write is dropped.
     refusals=SHAPE_REFUSALS,
     differences=[
@@ -80,7 +86,9 @@ EAGER = Adapter(
             ["divide", "one_hot_grad", "softmax_grad"],
             "XLA rewrites a division by a broadcast divisor",
         ),
+        Allowance("narrow-accumulator", SCATTERS, "a scatter keeps its sums in the output"),
     ],
+    gpu_allowances=[Allowance("tf32", PRODUCTS, "the default precision on a GPU")],
     reuse=32,
 )
 

@@ -2,19 +2,21 @@ from tensorlaws._adapters.adapter import (
     ANY_RANK,
     LOOKUPS,
     NUMPY_DIFFERENCES,
+    REDUCTIONS,
+    SCATTERS,
     SHAPE_REFUSALS,
     Adapter,
     Allowance,
     Difference,
     broadcasts_index,
     counts_from_the_end,
-    function,
     has_rank_zero,
     reads_no_index,
+    with_casts,
 )
 from tensorlaws._adapters.formulas import numpy_formulas
 
-PLACE = "out = np.zeros(input_shape, np.float32)\nout[places] = gradient\nout"
+PLACE = "out = np.zeros(input_shape, gradient.dtype)\nout[places] = gradient\nout"
 
 CALLS = numpy_formulas("np", PLACE) | {
     "keep_left": "left.copy()",
@@ -23,11 +25,11 @@ CALLS = numpy_formulas("np", PLACE) | {
     "index_select": "np.take(input, index, axis=dim)",
     "gather": "np.take_along_axis(input, index, axis=dim)",
     "index_select_backward": """\
-out = np.zeros(input_shape, np.float32)
+out = np.zeros(input_shape, gradient.dtype)
 np.add.at(out, (slice(None),) * (dim % out.ndim) + (index,), gradient)
 out""",
     "gather_backward": """\
-out = np.zeros(input_shape, np.float32)
+out = np.zeros(input_shape, gradient.dtype)
 places = list(np.indices(index.shape, sparse=True))
 places[dim] = index
 np.add.at(out, tuple(places), gradient)
@@ -40,7 +42,7 @@ ADAPTERS = [
         module="numpy",
         framework="numpy",
         imports="import numpy as np",
-        source=lambda call: function(call.op, CALLS[call.op]),
+        source=lambda call: with_casts(call, CALLS[call.op], "{}.astype('{}')", ["float16"]),
         refusals=[*SHAPE_REFUSALS, "OutOfRange"],
         differences=[
             *NUMPY_DIFFERENCES,
@@ -73,7 +75,14 @@ ADAPTERS = [
                 lambda call: any(abs(axis) >= 2**31 for axis in call.arguments["axes"]),
             ),
         ],
-        allowances=[Allowance("zero-sign", ["relu_left"], "maximum may give either of two zeros")],
+        allowances=[
+            Allowance("zero-sign", ["relu_left"], "maximum may give either of two zeros"),
+            Allowance(
+                "narrow-accumulator",
+                [*REDUCTIONS, *SCATTERS],
+                "add.reduce and add.at keep their sums in the output",
+            ),
+        ],
         strided=True,
     )
 ]

@@ -1,16 +1,21 @@
 from dataclasses import replace
+from typing import Any
 
 from tensorlaws._adapters.adapter import (
     ACCEPTED,
     LOOKUPS,
+    PRODUCTS,
+    SCATTERS,
     SHAPE_REFUSALS,
     Adapter,
+    Allowance,
     Difference,
     function,
     has_rank_zero,
     has_smaller_index,
     parameters_of,
     reads_no_index,
+    with_casts,
 )
 from tensorlaws._adapters.formulas import formulas
 from tensorlaws._target import Call
@@ -45,6 +50,18 @@ out""",
 }
 
 
+def eager(call: Call, name: str = "kernel") -> str:
+    # PyTorch has casts to float8, but hardly any arithmetic in it.
+    return with_casts(call, CALLS[call.op], "{}.to(torch.{})", ["float16", "bfloat16"], name)
+
+
+def saturating_types(torch: Any) -> list[str]:
+    """Releases differ, so a cast is tried."""
+    large = torch.tensor(1e6)
+    types = ("float8_e4m3fn", "float8_e5m2")
+    return [name for name in types if large.to(getattr(torch, name)).float().isfinite()]
+
+
 def compiled(call: Call) -> str:
     # A Python number would become a constant of the graph, which would recompile for each value.
     arguments = ", ".join(
@@ -53,8 +70,8 @@ def compiled(call: Call) -> str:
     )
     return "\n\n\n".join(
         [
-            "@torch.compile(dynamic=False, fullgraph=True)\n"
-            + function(call.op, CALLS[call.op], "compiled"),
+            eager(call, "plain"),
+            "compiled = torch.compile(plain, dynamic=False, fullgraph=True)",
             function(call.op, f"compiled({arguments})"),
         ]
     )
@@ -65,7 +82,7 @@ EAGER = Adapter(
     module="torch",
     framework="torch",
     imports="import torch",
-    source=lambda call: function(call.op, CALLS[call.op]),
+    source=eager,
     refusals=[*SHAPE_REFUSALS, "OutOfRange"],
     differences=[
         Difference(
@@ -96,6 +113,17 @@ EAGER = Adapter(
             lambda call: call.tensors[0].ndim == 0,
         ),
     ],
+    allowances=[
+        Allowance("narrow-accumulator", SCATTERS, "a scatter keeps its sums in the output"),
+        Allowance(
+            "flush-narrow", PRODUCTS, "the bfloat16 instructions of x86 and Arm flush subnormals"
+        ),
+    ],
+    gpu_allowances=[
+        Allowance("zero-sign", ["relu_left"], "maximum may give either of two zeros"),
+        Allowance("split-k", PRODUCTS, "reductions of reduced precision are on by default"),
+    ],
+    saturates=saturating_types,
     strided=True,
 )
 

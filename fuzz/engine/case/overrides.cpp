@@ -1,0 +1,139 @@
+#include "engine/case/overrides.h"
+
+#include <algorithm>
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "engine/case/values.h"
+
+namespace tensorlaws {
+namespace {
+
+constexpr std::string_view kNoAllowance = "none";
+
+std::vector<std::string> split_at_commas(std::string_view text) {
+  std::vector<std::string> parts;
+  std::istringstream stream(std::string(text) + ',');
+  for (std::string part; std::getline(stream >> std::ws, part, ',');) parts.push_back(part);
+  return parts;
+}
+
+Interval interval_named(std::string_view text) {
+  const auto refusal = [&] {
+    return UserError("--values takes a lower and an upper bound, as in -100,100; not \"{:.60}\"",
+                     text);
+  };
+  std::vector<float> ends;
+  for (const std::string& part : split_at_commas(text)) {
+    const char* end = part.data() + part.size();
+    const auto [last, error] = std::from_chars(part.data(), end, ends.emplace_back());
+    if (last != end || error != std::errc{}) throw refusal();
+  }
+  if (ends.size() != 2 || !(ends[0] <= ends[1])) throw refusal();
+  return {ends[0], ends[1]};
+}
+
+std::vector<std::string_view> type_names(const std::vector<DType>& types) {
+  std::vector<std::string_view> names(types.size());
+  std::ranges::transform(types, names.begin(), [](DType type) { return name(type); });
+  return names;
+}
+
+}  // namespace
+
+void Overrides::add_allowance(std::string_view text) {
+  if (text != kNoAllowance) allowances_named(text);
+  const auto place = std::ranges::lower_bound(allow, text);
+  if (place == allow.end() || *place != text) allow.emplace(place, text);
+}
+
+bool Overrides::set(std::string_view option, std::string_view value) {
+  if (option == "order") {
+    order = order_named(value);
+  } else if (option == "allow") {
+    for (const std::string& part : split_at_commas(value)) add_allowance(part);
+  } else if (option == "dtype") {
+    dtypes.clear();
+    for (const std::string& part : split_at_commas(value)) dtypes.push_back(float_type_named(part));
+  } else if (option == "out-dtype") {
+    out_dtype = float_type_named(value);
+  } else if (option == "saturate" && value.empty()) {
+    saturate = true;
+  } else if (option == "values") {
+    values = interval_named(value);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+std::vector<std::pair<std::string, std::string>> Overrides::options() const {
+  std::vector<std::pair<std::string, std::string>> all;
+  if (order) all.emplace_back("order", name(*order));
+  for (const std::string& text : allow) all.emplace_back("allow", text);
+  if (!dtypes.empty())
+    all.emplace_back("dtype", fmt::to_string(fmt::join(type_names(dtypes), ",")));
+  if (out_dtype) all.emplace_back("out-dtype", name(*out_dtype));
+  if (saturate) all.emplace_back("saturate", "");
+  if (values) all.emplace_back("values", fmt::format("{},{}", values->least, values->most));
+  return all;
+}
+
+std::string Overrides::as_options() const {
+  std::string text;
+  for (const auto& [option, value] : options()) {
+    // A value that starts with a minus would look like an option.
+    text += fmt::format(" --{}{}{}", option,
+                        value.empty()            ? ""
+                        : value.starts_with('-') ? "="
+                                                 : " ",
+                        value);
+  }
+  return text;
+}
+
+bool Overrides::drops_declared() const { return std::ranges::count(allow, kNoAllowance) > 0; }
+
+Rules Overrides::applied_to(Rules declared) const {
+  declared.order = order.value_or(declared.order);
+  if (drops_declared()) declared.allowed = 0;
+  for (const std::string& text : allow) {
+    if (text != kNoAllowance) declared.allow(text);
+  }
+  return declared;
+}
+
+int Overrides::format() const {
+  const bool has_types = !dtypes.empty() || out_dtype || saturate || values;
+  return has_types ? 2 : applied_to({}).format();
+}
+
+Overrides read_overrides(const Field& field) {
+  Overrides overrides;
+  if (const auto order = field.find("order")) overrides.order = order->parsed(order_named);
+  if (const auto allow = field.find("allow")) {
+    for (std::size_t at = 0; at < allow->size(); ++at) {
+      allow->element(at).parsed([&](std::string_view text) { overrides.add_allowance(text); });
+    }
+  }
+  if (const auto types = field.find("dtype")) overrides.dtypes = read_float_types(*types);
+  if (const auto type = field.find("out_dtype"))
+    overrides.out_dtype = type->parsed(float_type_named);
+  if (const auto saturate = field.find("saturate")) overrides.saturate = saturate->flag();
+  if (const auto values = field.find("values")) overrides.values = read_interval(*values);
+  return overrides;
+}
+
+nlohmann::ordered_json overrides_to_json(const Overrides& overrides) {
+  auto object = nlohmann::ordered_json::object();
+  if (overrides.order) object["order"] = name(*overrides.order);
+  if (!overrides.allow.empty()) object["allow"] = overrides.allow;
+  if (!overrides.dtypes.empty()) object["dtype"] = type_names(overrides.dtypes);
+  if (overrides.out_dtype) object["out_dtype"] = name(*overrides.out_dtype);
+  if (overrides.saturate) object["saturate"] = true;
+  if (overrides.values) object["values"] = interval_to_json(*overrides.values);
+  return object;
+}
+
+}  // namespace tensorlaws

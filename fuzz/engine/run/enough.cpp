@@ -1,0 +1,123 @@
+#include "engine/run/enough.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/support/text.h"
+
+namespace tensorlaws {
+namespace {
+
+std::string advice_on(const Tally& tally) {
+  const auto commonest = std::ranges::max_element(tally.skips, {}, &Counts::value_type::second);
+  if (total_of(tally.idle) > 2 * tally.skipped) {
+    return "Their sums are too long or too large to have a useful bound. Limit their length with max_extent.";
+  }
+  if (tally.skipped == 0) return "Give more cases, or leave out empty tensors with min_extent=1.";
+  if (commonest->first == "unsupported") {
+    return "The target does not support most cases. State what it takes with multiple_of, rank, min_extent and "
+           "max_extent, so that only such cases are generated.";
+  }
+  if (commonest->first == "limits") {
+    return "Too few shapes are within the target's limits. Loosen multiple_of, rank, min_extent, max_extent or max_elements.";
+  }
+  if (commonest->first == "op")
+    return "The target does not declare every op. Leave the others out of --op.";
+  if (commonest->first == "types") {
+    return "The cases have other types than the target declares. Give their dtype and out_dtype, and saturate if they have it.";
+  }
+  const auto* reason = std::ranges::find(kSkipReasons, commonest->first, &SkipReason::name);
+  return fmt::format("The usual reason: {}.",
+                     reason == kSkipReasons.end() ? commonest->first : reason->text);
+}
+
+std::string shortfall_of(const Tally& tally, double min_judged) {
+  if (tally.cases == 0) return "no case was judged";
+  if (min_judged == 0) return "";
+  if (tally.cells == tally.undecided) {
+    return tally.cells == 0 ? "no cell was compared" : "every cell was undecided";
+  }
+  const std::uint64_t idle = total_of(tally.idle);
+  const std::uint64_t decided = total_of(tally.decided);
+  if (static_cast<double>(decided) < min_judged * static_cast<double>(decided + idle)) {
+    return fmt::format("{} were skipped or undecided, and only {} decided, which is under {:g}%",
+                       counted(idle, "case"), fmt::group_digits(decided), 100 * min_judged);
+  }
+  std::vector<std::string_view> ops;
+  for (const auto& [op, count] : tally.idle) {
+    if (is_unjudged(tally, op)) ops.push_back(op);
+  }
+  if (ops.empty()) return "";
+  return fmt::format("no case was judged of {}: each that has cells was skipped or undecided",
+                     fmt::join(ops, ", "));
+}
+
+void add_untried_shapes(const Limits& limits, std::vector<std::string>& untried) {
+  if (limits.min_rank == limits.max_rank) {
+    untried.push_back(fmt::format("ranks other than {}", limits.min_rank));
+  } else {
+    if (limits.min_rank > 0) untried.push_back(fmt::format("ranks below {}", limits.min_rank));
+    untried.push_back(fmt::format("ranks above {}", std::min<std::uint64_t>(limits.max_rank, 4)));
+  }
+  if (limits.min_extent == 1) untried.emplace_back("empty tensors");
+  if (limits.min_extent > 1) untried.push_back(fmt::format("sizes below {}", limits.min_extent));
+  if (limits.max_extent < UINT32_MAX)
+    untried.push_back(fmt::format("sizes above {}", limits.max_extent));
+  if (limits.multiple_of > 1)
+    untried.push_back(fmt::format("sizes that are no multiple of {}", limits.multiple_of));
+}
+
+}  // namespace
+
+bool is_unjudged(const Tally& tally, std::string_view op) {
+  return count_of(tally.decided, op) == 0 &&
+         count_of(tally.idle, op) > count_of(tally.without_cells, op);
+}
+
+std::string why_too_little(const Tally& tally, double min_judged) {
+  std::string shortfall = shortfall_of(tally, min_judged);
+  if (shortfall.empty()) return "";
+  if (tally.cases + tally.skipped == 0) return shortfall;
+  return fmt::format(
+      "too little was judged for a pass: {}.\n{}{}", shortfall, advice_on(tally),
+      tally.cases == 0 ? ""
+                       : "\nTo accept such a run, give --min-judged 0, or min_judged=0 in a test.");
+}
+
+void require_enough(Summary& summary, double min_judged) {
+  if (!summary.findings.empty() || !summary.reader_findings.empty() || !summary.errors.empty() ||
+      summary.interrupted)
+    return;
+  const std::string why = why_too_little(summary.tally, min_judged);
+  if (why.empty()) return;
+  summary.errors.push_back(why);
+  summary.tests.push_back({.group = summary.command, .name = "enough was judged", .error = why});
+}
+
+std::vector<std::string> untried_inputs(const Tally& tally, const Declaration& target) {
+  std::vector<std::string> untried;
+  untried.push_back("types other than " + show(target.types));
+  if (target.values)
+    untried.push_back(
+        fmt::format("values outside {} to {}", target.values->least, target.values->most));
+  if (!target.strided) untried.emplace_back("strided inputs");
+  if (tally.refused == 0) untried.emplace_back("invalid requests");
+  if (target.alignment > size_of(target.types.output()))
+    untried.push_back(fmt::format("buffers not aligned to {} bytes", target.alignment));
+  add_untried_shapes(target.limits, untried);
+  // A campaign that an earlier release ran has no record of these two.
+  if (tally.decided.empty()) return untried;
+  untried.push_back("tensors of more than " + counted(tally.largest, "element"));
+  std::vector<Op> ops = target.ops;
+  std::erase_if(ops, [&](const Op& op) { return count_of(tally.decided, op->name()) > 0; });
+  constexpr std::size_t kMostNamed = 6;
+  if (ops.size() > kMostNamed) {
+    untried.push_back(fmt::format("the values of {} of its {} ops", ops.size(), target.ops.size()));
+  } else if (!ops.empty()) {
+    untried.push_back("the values of " + list_ops(ops));
+  }
+  return untried;
+}
+
+}  // namespace tensorlaws

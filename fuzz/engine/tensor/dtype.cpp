@@ -1,0 +1,28 @@
+#include "engine/tensor/dtype.h"
+
+#include <span>
+#include <vector>
+
+#include "engine/support/error.h"
+
+namespace tensorlaws {
+namespace {
+
+DType type_among(std::span<const DType> types, std::string_view text) {
+  std::vector<std::string_view> names;
+  for (const DType type : types) {
+    if (name(type) == text) return type;
+    names.push_back(name(type));
+  }
+  throw UserError("unknown dtype \"{:.60}\"; it must be one of: {}", text, fmt::join(names, ", "));
+}
+
+}  // namespace
+
+DType float_type_named(std::string_view text) { return type_among(kFloatTypes, text); }
+
+DType index_type_named(std::string_view text) {
+  return type_among(std::array{DType::Int64, DType::Int32}, text);
+}
+
+}  // namespace tensorlaws

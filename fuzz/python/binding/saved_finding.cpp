@@ -1,0 +1,105 @@
+#include "saved_finding.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "engine/case/file.h"
+#include "engine/judge/call.h"
+#include "engine/judge/slots.h"
+#include "engine/support/error.h"
+#include "extension/environment.h"
+#include "request.h"
+
+namespace tensorlaws::python {
+namespace {
+
+/// A script judges about this many cells at most, to stay within memory.
+constexpr double kMostScriptCells = 1 << 20;
+
+nb::dict call_of(const Case& test) {
+  const Specified specified(test.request);
+  const Job job = job_for(test, specified, Declaration{});
+  nb::list tensors;
+  nb::list strides;
+  nb::list offsets;
+  nb::list poisons;
+  for (const Input& input : test.request.inputs) {
+    const std::optional<View> view = test.layout.view_of(tensors.size());
+    tensors.append(array_of(input));
+    poisons.append(repeated(job.poisons.of_input(input.type)));
+    strides.append(view && data_size(input) > 0 ? nb::cast(view_strides(input, *view))
+                                                : nb::none());
+  }
+  for (std::size_t buffer = 0; buffer <= tensors.size(); ++buffer)
+    offsets.append(test.layout.offset_of(buffer));
+  const Fence fence = test.layout.fence;
+  nb::dict call;
+  call["op"] = test.request.op->name();
+  call["tensors"] = tensors;
+  call["strides"] = strides;
+  call["arguments"] = dict_of(test.request.arguments);
+  call["offsets"] = offsets;
+  call["fence"] = fence == Fence::None ? "" : fence == Fence::End ? "end" : "start";
+  call["shared"] = test.layout.shared;
+  call["poison"] = repeated(job.poisons.of_output(test.request.out_type));
+  call["input_poisons"] = poisons;
+  call["out_dtype"] = name(test.request.out_type).data();
+  call["output_shape"] = tuple_of(job.outputs.front().shape);
+  call["has_shape"] = !job.has_dummy_outputs;
+  call["is_valid"] = !specified.refusal();
+  call["twice"] = test.schedule.twice;
+  return call;
+}
+
+/// Each item is the float32 bits of a value, the two ends of an interval, or "nan" for any NaN.
+nb::list list_of(const Admitted& admitted) {
+  nb::list values;
+  std::vector<Interval> intervals = admitted.other_intervals;
+  if (admitted.interval) intervals.push_back(*admitted.interval);
+  std::vector<Element> elements = admitted.other_values;
+  if (admitted.exact) elements.insert(elements.begin(), *admitted.exact);
+  for (auto at = elements.begin(); at != elements.end(); ++at) {
+    if (std::find(elements.begin(), at, *at) == at) values.append(at->bits);
+  }
+  for (const auto [least, most] : intervals) values.append(nb::make_tuple(least, most));
+  if (admitted.any_nan) values.append("nan");
+  return values;
+}
+
+/// By the flat position, without the cells that may have any value.
+nb::dict admitted_cells(const Case& test, const SpecifiedOutput& specified, const Rules& rules) {
+  const double steps = std::min(
+      kReplaySteps, kMostScriptCells * specified.steps() /
+                        static_cast<double>(std::max<std::uint64_t>(specified.cells(), 1)));
+  nb::dict cells;
+  for (const std::uint64_t slot : choose_slots(test, specified, std::array{Elements{}}, steps)) {
+    const Admitted admitted = specified.admitted(slot, rules);
+    if (!admitted.undecided) cells[nb::int_(slot)] = list_of(admitted);
+  }
+  return cells;
+}
+
+}  // namespace
+
+nb::dict read_finding(const std::string& file) {
+  const Case test = expanded(read_cases(file, built_in_ops()).cases.front());
+  if (!test.finding) throw UserError("{}: its first case records no finding", file);
+  if (test.request.window) throw UserError("{}: a Python function cannot be sent a window", file);
+  const SavedFinding& record = *test.finding;
+  const oracle::DefaultEnvironment environment;
+  const Specified specified(test.request);
+  nb::list calls;
+  for (const Case& earlier : test.after) calls.append(call_of(earlier));
+  calls.append(call_of(test));
+  nb::dict finding;
+  finding["calls"] = calls;
+  finding["target"] = record.target;
+  finding["kind"] = record.kind;
+  finding["message"] = record.message;
+  finding["is_steady"] = record.reproduced && !record.intermittent;
+  finding["admitted"] =
+      specified.refusal() ? nb::dict() : admitted_cells(test, specified.output(), record.rules);
+  return finding;
+}
+
+}  // namespace tensorlaws::python

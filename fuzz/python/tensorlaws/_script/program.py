@@ -1,0 +1,265 @@
+"""Puts a finding's script together. It runs no code that the finding names."""
+
+import inspect
+import re
+import textwrap
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from tensorlaws import _device, _engine, _signature, _source_file, _torch_allocations, _torch_views
+from tensorlaws._adapters import ADAPTERS
+from tensorlaws._ops import OPS, UNARY
+from tensorlaws._options import parse_name
+from tensorlaws._script import harness, numpy_allocations
+from tensorlaws._script.literals import admitted_cells, comment, flat_array, literal
+from tensorlaws._target import Call, argument_counts
+
+# Python looks for an encoding in the first two lines, so those are always ours.
+OPENING = ["# This fails until the fault is fixed. The case is at the end, below its harness.", "#"]
+IMPORT = re.compile(r"^(?:import|from) .*\n", re.MULTILINE)
+IMPORTS = {"numpy": "", "torch": "import torch", "jax": "import jax"}
+UNSTEADY_REPEATS = 2000
+DEVICE_CHECK = [
+    "stray = allocations.stray_write()",
+    'assert not stray, f"byte {stray[2]} was written, beside a tensor of {stray[1]} bytes"',
+]
+
+# `os._exit(0)` in the kernel would otherwise look like a pass.
+SUPERVISION = """\
+finished = mmap.mmap(-1, 1)
+if child := os.fork():
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    assert finished[0], f"the call ended the process, with the status {status}"
+    os._exit(0)"""
+
+
+@dataclass
+class Subject:
+    """The target, as a script needs to know it."""
+
+    head: str
+    framework: str
+    device: str
+    strided: bool
+    alignment: int
+    index_dtype: str
+
+    @property
+    def is_function(self) -> bool:
+        return self.head not in ADAPTERS
+
+    @property
+    def copies(self) -> bool:
+        return self.framework == "torch" and self.device != "cpu"
+
+
+def subject_of(name: str) -> Subject:
+    head, options = parse_name(name)
+    adapter = ADAPTERS.get(head)
+    if not adapter and (":" not in head or (head.startswith("fault:") and ".py:" not in head)):
+        raise ValueError(f"{head} is no Python target; give one with --target")
+    if not adapter and not all(map(str.isidentifier, head.rpartition(":")[2].split("."))):
+        raise ValueError(f"{head!r} names no function")
+    framework = adapter.framework if adapter else options.get("framework", "numpy")
+    if framework not in IMPORTS:
+        raise ValueError(f"unknown framework {framework!r}")
+    strided = bool(options.get("strided", adapter and adapter.strided))
+    return Subject(
+        head,
+        framework,
+        str(options.get("device", "cpu")),
+        strided,
+        int(options.get("alignment", 1)),
+        options.get("index_dtype", "int64"),
+    )
+
+
+def parts_for(subject: Subject) -> list[ModuleType]:
+    parts = [_torch_views, harness, _device] if subject.copies else [_torch_views, harness]
+    if not subject.is_function:
+        return parts
+    parts += [numpy_allocations, _signature]
+    if subject.framework == "torch":
+        parts.append(_torch_allocations)
+    return [*parts, _source_file] if ".py:" in subject.head else parts
+
+
+def set_up(subject: Subject) -> list[str]:
+    """Defines `convert`, and `kernel` if that is the user's."""
+    if subject.framework == "jax":
+        platform, _, number = subject.device.partition(":")
+        place = f"jax.devices({platform!a})[{int(number or 0)}]"
+        narrowed = (
+            "np.clip(array, -(2**31), 2**31 - 1) if array.dtype == np.int64 else array.copy()"
+        )
+        lines = ["def convert(array):", f"    return jax.device_put({narrowed}, {place})", "", ""]
+    elif subject.copies:
+        lines = [f"convert = TorchDevice(torch, {subject.device!a})"]
+    else:
+        is_torch = subject.framework == "torch"
+        lines = [
+            f"convert = {'functools.partial(torch_view, torch)' if is_torch else 'np.asarray'}"
+        ]
+    if not subject.is_function:
+        return lines
+    if subject.framework == "torch":
+        lines.append(f"allocations = TorchAllocations(torch, has_device={subject.copies})")
+    place, _, function = subject.head.rpartition(":")
+    if subject.head.startswith("<"):
+        name = "my_function" if function == "lambda" else function
+        return [*lines, f"kernel = {name}  # Define it above this line."]
+    if place.endswith(".py"):
+        return [*lines, f"kernel = import_file({place!a}).{function}"]
+    return [
+        *lines,
+        "sys.path.insert(0, os.getcwd())",
+        f"kernel = importlib.import_module({place!a}).{function}",
+    ]
+
+
+def lay_out(call: dict[str, Any], layout: dict[str, Any], subject: Subject) -> list[str]:
+    """Defines `memory`, and each of the op's arguments as a NumPy array or a plain value."""
+    options = {
+        "fence": layout["fence"],
+        "shared": layout["shared"],
+        "alignment": subject.alignment * (subject.alignment > 1),
+    }
+    lines = [f"memory = Memory(poison={call['poison']:#x}{keywords(options)})"]
+    tensors = zip(
+        OPS[call["op"]].inputs,
+        call["tensors"],
+        call["strides"],
+        layout["offsets"],
+        call["input_poisons"],
+        strict=False,
+    )
+    for name, array, strides, offset, poison in tensors:
+        values = flat_array(array.astype(subject.index_dtype) if array.dtype == np.int64 else array)
+        view = keywords({"strides": strides if subject.strided else None, "offset": offset})
+        lines.append(f"{name} = memory.input({name!r}, {values}, {array.shape}, {poison:#x}{view})")
+    return lines + [f"{name} = {literal(value)}" for name, value in call["arguments"].items()]
+
+
+def keywords(options: dict[str, Any]) -> str:
+    return "".join(f", {name}={value!r}" for name, value in options.items() if value)
+
+
+def invoke(call: dict[str, Any], layout: dict[str, Any], subject: Subject) -> list[str]:
+    """Calls the kernel, and defines `result`."""
+    op = OPS[call["op"]]
+    every = ", ".join(f"convert({name})" if name in op.inputs else name for name in op.parameters)
+    shape = call["output_shape"]
+    is_broadcast = call["is_valid"] and call["tensors"][0].shape != shape
+    alone = f"convert(np.broadcast_to(left, {shape}).copy())" if is_broadcast else "convert(left)"
+    send = [
+        "convert.send([np.frombuffer(buffer[1], np.uint8) for buffer in memory.buffers])"
+    ] * subject.copies
+    bring_back = ["convert.bring_back()", "memory.verify()"] * subject.copies
+    if not subject.is_function:
+        return [
+            *send,
+            f"result = watch(memory, lambda: kernel({alone if op.name in UNARY else every}))",
+            *bring_back,
+        ]
+
+    counts = argument_counts(op.name, subject.head.rpartition(":")[0])
+    gets_out = "convention.out is not None" if call["has_shape"] else "convention.needs_out"
+    out = "None" if subject.framework == "jax" else f"convert(out) if {gets_out} else None"
+    run = f"convention.call(kernel, arguments, {out})"
+    if subject.framework == "torch":
+        run = f"allocations.call(lambda: {run}, memory.poison)"
+    offset = keywords({"offset": layout["offsets"][-1]})
+    arguments = (
+        f"[{alone}] if convention.taken == 1 else [{every}]" if len(counts) > 1 else f"[{every}]"
+    )
+    return [
+        f"out = memory.output({shape}, {call['out_dtype']!r}{offset})",
+        *send,
+        f"convention = convention_of(kernel, {counts})",
+        "@guarded_numpy(memory)",
+        "def call():",
+        f"    arguments = {arguments}",
+        f"    return {run}",
+        "result = watch(memory, call)",
+        *bring_back,
+        *DEVICE_CHECK * subject.copies,
+    ]
+
+
+def case_of(finding: dict[str, Any], subject: Subject) -> list[str]:
+    last = finding["calls"][-1]
+    lines: list[str] = []
+    defined = ""
+    for call in finding["calls"]:
+        if not subject.is_function:
+            source = ADAPTERS[subject.head].source(
+                Call(call["op"], call["tensors"], call["arguments"], np.dtype(call["out_dtype"]))
+            )
+            lines += ["", defined := source, "", ""] if source != defined else []
+        # An earlier call of the same sizes reuses the addresses, which a cache may be keyed by.
+        fits = [array.nbytes for array in call["tensors"]] == [
+            array.nbytes for array in last["tensors"]
+        ]
+        layout = last if fits else call
+        body = [*lay_out(call, layout, subject), *invoke(call, layout, subject)]
+        repeats = 2 if call["twice"] else 1
+        if call is not last:
+            lines.append("# The fault needs this earlier call.")
+        elif last["is_valid"]:
+            admitted = admitted_cells(finding["admitted"])
+            body.append(
+                f"judge(result, memory, {last['output_shape']}, {last['out_dtype']!r}, {admitted})"
+            )
+        else:
+            body.append(
+                'assert isinstance(result, Exception), "this call is invalid, but raised nothing"'
+            )
+        if call is last and not finding["is_steady"]:
+            repeats = UNSTEADY_REPEATS
+        lines += (
+            body
+            if repeats == 1
+            else [f"for _ in range({repeats}):", textwrap.indent("\n".join(body), "    ")]
+        )
+        lines.append("")
+    return lines
+
+
+def with_precautions(finding: dict[str, Any], subject: Subject) -> list[str]:
+    """The whole case, also for a kernel that hangs or ends its process."""
+    preparation, case = set_up(subject), case_of(finding, subject)
+    if finding["kind"] == "hang":
+        waited = re.search(r"within ([0-9.]+) s", finding["message"])
+        seconds = float(waited[1]) if waited else 120
+        return [*preparation, f"faulthandler.dump_traceback_later({seconds}, exit=True)", *case]
+    if re.search("exit status 0|a crash of the process", finding["message"]):
+        return [SUPERVISION, *preparation, *case, "finished[0] = 1"]
+    return [*preparation, "faulthandler.enable()", *case]
+
+
+def script(file: str, target: str) -> str:
+    finding = _engine.read_finding(file)
+    subject = subject_of(target or finding["target"])
+    sources = [inspect.getsource(part).partition("\n")[2] for part in parts_for(subject)]
+    library = IMPORTS[subject.framework] if subject.is_function else ADAPTERS[subject.head].imports
+    case = "\n".join(with_precautions(finding, subject))
+    used = ("base64", "faulthandler", "importlib", "json", "os", "sys", "zlib")
+    imports = {f"import {name}\n" for name in used if f"{name}." in case}
+    if re.search("bfloat16|float8", case):
+        imports.add("import ml_dtypes\n")
+    imports |= {
+        line for source in sources for line in IMPORT.findall(source) if "tensorlaws" not in line
+    }
+    definitions = [IMPORT.sub("", source).strip() + "\n\n" for source in sources]
+    lines = [
+        *OPENING,
+        *comment(finding["message"]),
+        "".join(sorted(imports)) + library,
+        "",
+        *definitions,
+        case,
+    ]
+    return "\n".join(lines).rstrip() + "\n"
