@@ -86,7 +86,7 @@ def by_check(fault: str, seeds: int, folder: str) -> Result:
     seconds: list[float] = []
     sizes: list[float] = []
     for seed in range(1, seeds + 1):
-        options = [f"--target=fault:{fault}", f"--seed={seed}", "--time=10s", "--json=r.json"]
+        options = [f"--target=fault:{fault}", f"--seed={seed}", "--json=r.json"]
         status, _, taken = run([RELEASE / "tensorlaws", "check", "--fail-fast", *options], folder)
         if status != 1:
             continue
