@@ -2,13 +2,14 @@ find_package(Catch2 REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
+find_library(MPFR mpfr REQUIRED)
 include(Catch)
 
 add_subdirectory(cuda/simulator)
 add_executable(properties testing/main.cpp)
 tensorlaws_unite(properties laws laws/*.cpp)
 tensorlaws_unite(properties kernels kernels/*.cpp cuda/*.cpp)
-tensorlaws_unite(properties engine engine/*.cpp rules/*.cpp testing/*.cpp EXCEPT testing/main)
+tensorlaws_unite(properties engine engine/*.cpp rules/*.cpp programs/*.cpp testing/*.cpp EXCEPT testing/main)
 set(commands cli/*.cpp plugins/*.cpp released/released.cpp)
 if(TENSORLAWS_CAMPAIGN_TESTS)
   list(APPEND commands campaign/*.cpp released/campaign.cpp)
@@ -18,7 +19,7 @@ tensorlaws_optimise_less(properties)
 # The second folder has the kernels' tile sizes, from which some tests take theirs.
 target_include_directories(properties PRIVATE . ${PROJECT_SOURCE_DIR}/kernels)
 target_link_libraries(properties PRIVATE tensorlaws_campaign tensorlaws_check
-                      Catch2::Catch2 rapidcheck TBB::tbb hwy::hwy)
+                      Catch2::Catch2 rapidcheck TBB::tbb hwy::hwy ${MPFR})
 target_compile_definitions(properties PRIVATE
   TENSORLAWS_PROGRAM="$<TARGET_FILE:tensorlaws>"
   TENSORLAWS_FAULT_PLUGIN="$<TARGET_FILE:fault_plugin>"

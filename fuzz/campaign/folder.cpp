@@ -75,7 +75,7 @@ void count_hits(CampaignState& state, const Catalogue& ops) {
       if (reported == state.findings.end()) continue;
       reported->count += count;
       const auto op = std::ranges::find(ops.all(), key.substr(0, key.find('-')), &Spec::name);
-      if (op != ops.all().end() && std::ranges::count(reported->ops, *op) == 0) {
+      if (op != ops.all().end() && !includes(reported->ops, **op)) {
         reported->ops.push_back(*op);
       }
     }
@@ -89,11 +89,13 @@ void count_hits(CampaignState& state, const Catalogue& ops) {
 
 CampaignFolder CampaignFolder::open_or_create(const Path& root,
                                               const std::optional<std::string>& target,
-                                              const Overrides& overrides) {
+                                              const Overrides& overrides,
+                                              const std::vector<std::string>& program_options) {
   if (!is_one(root)) {
-    nlohmann::ordered_json marker{{"format", overrides.format()},
+    nlohmann::ordered_json marker{{"format", program_options.empty() ? overrides.format() : 2},
                                   {"target", target.value_or("kernels")}};
     marker.update(overrides_to_json(overrides));
+    if (!program_options.empty()) marker["programs"] = program_options;
     write_atomically(marker_of(root), marker.dump() + "\n");
   }
   CampaignFolder folder = open(root);
@@ -108,6 +110,9 @@ CampaignFolder CampaignFolder::open_or_create(const Path& root,
                         : folder.overrides().as_options(),
                     overrides.as_options());
   }
+  if (!program_options.empty() && program_options != folder.program_options())
+    throw UserError("{}: this campaign has another reference or other sizes; give another --dir",
+                    root.string());
   return folder;
 }
 
@@ -122,7 +127,10 @@ CampaignFolder CampaignFolder::open(const Path& root) {
       throw UserError("format {} is from a later release; this one reads up to format {}", format,
                       kFolderFormat);
     }
-    return {root, field.at("target").text(), read_overrides(field)};
+    CampaignFolder folder(root, field.at("target").text(), read_overrides(field));
+    if (const auto programs = field.find("programs"))
+      folder.program_options_ = programs->list(std::mem_fn(&Field::text));
+    return folder;
   } catch (const UserError& error) {
     throw UserError("{}: {}", marker_of(root).string(), error.what());
   }

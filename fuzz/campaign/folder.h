@@ -15,10 +15,11 @@ namespace tensorlaws {
 
 class CampaignFolder {
  public:
-  /// Makes the folder if need be. An existing campaign keeps its target and its overrides, and
+  /// Makes the folder if need be. An existing campaign keeps its target and its options, and
   /// refuses others.
   static CampaignFolder open_or_create(const Path& root, const std::optional<std::string>& target,
-                                       const Overrides& overrides = {});
+                                       const Overrides& overrides = {},
+                                       const std::vector<std::string>& program_options = {});
 
   /// Throws a UserError if `root` is not a campaign folder, or has a newer format.
   static CampaignFolder open(const Path& root);
@@ -30,6 +31,8 @@ class CampaignFolder {
 
   const TargetName& target() const { return target_; }
   const Overrides& overrides() const { return overrides_; }
+  /// The reference and the sizes of programs, each as "--option=value".
+  const std::vector<std::string>& program_options() const { return program_options_; }
   const Path& root() const { return root_; }
 
   Path findings() const { return root_ / "findings"; }
@@ -52,6 +55,7 @@ class CampaignFolder {
   Path root_;
   TargetName target_;
   Overrides overrides_;
+  std::vector<std::string> program_options_;
 };
 
 /// The files with this extension, sorted. None if the folder is missing.

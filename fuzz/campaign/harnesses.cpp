@@ -65,6 +65,10 @@ std::vector<std::string> harnesses_for(const TargetName& target, const Declarati
   std::vector<std::string> names;
   // libFuzzer cannot see what runs on a GPU.
   if (target.is_python() || declared.on_gpu || !is_in_build_tree()) return names;
+  // The harnesses know only the built-in ops.
+  if (!std::ranges::all_of(declared.ops,
+                           [](const Op& op) { return includes(built_in_ops().all(), *op); }))
+    return names;
   for (const Op& op : declared.ops) {
     if (names.empty() || names.back() != op->signature().family) {
       names.emplace_back(op->signature().family);

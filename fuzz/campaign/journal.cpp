@@ -33,6 +33,9 @@ Journal::Journal(const CampaignFolder& folder, std::uint64_t seed, const RunSett
   for (const Op& op : built_in_ops().all()) {
     (target.has(op) ? run_.ops : run_.undeclared).emplace_back(op->name());
   }
+  for (const Op& op : target.ops) {
+    if (!includes(built_in_ops().all(), *op)) run_.ops.push_back(op->name());
+  }
   for (const auto& [refusal, name] : kRefusalNames) {
     if (!target.refuses(refusal)) run_.undeclared.emplace_back(name);
   }

@@ -33,11 +33,13 @@ std::string format_table(const CampaignState& state, std::string_view title,
              return what == name || (name == kSplitsPrefix && what.starts_with(name));
            });
   };
-  std::vector<Op> ops(built_in_ops().all().begin(), built_in_ops().all().end());
+  std::vector<Op> ops(nameable_ops().all().begin(), nameable_ops().all().end());
   std::erase_if(ops, [&](const Op& op) {
     // An op that was added after the last run is not a gap in what that run exercised.
-    const bool is_later = !state.runs.empty() && !activity.exercised.contains(op->name()) &&
-                          std::ranges::count(state.runs.back().ops, op->name()) == 0;
+    const bool is_later = state.runs.empty()
+                              ? !includes(built_in_ops().all(), *op)
+                              : !activity.exercised.contains(op->name()) &&
+                                    std::ranges::count(state.runs.back().ops, op->name()) == 0;
     return is_later || !is_declared(op->name());
   });
   std::erase_if(columns, [&](const Column& column) {

@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/python.h"
+#include "cli/reference_options.h"
 #include "cli/target_options.h"
 #include "engine/support/builds.h"
 #include "engine/support/error.h"
@@ -31,7 +32,10 @@ void add_dir(CLI::App& command, const std::string& name, std::string& dir) {
 
 void prepare(const CampaignFolder& folder, RunSettings& settings) {
   settings.worker = {folder.target(), folder.overrides()};
+  expect_reference(folder.program_options(), false, settings.worker.target);
   prepare_target(settings);
+  prepare_programs(folder.program_options(), false, settings);
+  require_reference(settings.declaration.ops, settings);
   settings.progress = log_progress;
   if (!harnesses_for(folder.target(), settings.declaration).empty() && sanitized_build_is_stale()) {
     print_error("warning: the harnesses are older than this program; scripts/run rebuilds them");
@@ -40,7 +44,7 @@ void prepare(const CampaignFolder& folder, RunSettings& settings) {
 
 int finish(Summary summary, const CampaignFolder& folder, const Reports& reports) {
   try {
-    write_atomically(folder.page(), format_page(folder, load_state(folder, built_in_ops())));
+    write_atomically(folder.page(), format_page(folder, load_state(folder, nameable_ops())));
     summary.page = folder.page();
   } catch (const UserError& error) {
     summary.errors.emplace_back(error.what());
@@ -63,6 +67,7 @@ Action define_fuzz(CLI::App& command) {
   add_target(command, options->run);
   add_ops(command, options->ops);
   command.get_option("--op")->description("The op that a Python function computes");
+  add_reference(command);
   add_jobs(command, options->run);
   add_natural(
       command, "--seed", 0, std::numeric_limits<std::uint64_t>::max(),
@@ -77,11 +82,17 @@ Action define_fuzz(CLI::App& command) {
       throw UserError("--op is only for a Python function; a campaign runs all of a target's ops");
     }
     add_to_name(worker.target, command);
+    const ProgramOptions programs = program_options_of(command);
+    expect_reference(programs, false, worker.target);
     add_to_name(worker.target, options->ops);
     hand_over_if_python(worker.target);
     const bool only_creates = command.count("--create") > 0;
     if (!CampaignFolder::is_one(options->dir) && !only_creates) {
-      harnesses_for(worker.target, ask_declaration(worker));  // Fails before a folder is made.
+      // These fail before a folder is made.
+      RunSettings trial{.worker = worker, .declaration = ask_declaration(worker)};
+      prepare_programs(programs, false, trial);
+      require_reference(trial.declaration.ops, trial);
+      harnesses_for(worker.target, trial.declaration);
     }
     // The harnesses run in the folder, and the campaign may be resumed from any directory.
     if (worker.target.is_plugin())
@@ -89,7 +100,7 @@ Action define_fuzz(CLI::App& command) {
     const CampaignFolder folder = CampaignFolder::open_or_create(
         options->dir,
         command.count("--target") > 0 ? std::optional(worker.target.text()) : std::nullopt,
-        worker.overrides);
+        worker.overrides, programs);
     if (only_creates) return kAgree;
     prepare(folder, options->run);
     return finish(fuzz(folder, options->campaign, options->run), folder, options->reports);
@@ -114,7 +125,7 @@ Action define_report(CLI::App& command) {
   add_dir(command, "dir", *dir);
   return [dir] {
     const CampaignFolder folder = CampaignFolder::open(*dir);
-    const CampaignState state = load_state(folder, built_in_ops());
+    const CampaignState state = load_state(folder, nameable_ops());
     write_atomically(folder.page(), format_page(folder, state));
     for (const std::string& error : state.errors) print_error(error);
     print(printable(folder.page().string()) + "\n");

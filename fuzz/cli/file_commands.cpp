@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/python.h"
+#include "cli/reference_options.h"
 #include "cli/target_options.h"
 #include "engine/case/file.h"
 #include "engine/judge/specified.h"
@@ -75,7 +76,7 @@ std::vector<std::uint64_t> parse_cell(std::string text) {
 }
 
 int shrink_file(const std::string& path, const std::string& which, const RunSettings& settings) {
-  const CaseFile file = read_cases(path, built_in_ops());
+  const CaseFile file = read_cases(path, nameable_ops());
   const std::size_t first = which.empty() ? 0 : find_case(file, which);
   CaseFile shrunk;
   WorkerRunner runner(settings.worker);
@@ -116,7 +117,7 @@ Action define_eval(CLI::App& command) {
   const auto path = std::make_shared<std::string>();
   add_file(command, *path);
   return [path] {
-    CaseFile file = read_cases(*path, built_in_ops());
+    CaseFile file = read_cases(*path, nameable_ops());
     for (std::size_t at = 0; at < file.cases.size(); ++at) {
       file.cases[at].expect = in_case(*path, at, [&] { return evaluate(file.cases[at]); });
     }
@@ -140,7 +141,7 @@ Action define_explain(CLI::App& command) {
           "Coordinates such as 0,3, or a flat position (default: the finding's, else the first)")
       ->type_name("CELL");
   return [options] {
-    const CaseFile file = read_cases(options->path, built_in_ops());
+    const CaseFile file = read_cases(options->path, nameable_ops());
     const std::size_t at = options->which.empty() ? 0 : find_case(file, options->which);
     std::string text =
         in_case(options->path, at, [&] { return explain(file.cases[at], options->cell); });
@@ -163,10 +164,13 @@ Action define_shrink(CLI::App& command) {
   add_file(command, options->path);
   add_case(command, options->which, "all that fail");
   add_target(command, options->run);
+  add_reference(command);
   add_sanitized(command, options->run);
   return [options, &command] {
     add_to_name(options->run.worker.target, command);
+    expect_reference(program_options_of(command), false, options->run.worker.target);
     prepare_target(options->run);
+    prepare_programs(program_options_of(command), false, options->run);
     return shrink_file(options->path, options->which, options->run);
   };
 }

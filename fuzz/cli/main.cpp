@@ -23,7 +23,7 @@ int run(int count, char** arguments) {
     std::unique_ptr<Target> target;
     serve(
         [&]() -> const Target& {
-          return *(target = load_target_or_fault(arguments[2], built_in_ops()));
+          return *(target = load_target_or_fault(arguments[2], nameable_ops()));
         },
         Process::kChannel, memory);
     // Skip a plug-in's destructors, so that they cannot change how the worker exits.

@@ -77,8 +77,8 @@ CLI::Option* add_duration(CLI::App& command, const std::string& option,
 
 void add_ops(CLI::App& command, std::vector<Op>& ops) {
   const auto read = [&ops](const std::vector<std::string>& names) {
-    for (const std::string& name : names) built_in_ops().named(name);
-    ops.assign(built_in_ops().all().begin(), built_in_ops().all().end());
+    for (const std::string& name : names) nameable_ops().named(name);
+    ops.assign(nameable_ops().all().begin(), nameable_ops().all().end());
     // In the table's order, so that the order of the options does not change the cases.
     std::erase_if(ops, [&](const Op& op) { return std::ranges::count(names, op->name()) == 0; });
   };
@@ -89,7 +89,7 @@ void add_ops(CLI::App& command, std::vector<Op>& ops) {
       ->delimiter(',');
   std::string names = "Ops:";
   std::size_t line_start = 0;
-  for (const Op& op : built_in_ops().all()) {
+  for (const Op& op : nameable_ops().all()) {
     if (names.size() - line_start + op->name().size() > 90) {
       line_start = names.size();
       names += "\n    ";

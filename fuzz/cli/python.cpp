@@ -41,8 +41,12 @@ void remember_arguments(int count, char** arguments) {
   own_arguments.assign(arguments + 1, arguments + count);
 }
 
+void hand_over_to_python() {
+  if (!own_python()) exec_python_module("tensorlaws", own_arguments);
+}
+
 void hand_over_if_python(const TargetName& target) {
-  if (target.is_python() && !own_python()) exec_python_module("tensorlaws", own_arguments);
+  if (target.is_python()) hand_over_to_python();
 }
 
 void add_python_options(CLI::App& command) {
@@ -66,7 +70,8 @@ void add_to_name(TargetName& target, const CLI::App& command) {
 void add_to_name(TargetName& target, std::span<const Op> ops) {
   if (target.kind() != TargetName::Kind::PythonFunction || target.has_option("op")) return;
   if (ops.empty())
-    throw UserError("{}: say with --op which op the function computes", target.text());
+    throw UserError("{}: say with --op which op the function computes, or give --reference",
+                    target.text());
   std::string names;
   for (const Op& op : ops) names += (names.empty() ? "" : "+") + op->name();
   target.add_option("op", names);

@@ -18,6 +18,9 @@ void remember_arguments(int count, char** arguments);
 /// replaces itself with that one, on the same arguments. Returns if there is no need.
 void hand_over_if_python(const TargetName& target);
 
+/// The same, whatever the target is.
+void hand_over_to_python();
+
 /// --framework and --device.
 void add_python_options(CLI::App& command);
 

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/python.h"
+#include "cli/reference_options.h"
 #include "cli/target_options.h"
 #include "engine/run/check.h"
 #include "engine/run/enough.h"
@@ -22,6 +23,12 @@ namespace {
 void choose_ops(std::vector<Op>& ops, const RunSettings& settings) {
   const Declaration& target = settings.declaration;
   if (ops.empty()) ops = target.ops;
+  for (Op& op : ops) {
+    // The target's own has its types and sizes.
+    const auto own = std::ranges::find(target.ops, op->name(), &Spec::name);
+    if (own != target.ops.end()) op = *own;
+  }
+  require_reference(ops, settings);
   if (std::ranges::none_of(ops, [&](const Op& op) { return target.has(op); })) {
     throw UserError("no case can be judged: {} does not declare {}; its ops are: {}",
                     settings.worker.target.text(), list_ops(ops), list_ops(target.ops));
@@ -87,6 +94,8 @@ Summary check_hosted(const CheckSettings& settings, RunSettings run) {
 
 Action define_check(CLI::App& command) {
   static constexpr std::uint64_t kDefaultCases = 20000;
+  static constexpr std::uint64_t kDefaultCasesOfReference = 2000;
+  static constexpr Seconds kDefaultTimeOfReference{60};
   constexpr std::uint64_t kAny = std::numeric_limits<std::uint64_t>::max();
   struct Options {
     CheckSettings check;
@@ -98,12 +107,13 @@ Action define_check(CLI::App& command) {
   add_target(command, options->run);
   add_sanitized(command, options->run);
   add_ops(command, settings.ops);
+  add_reference(command);
   add_natural(
       command, "--seed", 0, kAny, [&](std::uint64_t seed) { settings.seed = seed; },
       "The same seed and ops give the same cases (default: 1)");
   add_natural(
       command, "--cases", 1, kAny, [&](std::uint64_t cases) { settings.cases = cases; },
-      "Stop after this many cases (default, without --time: 20000, or 40000 of our kernels)");
+      "Stop after this many cases (default, without --time: 20000, 40000 of our kernels, or 2000 of programs)");
   add_duration(
       command, "--time", [&](Seconds time) { settings.time = time; },
       "Start no case after this long, such as 30s or 10m");
@@ -122,11 +132,16 @@ Action define_check(CLI::App& command) {
   return [options, &command] {
     auto& [wanted, run, reports] = *options;
     add_to_name(run.worker.target, command);
+    expect_reference(program_options_of(command), has_host(command), run.worker.target);
     add_to_name(run.worker.target, wanted.ops);
     prepare_host(command, run);
     prepare_target(run);
+    prepare_programs(program_options_of(command), has_host(command), run);
     choose_ops(wanted.ops, run);
-    if (!wanted.cases && !wanted.time) {
+    if (!wanted.cases && !wanted.time && std::ranges::all_of(wanted.ops, &Spec::reference)) {
+      wanted.cases = kDefaultCasesOfReference;
+      wanted.time = kDefaultTimeOfReference;
+    } else if (!wanted.cases && !wanted.time) {
       wanted.cases = run.declaration.can.fast ? 2 * kDefaultCases : kDefaultCases;
     }
     return finish(has_host(command) ? check_hosted(wanted, run) : check(wanted, run), command, run,
@@ -145,6 +160,7 @@ Action define_replay(CLI::App& command) {
       ->type_name("PATH")
       ->required();
   add_target(command, options->run);
+  add_reference(command);
   add_sanitized(command, options->run);
   add_steps(command, options->run);
   add_jobs(command, options->run);
@@ -154,8 +170,10 @@ Action define_replay(CLI::App& command) {
     auto& [paths, run, reports] = *options;
     if (command.count("--target") == 0) choose_target_for(paths, run);
     add_to_name(run.worker.target, command);
+    expect_reference(program_options_of(command), has_host(command), run.worker.target);
     prepare_host(command, run);
     prepare_target(run);
+    prepare_programs(program_options_of(command), has_host(command), run);
     Summary summary = replay({paths.begin(), paths.end()}, run, CampaignFolder::case_folders);
     require_enough(summary, 0);
     return finish(summary, command, run, reports);

@@ -27,6 +27,8 @@ void add_overrides(CLI::App& command, Overrides& overrides) {
   add("out-dtype", "TYPE", "Of the output (default: the first input's)");
   command.add_flag("--saturate", overrides.saturate, "The target's casts to float8 saturate");
   add("values", "LOW,HIGH", "Bounds on the values of the float inputs");
+  add("precision", "NAME",
+      "For a reference: mixed (default) lets every step round to a 16-bit type, and strict only those that do in the reference");
 }
 
 }  // namespace
@@ -57,7 +59,7 @@ void add_judging(CLI::App& command, RunSettings& settings) {
           "--known",
           [&settings](const std::string& file) {
             settings.judging.known =
-                std::make_shared<KnownFindings>(read_known(file, built_in_ops()));
+                std::make_shared<KnownFindings>(read_known(file, nameable_ops()));
             settings.known_file = file;
           },
           "A list of accepted findings, which are reported but do not fail the run")

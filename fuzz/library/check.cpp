@@ -27,7 +27,7 @@ CheckResult check_kernel(const std::string& description,
                          const CheckOptions& options) {
   try {
     const std::unique_ptr<Target> target =
-        make_function_target(description, built_in_ops(), kernel);
+        make_function_target(description, nameable_ops(), kernel);
     const std::string name = name_of(target->declaration());
     std::vector<std::string> command{
         options.command,

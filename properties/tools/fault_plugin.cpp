@@ -35,6 +35,7 @@ Dims dims_of(const std::int64_t* sizes, int count) { return {sizes, sizes + coun
 Argument argument_of(const tensorlaws_argument& argument, ParameterType type) {
   switch (type) {
     case ParameterType::Axis:
+    case ParameterType::Dimension:
     case ParameterType::Integer: return *argument.integers;
     case ParameterType::Axes:
     case ParameterType::Sizes:

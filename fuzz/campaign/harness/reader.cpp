@@ -25,7 +25,7 @@ bool same_data(const Input& one, const Input& other) {
 
 void check_round_trip(const CaseFile& file) {
   const std::string written = format_cases(file);
-  const CaseFile again = parse_cases(written, built_in_ops());
+  const CaseFile again = parse_cases(written, nameable_ops());
   const auto same_inputs = [](const Case& one, const Case& other) {
     return std::ranges::equal(one.request.inputs, other.request.inputs, same_data);
   };
@@ -91,7 +91,7 @@ class ReaderHarness : public Fuzzed {
     ++activity().texts;
     std::optional<CaseFile> file;
     try {
-      file = parse_cases(text_of(input), built_in_ops());
+      file = parse_cases(text_of(input), nameable_ops());
     } catch (const UserError&) {
       return 0;
     }

@@ -14,7 +14,8 @@ Case bare_call(const Case& test) {
            .inputs = request.inputs,
            .arguments = request.arguments,
            .out_type = request.out_type,
-           .overflow = request.overflow},
+           .overflow = request.overflow,
+           .program = request.program},
           {.views = test.layout.views}};
 }
 

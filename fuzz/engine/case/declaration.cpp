@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "engine/case/values.h"
-#include "engine/spec/spec.h"
+#include "engine/spec/program/program_op.h"
 #include "engine/support/json_field.h"
 #include "engine/support/json_text.h"
 #include "shape/shape.h"
@@ -184,6 +184,8 @@ bool Declaration::takes_output(const Dims& shape) const {
 }
 
 bool Declaration::takes_types(const Request& request) const {
+  // A reference has types of its own, and a program never saturates.
+  if (request.program) return request.op->name() == kReferenceOp || types.fit(request);
   if (request.overflow != types.overflow_of(request.out_type)) return false;
   if (can.float_types.empty()) return types.fit(request);
   const auto is_taken = [this](DType type) {
@@ -195,7 +197,7 @@ bool Declaration::takes_types(const Request& request) const {
 bool Declaration::takes_values(const Input& input) const {
   const Elements elements = input.elements();
   if (!is_float(input.type)) {
-    return types.index == DType::Int64 ||
+    return types.index == DType::Int64 || input.type != DType::Int64 ||
            std::ranges::all_of(input.indices(), [](std::int64_t index) {
              return std::in_range<std::int32_t>(index);
            });
@@ -235,10 +237,12 @@ Declaration parse_declaration(std::string_view text, const Catalogue& ops) {
   const Field root(tree);
   root.allow_only({"name", "ops", "order", "allowances", "refusals", "strided", "splits",
                    "alignment", "limits", "reuse", "device", "dtype", "out_dtype", "index_dtype",
-                   "saturate", "values"});
+                   "saturate", "values", "precision"});
   Declaration declared{.ops = read_ops(root.at("ops"), ops)};
   if (const auto name = root.find("name")) declared.name = name->text();
   if (const auto order = root.find("order")) declared.rules.order = order->parsed(order_named);
+  if (const auto precision = root.find("precision"))
+    declared.rules.precision = precision->parsed(precision_named);
   if (const auto allowances = root.find("allowances")) {
     for (std::size_t at = 0; at < allowances->size(); ++at) {
       read_allowance(allowances->element(at), ops, declared);

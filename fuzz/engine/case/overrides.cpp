@@ -62,6 +62,8 @@ bool Overrides::set(std::string_view option, std::string_view value) {
     saturate = true;
   } else if (option == "values") {
     values = interval_named(value);
+  } else if (option == "precision") {
+    precision = precision_named(value);
   } else {
     return false;
   }
@@ -77,6 +79,7 @@ std::vector<std::pair<std::string, std::string>> Overrides::options() const {
   if (out_dtype) all.emplace_back("out-dtype", name(*out_dtype));
   if (saturate) all.emplace_back("saturate", "");
   if (values) all.emplace_back("values", fmt::format("{},{}", values->least, values->most));
+  if (precision) all.emplace_back("precision", name(*precision));
   return all;
 }
 
@@ -97,6 +100,7 @@ bool Overrides::drops_declared() const { return std::ranges::count(allow, kNoAll
 
 Rules Overrides::applied_to(Rules declared) const {
   declared.order = order.value_or(declared.order);
+  declared.precision = precision.value_or(declared.precision);
   if (drops_declared()) declared.allowed = 0;
   for (const std::string& text : allow) {
     if (text != kNoAllowance) declared.allow(text);
@@ -105,7 +109,7 @@ Rules Overrides::applied_to(Rules declared) const {
 }
 
 int Overrides::format() const {
-  const bool has_types = !dtypes.empty() || out_dtype || saturate || values;
+  const bool has_types = !dtypes.empty() || out_dtype || saturate || values || precision;
   return has_types ? 2 : applied_to({}).format();
 }
 
@@ -122,6 +126,8 @@ Overrides read_overrides(const Field& field) {
     overrides.out_dtype = type->parsed(float_type_named);
   if (const auto saturate = field.find("saturate")) overrides.saturate = saturate->flag();
   if (const auto values = field.find("values")) overrides.values = read_interval(*values);
+  if (const auto precision = field.find("precision"))
+    overrides.precision = precision->parsed(precision_named);
   return overrides;
 }
 
@@ -133,6 +139,7 @@ nlohmann::ordered_json overrides_to_json(const Overrides& overrides) {
   if (overrides.out_dtype) object["out_dtype"] = name(*overrides.out_dtype);
   if (overrides.saturate) object["saturate"] = true;
   if (overrides.values) object["values"] = interval_to_json(*overrides.values);
+  if (overrides.precision) object["precision"] = name(*overrides.precision);
   return object;
 }
 

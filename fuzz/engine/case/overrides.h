@@ -24,6 +24,7 @@ struct Overrides {
   std::optional<DType> out_dtype;
   bool saturate = false;
   std::optional<Interval> values;
+  std::optional<StepPrecision> precision;
 
   /// Throws a UserError for an unknown name.
   void add_allowance(std::string_view text);
@@ -48,8 +49,8 @@ struct Overrides {
 };
 
 /// The keys under which an object holds them.
-inline const std::vector<std::string_view> kOverrideKeys{"order",     "allow",    "dtype",
-                                                         "out_dtype", "saturate", "values"};
+inline const std::vector<std::string_view> kOverrideKeys{
+    "order", "allow", "dtype", "out_dtype", "saturate", "values", "precision"};
 
 Overrides read_overrides(const Field& field);
 

@@ -1,7 +1,9 @@
 #include <limits>
 
 #include "engine/case/file.h"
+#include "engine/case/program_json.h"
 #include "engine/case/values.h"
+#include "engine/spec/program/program_op.h"
 #include "engine/spec/spec.h"
 #include "engine/support/error.h"
 #include "engine/support/json_field.h"
@@ -35,11 +37,6 @@ bool optional_flag(const Field& object, std::string_view key) {
 
 int small_natural(const Field& field, int least, int most) {
   return static_cast<int>(field.natural(least, most));
-}
-
-Dims read_dims(const Field& field) {
-  return field.list(
-      [](const Field& size) -> std::uint32_t { return size.natural(0, kMaxAxisSize); });
 }
 
 std::int64_t read_size(const Field& field) {
@@ -107,8 +104,15 @@ View read_view(const Field& field) {
   return view;
 }
 
-Indices read_indices(const Field& field) {
-  return field.list(std::mem_fn(&Field::clamped_integer));
+void read_integers(const Field& field, Tensor& tensor) {
+  tensor.resize(field.size());
+  for (std::uint64_t at = 0; at < tensor.size(); ++at) {
+    const std::int64_t number = field.element(at).clamped_integer();
+    const Element element = integer_element(tensor.type, number);
+    if (element.as_integer() != number || (tensor.type == DType::Bool && number > 1))
+      field.element(at).fail(fmt::format("this does not fit {}", name(tensor.type)));
+    tensor.elements().set(at, element);
+  }
 }
 
 View read_view_of(const Field& field, const Input& input) {
@@ -127,7 +131,10 @@ Input read_input(const Field& field, const InputSlot& slot, bool huge) {
   const std::string_view data_key = is_index ? "entries" : "values";
   field.allow_only({"shape", data_key, "seeded", "view", "dtype"});
   Input input(slot.dtype(), read_dims(field.at("shape")));
-  if (const std::optional<Field> type = field.find("dtype")) {
+  if (const std::optional<Field> type = field.find("dtype"); type && slot.fixed_type) {
+    if (type->parsed(type_named) != input.type)
+      type->fail(fmt::format("the program takes {}", name(input.type)));
+  } else if (type) {
     // Indices are numbers. How wide they are when they are sent is for the target to declare.
     const DType named = type->parsed(is_index ? index_type_named : float_type_named);
     if (!is_index) input.type = named;
@@ -140,7 +147,7 @@ Input read_input(const Field& field, const InputSlot& slot, bool huge) {
       field.fail(fmt::format("a seeded tensor has a limit of 2^{} elements", depth));
     }
   } else if (is_index) {
-    input.assign(read_indices(field.at(data_key)));
+    read_integers(field.at(data_key), input);
   } else {
     read_values(field.at(data_key), input);
   }
@@ -172,6 +179,7 @@ void read_inputs(const Field& field, Case& read) {
 Argument read_argument(const Field& field, ParameterType type) {
   switch (type) {
     case ParameterType::Axis:
+    case ParameterType::Dimension:
     case ParameterType::Integer: return field.clamped_integer();
     case ParameterType::Axes: return field.list(std::mem_fn(&Field::clamped_integer));
     case ParameterType::Sizes: return field.list(read_size);
@@ -272,13 +280,7 @@ Tensor read_expected_tensor(const Field& field, DType type) {
   if (is_float(type)) {
     read_values(field.at("values"), tensor);
   } else {
-    const Indices integers = read_indices(field.at("entries"));
-    tensor.resize(integers.size());
-    for (std::size_t at = 0; at < integers.size(); ++at) {
-      tensor.elements().set(at, {type, static_cast<std::uint64_t>(integers[at])});
-      if (tensor.elements()[at].as_integer() == integers[at]) continue;
-      field.at("entries").element(at).fail(fmt::format("this does not fit {}", name(type)));
-    }
+    read_integers(field.at("entries"), tensor);
   }
   if (element_count(shape) != tensor.size()) {
     field.fail(fmt::format("there are {} values, but the shape has {} cells", tensor.size(),
@@ -323,7 +325,7 @@ SavedFinding read_saved_finding(const Field& field, const Signature& signature) 
     saved.output = output->natural(0, signature.outputs.size() - 1);
   }
   if (const auto rules = field.find("rules")) {
-    rules->allow_only({"order", "allow"});
+    rules->allow_only({"order", "allow", "precision"});
     saved.rules = read_overrides(*rules).applied_to({});
   }
   if (const auto options = field.find("options")) {
@@ -331,6 +333,38 @@ SavedFinding read_saved_finding(const Field& field, const Signature& signature) 
     saved.overrides = read_overrides(*options);
   }
   return saved;
+}
+
+void read_op_request(const Field& field, Case& read) {
+  Request& request = read.request;
+  request.arguments = read_arguments(field, request.op->signature());
+  request.large = optional_flag(field, "large");
+  request.huge = optional_flag(field, "huge");
+  read_inputs(field.at("inputs"), read);
+  read_out_type(field, request);
+}
+
+void read_program_request(const Field& field, Case& read) {
+  field.allow_only({"name", "note", "op", "sizes", "program", "inputs", "splits", "threads",
+                    "layout", "twice", "expect", "finding"});
+  const auto program = std::make_shared<const Program>(read_program(field.at("program")));
+  if (const std::string why = why_too_large(*program); !why.empty()) field.at("program").fail(why);
+  const Field sizes = field.at("sizes");
+  const std::vector<std::string> names = sizes.keys();
+  Arguments arguments;
+  for (const std::string& name : names)
+    arguments.emplace(name, static_cast<std::int64_t>(sizes.at(name).natural(0, kMaxAxisSize)));
+  read.request =
+      blank_request(make_program_op(*program, names, read.request.op->name()), program, arguments);
+  read.request.inputs.clear();
+  read_inputs(field.at("inputs"), read);
+  for (std::size_t at = 0; at < read.request.inputs.size(); ++at) {
+    const Dims& shape = program->steps[at].shape;
+    if (read.request.inputs[at].shape == shape && size_matches_shape(read.request.inputs[at]))
+      continue;
+    field.at("inputs").element(at).fail(fmt::format(
+        "the program takes the shape {}, with {} values", show(shape), element_count(shape)));
+  }
 }
 
 Case read_case(const Field& field, const Catalogue& ops);
@@ -347,12 +381,8 @@ Case read_case(const Field& field, const Catalogue& ops) {
   try {
     Request& request = read.request;
     request.op = ops.all()[field.at("op").one_of("op", names_of(ops.all(), &Spec::name))];
+    (has_programs(*request.op) ? read_program_request : read_op_request)(field, read);
     const Signature& signature = request.op->signature();
-    request.arguments = read_arguments(field, signature);
-    request.large = optional_flag(field, "large");
-    request.huge = optional_flag(field, "huge");
-    read_inputs(field.at("inputs"), read);
-    read_out_type(field, request);
     read.schedule = read_schedule(field);
     if (const auto layout = field.find("layout")) read_layout(*layout, signature, read.layout);
     if (const auto window = field.find("window")) request.window = read_window(*window);

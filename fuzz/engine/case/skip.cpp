@@ -1,5 +1,6 @@
 #include "engine/case/skip.h"
 
+#include "engine/spec/program/program_op.h"
 #include "shape/shape.h"
 
 namespace tensorlaws {
@@ -35,6 +36,9 @@ std::optional<Skip> why_not_sent(const Declaration& target, const Request& reque
   if (!std::ranges::all_of(request.inputs,
                            [&](const Input& input) { return target.takes_values(input); }))
     return Skip::Values;
+  for (std::size_t at = 0; request.program && at < request.inputs.size(); ++at) {
+    if (!is_within_range(request.inputs[at], request.program->steps[at])) return Skip::Values;
+  }
   if (request.window && !target.can.windows) return Skip::Inexpressible;
   for (const Input& input : request.inputs) {
     // A tensor that is to be refused for its size need not have its data.

@@ -23,6 +23,7 @@ enum class Skip : std::uint8_t {
   Known,
   Types,
   Values,
+  Outdated,
 };
 
 struct SkipReason {
@@ -44,6 +45,7 @@ inline constexpr auto kSkipReasons = std::to_array<SkipReason>({
     {"known", "they fit a known hang or lack of memory, which had occurred"},
     {"types", "the target does not declare the case's dtype, out_dtype or saturate"},
     {"values", "an input is outside the target's values, or an index does not fit its index_dtype"},
+    {"outdated", "the saved case does not fit the reference's inputs or sizes any more"},
 });
 
 /// Nothing if the declaration covers the request.

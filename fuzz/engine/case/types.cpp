@@ -46,7 +46,7 @@ std::string show(const DeclaredTypes& types) {
 }
 
 std::string describe_with_types(const Request& request) {
-  if (!has_narrow_type(request)) return describe(request);
+  if (!has_narrow_type(request) || request.program) return describe(request);
   DeclaredTypes types{.inputs = {}, .out = request.out_type};
   for (const Input& input : request.inputs) {
     if (is_float(input.type)) types.inputs.push_back(input.type);

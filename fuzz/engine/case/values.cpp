@@ -66,6 +66,10 @@ nlohmann::ordered_json float_to_json(Element element) {
   return show_bits(element);
 }
 
+Dims read_dims(const Field& field) {
+  return field.list([](const Field& size) -> std::uint32_t { return size.natural(0, UINT32_MAX); });
+}
+
 Interval read_interval(const Field& field) {
   if (!field.is_list() || field.size() != 2) field.expected("a lower and an upper bound");
   const Interval interval{read_float(field.element(0), DType::Float32).as_float(),

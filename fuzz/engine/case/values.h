@@ -1,4 +1,4 @@
-// Floats, ranges and types in JSON, as case files and descriptions have them.
+// Floats, shapes, ranges and types in JSON, as case files and descriptions have them.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -7,6 +7,7 @@
 #include "engine/support/json_field.h"
 #include "engine/tensor/element.h"
 #include "engine/tensor/interval.h"
+#include "engine/tensor/shape.h"
 
 namespace tensorlaws {
 
@@ -14,6 +15,8 @@ namespace tensorlaws {
 Element read_float(const Field& field, DType type);
 
 nlohmann::ordered_json float_to_json(Element element);
+
+Dims read_dims(const Field& field);
 
 /// A list of the two ends.
 Interval read_interval(const Field& field);

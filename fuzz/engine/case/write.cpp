@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/case/file.h"
+#include "engine/case/program_json.h"
 #include "engine/case/values.h"
 #include "engine/spec/spec.h"
 
@@ -27,7 +28,7 @@ void add_elements(const Tensor& tensor, Json& object) {
 
 Json shape_and_type(const Tensor& tensor) {
   Json object{{"shape", tensor.shape}};
-  if (is_narrow(tensor.type)) object["dtype"] = name(tensor.type);
+  if (is_narrow(tensor.type) || size_of(tensor.type) == 1) object["dtype"] = name(tensor.type);
   return object;
 }
 
@@ -85,6 +86,8 @@ Json to_json(const SavedFinding& saved) {
     object["rules"] = {{"order", name(saved.rules.order)},
                        {"allow", saved.rules.allowance_names()}};
   }
+  if (saved.rules.precision != StepPrecision::Mixed)
+    object["rules"]["precision"] = name(saved.rules.precision);
   if (saved.overrides != Overrides{}) object["options"] = overrides_to_json(saved.overrides);
   return object;
 }
@@ -108,11 +111,15 @@ Json to_json(const Case& written) {
   if (!written.name.empty()) object["name"] = written.name;
   if (!written.note.empty()) object["note"] = written.note;
   object["op"] = request.op->name();
+  if (request.program) object["sizes"] = Json::object();
   for (const Parameter& parameter : request.op->signature().parameters) {
-    const std::string& key = parameter.name;
-    (parameter.is_scalar() ? object["scalars"] : object)[key] = to_json(request.arguments.at(key));
+    Json& holder = request.program         ? object["sizes"]
+                   : parameter.is_scalar() ? object["scalars"]
+                                           : object;
+    holder[parameter.name] = to_json(request.arguments.at(parameter.name));
   }
-  if (has_narrow_type(request)) object["out_dtype"] = name(request.out_type);
+  if (request.program) object["program"] = program_to_json(*request.program);
+  if (has_narrow_type(request) && !request.program) object["out_dtype"] = name(request.out_type);
   if (request.overflow == Overflow::Saturate) object["saturate"] = true;
   if (request.large) object["large"] = true;
   if (request.huge) object["huge"] = true;
@@ -140,26 +147,33 @@ int format_for(const Input& input) {
 }
 
 int format_for(const Case& test) {
-  int format = has_narrow_type(test.request) ? 2 : 1;
+  int format = has_narrow_type(test.request) || test.request.program ? 2 : 1;
   for (const Input& input : test.request.inputs) format = std::max(format, format_for(input));
   for (const Case& earlier : test.after) format = std::max(format, format_for(earlier));
   if (!test.finding) return format;
   return std::max({format, test.finding->rules.format(), test.finding->overrides.format()});
 }
 
-/// A line for each key, input and earlier call. nlohmann's indenting would give one to each value.
+std::string line_for_each(const Json& list) {
+  std::vector<std::string> parts;
+  for (const Json& part : list) parts.push_back(compact(part));
+  return fmt::format("[{}]", fmt::join(parts, ",\n              "));
+}
+
+/// A line for each key, step, input and earlier call. nlohmann's indenting would give one to each
+/// value.
 std::string format_case(const Case& written) {
   const Json object = to_json(written);
   std::vector<std::string> lines;
   for (const auto& item : object.items()) {
-    std::vector<std::string> parts;
-    if (item.key() == "inputs" || item.key() == "after") {
-      for (const Json& part : item.value()) parts.push_back(compact(part));
-    }
-    lines.push_back(fmt::format("\"{}\": {}", item.key(),
-                                parts.empty()
-                                    ? compact(item.value())
-                                    : fmt::format("[{}]", fmt::join(parts, ",\n              "))));
+    const Json& value = item.value();
+    const std::string text =
+        item.key() == "program"
+            ? fmt::format(R"({{"outputs": {},{}"steps": {}}})", compact(value["outputs"]), "\n    ",
+                          line_for_each(value["steps"]))
+        : item.key() == "inputs" || item.key() == "after" ? line_for_each(value)
+                                                          : compact(value);
+    lines.push_back(fmt::format("\"{}\": {}", item.key(), text));
   }
   return fmt::format("  {{{}}}", fmt::join(lines, ",\n   "));
 }

@@ -7,6 +7,8 @@
 
 #include "engine/tensor/view.h"
 
+#include "engine/spec/program/program.h"
+
 namespace tensorlaws {
 namespace {
 
@@ -144,13 +146,17 @@ Input draw_indices(Choices& choices, Dims shape, std::uint32_t bound) {
 }
 
 void bound_values(const std::optional<Interval>& range, Request& request) {
-  for (Input& input : request.inputs) {
-    if (!range || !is_float(input.type)) continue;
-    if (input.seeded) input.seeded->within = range;
+  const auto bound = [](const std::optional<Interval>& within, Input& input) {
+    if (!within || !is_float(input.type)) return;
+    if (input.seeded) input.seeded->within = within;
     const WritableElements values = input.elements();
     for (std::uint64_t at = 0; at < values.size(); ++at) {
-      values.set_value(at, moved_into(*range, input.type, values[at].as_float()));
+      values.set_value(at, moved_into(*within, input.type, values[at].as_float()));
     }
+  };
+  for (std::size_t at = 0; at < request.inputs.size(); ++at) {
+    bound(range, request.inputs[at]);
+    if (request.program) bound(request.program->steps[at].range, request.inputs[at]);
   }
 }
 

@@ -27,7 +27,8 @@ Input draw_indices(Choices& choices, Dims shape, std::uint32_t bound);
 /// that skips zeros then misses the NaN that 0 * inf or 0 * NaN must give.
 void put_zeros_beside_specials(Choices& choices, Input& one, Input& other);
 
-/// Moves every value of the float inputs into the range, if there is one.
+/// Moves every value of the float inputs into the range, if there is one, and into any that the
+/// request's program has for them.
 void bound_values(const std::optional<Interval>& range, Request& request);
 
 }  // namespace tensorlaws

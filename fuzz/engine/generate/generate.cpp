@@ -8,6 +8,8 @@
 #include "engine/generate/earlier.h"
 #include "engine/generate/layout.h"
 #include "engine/generate/order_proof.h"
+#include "engine/generate/program_sizes.h"
+#include "engine/generate/program_values.h"
 #include "shape/shape.h"
 
 namespace tensorlaws {
@@ -234,6 +236,30 @@ std::optional<Case> opening_long_sum(Choices& choices, std::uint64_t number, Foc
   return generate(choices, focus);
 }
 
+Case generate_for_reference(Choices& choices, const Op& op, const Focus& focus) {
+  Case test{draw_program(choices, op, focus)};
+  draw_decidable_values(choices, *focus.target, focus.ordinary_values, test.request);
+  test.schedule = draw_schedule(choices, focus, kMaxDrawnSplits / 2);
+  draw_layout(choices, *focus.target, test);
+  return test;
+}
+
+/// Each choice of sizes costs a trace, and needs many patterns of values. So a few dozen choices
+/// take turns for a while. Real kernels have limits, so the run begins with ordinary magnitudes.
+Case case_of_reference(std::uint64_t seed, std::uint64_t number, Focus focus) {
+  constexpr std::uint64_t kTakingTurns = 48;
+  constexpr std::uint64_t kTurns = 6;
+  constexpr std::uint64_t kOrdinaryCases = 200;
+  const std::uint64_t reuse = focus.target->reuse;
+  SeededChoices shared(
+      ~seed, reuse > 1 ? number / reuse
+                       : number / (kTakingTurns * kTurns) * kTakingTurns + number % kTakingTurns);
+  SeededChoices own(seed, number);
+  TwoSources choices(shared, own);
+  focus.ordinary_values = number < kOrdinaryCases;
+  return generate(choices, focus);
+}
+
 }  // namespace
 
 double products_of(const Spec& op, const Draft& draft) {
@@ -263,7 +289,9 @@ Scale draw_scale(Choices& choices, const Focus& focus) {
 
 Case generate(Choices& choices, const Focus& focus) {
   const Declaration& target = *focus.target;
-  Case test{target.types.blank_request(draw_op(choices, focus.ops))};
+  const Op op = draw_op(choices, focus.ops);
+  if (op->reference() != nullptr) return generate_for_reference(choices, op, focus);
+  Case test{target.types.blank_request(op)};
   Request& request = test.request;
   const Scale scale = draw_scale(choices, focus);
   Draft draft = draw_draft(choices, *request.op, scale, focus);
@@ -300,6 +328,8 @@ Case generate(Choices& choices, const Focus& focus) {
 }
 
 Case generate(std::uint64_t seed, std::uint64_t number, const Focus& focus) {
+  if (std::ranges::all_of(focus.ops, &Spec::reference))
+    return case_of_reference(seed, number, focus);
   SeededChoices own(seed, number);
   if (focus.target->reuse == 1) {
     std::optional<Case> opening = opening_long_sum(own, number, focus);

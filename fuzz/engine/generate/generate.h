@@ -38,6 +38,8 @@ struct Focus {
   double most_products = 0x1p24;
   /// If set, the op's main axis has this size, and its values are 1 and -1.
   std::optional<std::uint32_t> long_sum;
+  /// For a reference: magnitudes stay near those of real activations.
+  bool ordinary_values = false;
   /// Only what it declares is drawn, and the values suit its rules.
   const Declaration* target = &library_declaration();
 };

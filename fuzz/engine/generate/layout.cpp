@@ -75,7 +75,8 @@ bool share_transposed(Input& first, Input& second) {
 
 bool draw_sharing(Choices& choices, const Declaration& target, Case& test) {
   std::vector<Input>& inputs = test.request.inputs;
-  if (inputs.size() < 2) return false;
+  // Each input of a program has values that suit only it.
+  if (inputs.size() < 2 || test.request.program) return false;
   const auto [one, other] = choices.pair_below(inputs.size());
   Input& first = inputs[one];
   Input& second = inputs[other];

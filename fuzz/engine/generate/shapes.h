@@ -48,7 +48,9 @@ class ShapeGenerators {
  public:
   void add(const std::string& op, ShapeGenerator generator);
 
-  bool has(const Spec& op) const { return generators_.contains(op.name()); }
+  bool has(const Spec& op) const {
+    return generators_.contains(op.name()) || op.reference() != nullptr;
+  }
 
   /// Throws a UserError if the op has no generator.
   Draft draft(const Spec& op, Sizes& sizes) const;
@@ -57,7 +59,9 @@ class ShapeGenerators {
   std::span<const std::string_view> borders(const Spec& op) const {
     return generators_.at(op.name()).borders;
   }
-  bool is_unary(const Spec& op) const { return has(op) && generators_.at(op.name()).is_unary; }
+  bool is_unary(const Spec& op) const {
+    return generators_.contains(op.name()) && generators_.at(op.name()).is_unary;
+  }
 
  private:
   std::map<std::string, ShapeGenerator> generators_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/spec/program/program.h"
 #include "engine/support/error.h"
 #include "engine/support/machine.h"
 #include "engine/target/gpu/gpu.h"
@@ -31,6 +32,7 @@ double bytes_of(const Job& job) {
 /// Only products take more steps than they have elements. A scatter, for one, has a term for each
 /// element of its gradient.
 double work_of(const Request& request, const Specified& specified) {
+  if (request.program) return request.program->work();
   const bool multiplies = !specified.refusal() && request.op->signature().sums == Sums::Products;
   return multiplies ? specified.steps() : 0;
 }
@@ -49,8 +51,9 @@ Job job_for(const Case& test, const Specified& specified, const Declaration& tar
   const std::vector<OutputSlot>& slots = test.request.op->signature().outputs;
   for (std::size_t at = 0; at < slots.size(); ++at) {
     const Dims shape = shapes ? shapes->at(at) : Dims{kDummyElements};
-    job.outputs.push_back({slots[at].type_in(test.request), shape, contiguous_strides(shape),
-                           slots.size() == 1 ? "the output" : slots[at].name});
+    job.outputs.push_back(
+        {slots[at].type_in(test.request), shape, contiguous_strides(shape),
+         slots.size() == 1 && !test.request.program ? "the output" : slots[at].name});
   }
   job.work = elements_of(job) + work_of(test.request, specified);
   for (const Case& earlier : test.after) {

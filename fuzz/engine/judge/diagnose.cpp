@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/judge/program_causes.h"
+
 namespace tensorlaws {
 namespace {
 
@@ -62,6 +64,24 @@ std::vector<std::string> options_that_pass(const OutputUnderTest& tested,
   return options;
 }
 
+/// Each try evaluates the whole program, so only single options that can matter are tried.
+std::vector<std::string> options_for_program(const OutputUnderTest& tested,
+                                             std::span<const std::uint64_t> judged,
+                                             std::span<const WrongValue> wrong) {
+  using enum Allowance;
+  std::vector<Overrides> ways;
+  if (tested.rules.precision == StepPrecision::Strict)
+    ways.push_back({.precision = StepPrecision::Mixed});
+  for (const Allowance allowance :
+       {FlushNarrow, ApproximateMath, Tf32, SplitK, NarrowAccumulator, Float8Sums}) {
+    if (!tested.rules.allows(allowance)) ways.emplace_back().add_allowance(name(allowance));
+  }
+  for (const Overrides& way : ways) {
+    if (passes(tested, judged, wrong, way)) return {way.as_options().substr(1)};
+  }
+  return {};
+}
+
 }  // namespace
 
 Diagnosis diagnose(const OutputUnderTest& tested, Elements output,
@@ -73,8 +93,10 @@ Diagnosis diagnose(const OutputUnderTest& tested, Elements output,
   diagnosis.pattern = pattern_of(tested.specified, judged, wrong);
   // Causes and allowances are about floats.
   if (kind != Kind::Value || !is_float(tested.specified.spec().type)) return diagnosis;
-  diagnosis.causes = causes_of(tested, output, wrong);
-  diagnosis.passes_with = options_that_pass(tested, judged, wrong);
+  const bool has_program = tested.job.test.request.program != nullptr;
+  diagnosis.causes = (has_program ? program_causes_of : causes_of)(tested, output, wrong);
+  diagnosis.passes_with =
+      (has_program ? options_for_program : options_that_pass)(tested, judged, wrong);
   diagnosis.drop_misleading_options();
   diagnosis.is_beyond_allowances = std::ranges::any_of(wrong, [&](const WrongValue& cell) {
     return tested.specified.rule(cell.slot, cell.got, loosest_rules()) == Ruling::Wrong;

@@ -63,7 +63,8 @@ std::vector<std::string> case_fact_names(const Spec& op) {
     add_shape(fmt::format("{}.", input.name), {}, facts);
   for (const auto& [name, type] : op.signature().parameters) {
     using enum ParameterType;
-    if (type == Axis || type == Integer || type == Axes || type == Sizes) facts[name] = 0;
+    if (type == Axis || type == Integer || type == Axes || type == Sizes || type == Dimension)
+      facts[name] = 0;
   }
   if (op.signature().sums != Sums::Nothing) facts["terms"] = 0;
   std::vector<std::string> names;

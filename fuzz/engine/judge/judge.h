@@ -12,6 +12,7 @@
 #include "engine/case/skip.h"
 #include "engine/judge/finding.h"
 #include "engine/judge/known.h"
+#include "engine/judge/tightness.h"
 #include "engine/target/runner.h"
 
 namespace tensorlaws {
@@ -41,6 +42,8 @@ struct JudgeSettings {
   Budget budget;
   /// Looks for the pattern and the cause of wrong values, which takes several times as long.
   bool diagnoses = true;
+  /// For a program that passes under `mixed`: sees whether it would under `strict` too.
+  bool tries_strict = false;
   /// Failures that these cover are not reported as findings.
   std::shared_ptr<const KnownFindings> known = std::make_shared<KnownFindings>();
   /// The known findings that take too long to trigger repeatedly. Cases that match one are skipped.
@@ -77,6 +80,7 @@ struct Verdict {
   Seconds time{};
   /// Of its process.
   bool was_first_call = false;
+  Tightness tightness;
 };
 
 /// Throws a UserError for a case that cannot be judged: see `Specified`.

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/judge/known.h"
+#include "engine/spec/program/program_op.h"
 #include "engine/support/json_field.h"
 #include "engine/support/json_text.h"
 
@@ -34,6 +35,8 @@ Numbers read_numbers(const Field& field) {
 
 void read_where(const Field& field, KnownFinding& entry) {
   for (const Op& op : entry.ops) {
+    // The names of a reference's inputs and dimensions are not known yet.
+    if (op->name() == kReferenceOp) continue;
     const std::vector<std::string> names = case_fact_names(*op);
     std::vector<std::string_view> keys(names.begin(), names.end());
     keys.insert(keys.end(), kCellFacts.begin(), kCellFacts.end());

@@ -25,6 +25,14 @@ std::string show_demand(const Admitted& admitted) {
                      admitted.interval->most);
 }
 
+std::string show_error(Element got, Element specified) {
+  if (!is_float(got.type) || !std::isfinite(got.as_float()) || !std::isfinite(specified.as_float()))
+    return "";
+  const std::int64_t ulps =
+      ordinal_of(got.type, got.as_float()) - ordinal_of(got.type, specified.as_float());
+  return fmt::format("; it is {} ulp off", fmt::group_digits(std::abs(ulps)));
+}
+
 class ValueCheck {
  public:
   ValueCheck(const OutputUnderTest& tested, KnownMatches& matches)
@@ -64,6 +72,8 @@ class ValueCheck {
     }
     if (!verdict.finding) {
       verdict.unsteady |= is_unsteady();
+      if (test_.request.program)
+        verdict.tightness.add(measure_tightness(tested_, judging.tries_strict));
     } else if (judging.diagnoses && failed_ != nullptr) {
       diagnose_run(slots, *verdict.finding);
     }
@@ -162,6 +172,8 @@ class ValueCheck {
       }
       verdict.finding = blame(run, slot, differs(Kind::Value, slot, "{} is {}", got));
       verdict.finding->lines.front() += show_demand(specified_.admitted(slot, tested_.rules));
+      if (test_.request.program)
+        verdict.finding->lines.front() += show_error(got, specified_.value(slot));
       return;
     }
   }
@@ -188,7 +200,9 @@ class ValueCheck {
     const Element expected = specified_.value(slot);
     return in_slot(slot, {.kind = kind,
                           .lines = {fmt::format(claim, specified_.show_slot(slot), show(got)) +
-                                    "; the specification gives " + show(expected)},
+                                    (test_.request.program ? "; the reference gives "
+                                                           : "; the specification gives ") +
+                                    show(expected)},
                           .specified = expected.as_float(),
                           .got = got.as_float(),
                           .type = got.type});

@@ -135,6 +135,7 @@ class Checker {
       if (setbacks_[test.request.op] >= kMostSetbacks) return given_up;
       judging.budget.repeats_hangs = !hung_.contains(test.request.op);
       judging.avoided = avoided_;
+      judging.tries_strict = summary_.tally.tightness.beyond_strict == 0;
     }
     if (!judging.budget.repeats_hangs)
       judging.budget.timeout =

@@ -4,18 +4,30 @@
 
 #include <algorithm>
 
+#include "engine/spec/program/program_op.h"
 #include "engine/support/text.h"
 
 namespace tensorlaws {
 namespace {
 
 std::string advice_on(const Tally& tally) {
+  const bool is_of_programs = std::ranges::all_of(nameable_ops().all(), [&](const Op& op) {
+    return has_programs(*op) ||
+           (!tally.idle.contains(op->name()) && !tally.without_cells.contains(op->name()));
+  });
   const auto commonest = std::ranges::max_element(tally.skips, {}, &Counts::value_type::second);
   if (total_of(tally.idle) > 2 * tally.skipped) {
+    if (is_of_programs) {
+      return "The reference gives NaN for such inputs, or its intervals are too wide. Bound the inputs with values, or the dimensions with sizes.";
+    }
     return "Their sums are too long or too large to have a useful bound. Limit their length with max_extent.";
   }
+  if (tally.skipped == 0 && is_of_programs && !tally.without_cells.empty())
+    return "Give more cases, or sizes whose outputs are not empty.";
   if (tally.skipped == 0) return "Give more cases, or leave out empty tensors with min_extent=1.";
   if (commonest->first == "unsupported") {
+    if (is_of_programs)
+      return "The target does not support most cases. State what it takes with sizes, so that only such cases are generated.";
     return "The target does not support most cases. State what it takes with multiple_of, rank, min_extent and "
            "max_extent, so that only such cases are generated.";
   }
@@ -68,6 +80,32 @@ void add_untried_shapes(const Limits& limits, std::vector<std::string>& untried)
     untried.push_back(fmt::format("sizes that are no multiple of {}", limits.multiple_of));
 }
 
+std::vector<std::string> untried_with(const Op& op, const Tally& tally, const Declaration& target) {
+  std::vector<std::string> untried{"other types", "NaN, and infinities but among logits"};
+  const Reference::Description& described = op->reference()->description();
+  for (const Dimension& dimension : described.dimensions) {
+    if (dimension.choices() < UINT32_MAX)
+      untried.push_back(fmt::format("other sizes of {}", dimension.name));
+  }
+  const Request example = blank_request(op, described.example).value();
+  for (const Step& input : example.program->inputs()) {
+    if (!input.range) continue;
+    if (!is_float(input.type)) {
+      // The upper bound may depend on the sizes.
+      untried.push_back(fmt::format("{} below {}", input.name, input.range->least));
+      continue;
+    }
+    untried.push_back(
+        fmt::format("{} outside {} to {}", input.name, input.range->least, input.range->most));
+  }
+  if (target.values)
+    untried.push_back(
+        fmt::format("values outside {} to {}", target.values->least, target.values->most));
+  if (!target.strided) untried.emplace_back("strided inputs");
+  untried.push_back("tensors of more than " + counted(tally.largest, "element"));
+  return untried;
+}
+
 }  // namespace
 
 bool is_unjudged(const Tally& tally, std::string_view op) {
@@ -96,6 +134,8 @@ void require_enough(Summary& summary, double min_judged) {
 }
 
 std::vector<std::string> untried_inputs(const Tally& tally, const Declaration& target) {
+  if (std::ranges::all_of(target.ops, &Spec::reference))
+    return untried_with(target.ops.front(), tally, target);
   std::vector<std::string> untried;
   untried.push_back("types other than " + show(target.types));
   if (target.values)

@@ -23,7 +23,7 @@ struct Distinct {
 void add_counts_of(const Reported& other, Reported& kept) {
   kept.count += other.count;
   for (const Op& op : other.ops) {
-    if (std::ranges::count(kept.ops, op) == 0) kept.ops.push_back(op);
+    if (!includes(kept.ops, *op)) kept.ops.push_back(op);
   }
 }
 
@@ -40,8 +40,7 @@ void merge(Distinct one, std::vector<Distinct>& all) {
 std::string known_entry_for(const Distinct& distinct) {
   const Reported& reported = distinct.reported;
   std::vector<Op> ops = reported.ops;
-  if (std::ranges::count(ops, reported.failing.request.op) == 0)
-    ops.push_back(reported.failing.request.op);
+  if (!includes(ops, *reported.failing.request.op)) ops.push_back(reported.failing.request.op);
   const Case whole = expanded(reported.failing);
   return distinct.suggestion.entry(ops, reported.finding.kind, Specified(whole.request).refusal());
 }
@@ -51,7 +50,7 @@ bool has_same_shapes(const Case& one, const Case& other) {
   const auto refusal_of = [](const Case& test) {
     return Specified(expanded(test.request)).refusal();
   };
-  return one.request.op == other.request.op &&
+  return one.request.op->name() == other.request.op->name() &&
          std::ranges::equal(all_shapes(one.request), all_shapes(other.request), is_same) &&
          refusal_of(one) == refusal_of(other);
 }

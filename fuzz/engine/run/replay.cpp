@@ -12,6 +12,8 @@
 #include "engine/support/text.h"
 
 #include "engine/run/findings.h"
+#include "engine/run/own_fault.h"
+#include "engine/run/saved.h"
 
 namespace tensorlaws {
 namespace {
@@ -132,6 +134,7 @@ void add_result(const Replayed& replayed, const OrError<Verdict>& verdict, bool 
       test.finding->overrides == summary.subject.overrides) {
     reported.finding.diagnosis.narrow_by(test.finding->message);
   }
+  check_against_reference(reported);
   result.findings.push_back(add_finding(summary.findings, std::move(reported)));
 }
 
@@ -150,13 +153,19 @@ Verdict judge_saved(const Case& test, Runner& runner, const JudgeSettings& judgi
   return verdict;
 }
 
+CaseFile read_for(const Path& path, const RunSettings& settings) {
+  CaseFile file = read_cases(path, *settings.worker.ops);
+  for (Case& test : file.cases) test = with_todays_program(std::move(test), settings.declaration);
+  return file;
+}
+
 void replay_files(std::span<const Path> files, Pool& pool, const RunSettings& settings,
                   Summary& summary) {
   std::atomic<std::uint64_t> judged = summary.tally.cases;
   const auto status = [&] { return counted(judged, "case"); };
   std::vector<Pending<CaseFile>> contents(files.size());
   const auto read = [&](std::uint64_t at, Runner& /*runner*/) {
-    contents[at] = catching([&] { return read_cases(files[at], *settings.worker.ops); });
+    contents[at] = catching([&] { return read_for(files[at], settings); });
   };
   pool.for_each(files.size(), read, status);
 
@@ -170,6 +179,10 @@ void replay_files(std::span<const Path> files, Pool& pool, const RunSettings& se
   }
   const auto judge_one = [&](std::uint64_t at, WorkerRunner& runner) {
     const Case& test = cases[at].test();
+    if (settings.reference && test.request.program && test.request.op != settings.reference) {
+      cases[at].verdict = Verdict{.op = test.request.op, .skip = Skip::Outdated};
+      return;
+    }
     // What other cases left behind in the target could hide a finding.
     if ((test.finding || !test.after.empty()) && !runner.is_fresh()) runner.retire();
     cases[at].verdict = catching([&] { return judge_saved(test, runner, settings.judging); });

@@ -4,6 +4,7 @@
 
 #include "engine/case/file.h"
 #include "engine/judge/specified.h"
+#include "engine/spec/program/program_op.h"
 #include "engine/support/error.h"
 #include "engine/support/text.h"
 #include "engine/tensor/seeded.h"
@@ -33,7 +34,8 @@ void record(Reported& reported, const std::string& origin) {
                    .rules = relevant_rules(reported.subject.rules, failing.request),
                    .overrides = reported.subject.overrides,
                    .output = finding.output};
-  if (failing.expect) return;
+  // A program's exact values depend on the machine's math library, so a file must not fix them.
+  if (failing.expect || failing.request.program) return;
   const oracle::DefaultEnvironment environment;
   const Case whole = expanded(failing);
   const Specified specified(whole.request);
@@ -86,6 +88,15 @@ Reported load_finding(const Path& file, const Catalogue& ops) {
           .ops = {op},
           .reproduced = record.reproduced,
           .intermittent = record.intermittent};
+}
+
+Case with_todays_program(Case saved, const Declaration& target) {
+  const auto op = std::ranges::find(target.ops, saved.request.op->name(), &Spec::name);
+  if (op == target.ops.end() || (*op)->reference() == nullptr || *op == saved.request.op)
+    return saved;
+  if (std::optional<Request> again = traced_again(saved.request, *op))
+    saved.request = *std::move(again);
+  return saved;
 }
 
 std::string read_beside(const Path& file, std::string_view extension) {

@@ -22,4 +22,8 @@ Reported load_finding(const Path& file, const Catalogue& ops);
 /// A file beside a finding, such as its ".log". Empty if there is none.
 std::string read_beside(const Path& file, std::string_view extension);
 
+/// A saved case with the program that the target's op gives today, if it has one that fits. The
+/// reference may have been fixed since, and only with it can the case's sizes be shrunk.
+Case with_todays_program(Case saved, const Declaration& target);
+
 }  // namespace tensorlaws

@@ -20,6 +20,8 @@ struct RunSettings {
   const ShapeGenerators* shapes = &built_in_shapes();
   /// What `ask_declaration` gave for `worker`.
   Declaration declaration;
+  /// The op of the reference that was given, if one was.
+  Op reference;
   int jobs = 1;
   bool has_default_jobs = true;
   JudgeSettings judging;

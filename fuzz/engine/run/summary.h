@@ -94,11 +94,17 @@ struct Summary {
   bool unguided = false;
   Seconds time{};
   bool interrupted = false;
+  /// See RunSettings.
+  Op reference;
 };
 
 inline Summary summary_of(std::string command, const RunSettings& settings) {
-  return {std::move(command), subject_of(settings), settings.declaration, settings.judging.known,
-          !settings.known_file.empty()};
+  return {.command = std::move(command),
+          .subject = subject_of(settings),
+          .declared = settings.declaration,
+          .known = settings.judging.known,
+          .has_known_file = !settings.known_file.empty(),
+          .reference = settings.reference};
 }
 
 }  // namespace tensorlaws

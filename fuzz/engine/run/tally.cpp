@@ -51,6 +51,7 @@ void Tally::add(const Verdict& verdict) {
     return;
   }
   ++cases;
+  tightness.add(verdict.tightness);
   refused += verdict.refusal ? 1 : 0;
   sampled += verdict.sampled ? 1 : 0;
   cells += verdict.cells;
@@ -65,12 +66,14 @@ void Tally::add(const Verdict& verdict) {
 
 void Tally::add(const Tally& other) {
   largest = std::max(largest, other.largest);
+  tightness.add(other.tightness);
   for (const auto number : kNumbers) this->*number += other.*number;
   for (const auto counts : kCounts) add_counts(this->*counts, other.*counts);
 }
 
 void Tally::reset() {
   largest = 0;
+  tightness = {};
   for (const auto number : kNumbers) this->*number = 0;
   for (const auto counts : kCounts) reset_counts(this->*counts);
 }

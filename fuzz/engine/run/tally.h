@@ -45,6 +45,7 @@ struct Tally {
   /// By a known finding's label: how many cases it matches, and in how many it occurred.
   Counts known_fits;
   Counts known_occurs;
+  Tightness tightness;
 
   void add(const Verdict& verdict);
   void add(const Tally& other);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/run/cross_check.h"
+#include "engine/run/own_fault.h"
 #include "engine/run/saved.h"
 #include "engine/shrink/shrink.h"
 #include "engine/spec/spec.h"
@@ -163,6 +164,7 @@ Reported triage(const Case& failing, const Finding& finding, const std::string& 
                     .subject = subject_of(settings, failing.request.op),
                     .ops = {failing.request.op}};
   try {
+    reported.failing = with_todays_program(std::move(reported.failing), settings.declaration);
     // A huge case is too slow to try again and again.
     reported.reproduced = failing.request.huge ? confirm(reported, failing, settings)
                                                : confirm_as_found(reported, settings, history);
@@ -175,6 +177,7 @@ Reported triage(const Case& failing, const Finding& finding, const std::string& 
       cross_check(reported, as_found.failing, settings);
       name_stray_read(reported, settings);
       note_if_intermittent(reported, settings);
+      check_against_reference(reported);
     }
   } catch (const Interrupted&) {
     reported.reproduced = true;
@@ -184,7 +187,7 @@ Reported triage(const Case& failing, const Finding& finding, const std::string& 
     reported.not_shrunk = error.what();
   }
   const std::string before = describe(failing.request);
-  if (reported.failing.request.op != failing.request.op) {
+  if (reported.failing.request.op->name() != failing.request.op->name()) {
     reported.shrunk_from = fmt::format("{} {}", failing.request.op->name(), before);
   } else if (describe(reported.failing.request) != before) {
     reported.shrunk_from = before;

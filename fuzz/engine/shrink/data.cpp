@@ -102,7 +102,7 @@ class DataShrinker {
     if constexpr (std::is_same_v<T, float>)
       return rounded(data().type, value);
     else
-      return {data().type, static_cast<std::uint64_t>(value)};
+      return integer_element(data().type, value);
   }
   T value_at(std::size_t at) const { return value_of(data()[at]); }
 

@@ -51,6 +51,7 @@ void simplify_window(Search& search);
 void cut_axes(Search& search);
 void fill_empty_axes(Search& search);
 void drop_axes(Search& search);
+void cut_dimensions(Search& search);
 void simplify_data(Search& search);
 void simplify_arguments(Search& search);
 

@@ -5,6 +5,7 @@
 
 #include "engine/shrink/search.h"
 #include "engine/shrink/tied_axes.h"
+#include "engine/spec/program/program.h"
 #include "engine/spec/spec.h"
 #include "engine/support/interrupt.h"
 #include "engine/tensor/seeded.h"
@@ -115,7 +116,7 @@ bool Search::offer(Case candidate) {
     work_ += 2 * size +
              std::min(size * static_cast<double>(costliest.steps_per_cell) / 4, kMaxStepsCounted);
   }
-  work_ += kWorkPerCall;
+  work_ += kWorkPerCall + (candidate.request.program ? 2 * candidate.request.program->cost() : 0);
   if (!still_fails_(candidate)) return false;
   best_ = std::move(candidate);
   empty_axes_ = empty;
@@ -155,12 +156,16 @@ Case shrink_one_call(Case start, const ShapeGenerators& shapes, const StillFails
     do {
       before = search.successes();
       simplify_schedule(search);
-      simplify_window(search);
-      cut_axes(search);
-      fill_empty_axes(search);
-      drop_axes(search);
-      simplify_op(search);
-      simplify_arguments(search);
+      if (search.best().request.program) {
+        cut_dimensions(search);
+      } else {
+        simplify_window(search);
+        cut_axes(search);
+        fill_empty_axes(search);
+        drop_axes(search);
+        simplify_op(search);
+        simplify_arguments(search);
+      }
       simplify_data(search);
     } while (search.successes() > before);
   } catch (const Interrupted&) {
@@ -186,8 +191,9 @@ Case shrink(const Case& failing, const ShapeGenerators& shapes, const StillFails
     return candidate;
   };
   std::size_t calls = 0;
-  Case small =
-      whole(shrink_one_call(expanded(std::move(start)), shapes, [&](const Case& candidate) {
+  // The seeded inputs of a program are too large to list, and stay seeded while they are.
+  Case small = whole(shrink_one_call(
+      start.request.program ? start : expanded(start), shapes, [&](const Case& candidate) {
         if (first_calls.empty()) return still_fails(candidate);
         calls += first_calls.size();
         return calls < kMostEarlierCalls && still_fails(whole(candidate));

@@ -30,6 +30,8 @@ struct Admitted {
   /// Further admitted values, from an allowance or from another way to evaluate a formula.
   std::vector<Element> other_values;
   std::vector<Interval> other_intervals;
+  /// For a program: the magnitude that `too_wide` compares with.
+  float typical = 0;
 
   Ruling rule(Element got) const;
 

@@ -3,6 +3,8 @@
 #include <stdexcept>
 
 #include "engine/spec/ops/families.h"
+#include "engine/spec/program/named.h"
+#include "engine/spec/program/program_op.h"
 #include "engine/support/error.h"
 
 namespace tensorlaws {
@@ -34,6 +36,16 @@ const Catalogue& built_in_ops() {
     add_reduction_ops(ops);
     add_layout_ops(ops);
     add_slice_ops(ops);
+    return ops;
+  }();
+  return kOps;
+}
+
+const Catalogue& nameable_ops() {
+  static const Catalogue kOps = [] {
+    Catalogue ops = built_in_ops();
+    for (const std::string& name : program_names()) ops.add(make_named_program(name));
+    ops.add(make_program_op(Program{}, {}));
     return ops;
   }();
   return kOps;

@@ -29,4 +29,8 @@ class Catalogue {
 /// The ops whose laws are proved, in the order of docs/reference/operations.md.
 const Catalogue& built_in_ops();
 
+/// Those, the named programs in float32, and a stand-in for the op of any reference, which has a
+/// name and nothing else.
+const Catalogue& nameable_ops();
+
 }  // namespace tensorlaws

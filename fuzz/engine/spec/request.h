@@ -15,6 +15,7 @@
 namespace tensorlaws {
 
 class Spec;
+struct Program;
 
 /// A request shares its specification, so it may have one that is in no catalogue.
 using Op = std::shared_ptr<const Spec>;
@@ -49,6 +50,8 @@ struct Request {
   /// The type of every float output, and how a result is cast to it.
   DType out_type = DType::Float32;
   Overflow overflow = Overflow::NonFinite;
+  /// What an op of a reference computes for these sizes. It also fixes the type of each output.
+  std::shared_ptr<const Program> program;
 
   template <class T>
   const T& argument(const std::string& key) const {

@@ -8,6 +8,7 @@ namespace tensorlaws {
 namespace {
 
 constexpr std::array<std::string_view, 2> kOrderNames{"exact", "any"};
+constexpr std::array<std::string_view, 2> kPrecisionNames{"mixed", "strict"};
 /// In the order of the enumeration, and then the name of a group.
 constexpr std::array<std::string_view, kAllowances.size() + 1> kAllowanceNames{
     "flush-subnormals", "zero-sign",        "reciprocal-divide",  "tf32",
@@ -25,11 +26,24 @@ Enum named(std::string_view what, const Names& names, std::string_view text) {
   return static_cast<Enum>(found - names.begin());
 }
 
+std::string show_allowances(const Rules& rules) {
+  return fmt::format("allowances: {}{}", fmt::join(rules.allowance_names(), ", "),
+                     rules.allowed == 0 ? "none" : "");
+}
+
 }  // namespace
 
 std::string_view name(Order order) { return kOrderNames[std::to_underlying(order)]; }
 std::string_view name(Allowance allowance) {
   return kAllowanceNames[std::to_underlying(allowance)];
+}
+
+std::string_view name(StepPrecision precision) {
+  return kPrecisionNames[std::to_underlying(precision)];
+}
+
+StepPrecision precision_named(std::string_view text) {
+  return named<StepPrecision>("precision", kPrecisionNames, text);
 }
 
 Order order_named(std::string_view text) { return named<Order>("order", kOrderNames, text); }
@@ -51,8 +65,11 @@ std::vector<std::string_view> Rules::allowance_names() const {
 }
 
 std::string show(const Rules& rules) {
-  return fmt::format("order {}, allowances: {}{}", name(rules.order),
-                     fmt::join(rules.allowance_names(), ", "), rules.allowed == 0 ? "none" : "");
+  return fmt::format("order {}, {}", name(rules.order), show_allowances(rules));
+}
+
+std::string show_for_programs(const Rules& rules) {
+  return fmt::format("precision {}, {}", name(rules.precision), show_allowances(rules));
 }
 
 }  // namespace tensorlaws

@@ -13,6 +13,9 @@ namespace tensorlaws {
 
 enum class Order : std::uint8_t { Exact, Any };
 
+/// How much a program's steps may lose where its inputs or outputs have a 16-bit type.
+enum class StepPrecision : std::uint8_t { Mixed, Strict };
+
 enum class Allowance : std::uint8_t {
   FlushSubnormals,
   ZeroSign,
@@ -42,8 +45,10 @@ inline constexpr std::string_view kGpuAllowance = "gpu";
 
 std::string_view name(Order order);
 std::string_view name(Allowance allowance);
+std::string_view name(StepPrecision precision);
 
-// Both throw a UserError that lists the names.
+// Each throws a UserError that lists the names.
+StepPrecision precision_named(std::string_view text);
 Order order_named(std::string_view text);
 /// One, or the members of kGpuAllowance.
 std::vector<Allowance> allowances_named(std::string_view text);
@@ -54,6 +59,8 @@ struct Rules {
   unsigned allowed = 0;
   /// For a diagnosis: narrows reciprocal-divide to the one value that its mistake gives.
   bool rounded_reciprocals = false;
+  /// Only for programs, for which `order` means nothing.
+  StepPrecision precision = StepPrecision::Mixed;
 
   bool allows(Allowance allowance) const {
     return (allowed >> std::to_underlying(allowance) & 1U) != 0;
@@ -83,5 +90,8 @@ inline Rules loosest_rules() {
 
 /// "order any, allowances: tf32"
 std::string show(const Rules& rules);
+
+/// "precision mixed, allowances: tf32"
+std::string show_for_programs(const Rules& rules);
 
 }  // namespace tensorlaws

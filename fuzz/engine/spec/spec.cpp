@@ -30,7 +30,7 @@ std::string Spec::describe(const Request& request) const {
 
 Specification specify(const Request& request) {
   Specification specified = request.op->specify(request);
-  if (!specified || !has_narrow_type(request)) return specified;
+  if (!specified || request.program || !has_narrow_type(request)) return specified;
   for (Output& output : *specified) {
     if (is_float(output.type)) output = with_types_of(request, std::move(output));
   }

@@ -16,23 +16,34 @@
 
 namespace tensorlaws {
 
+class Reference;
+
 /// An `IndexList` has rank 1 and cannot be miscounted: the specification takes only its indices.
 enum class InputType : std::uint8_t { Values, Index, IndexList };
 
 struct InputSlot {
   std::string name;
   InputType type = InputType::Values;
+  /// Set if the op takes no other.
+  std::optional<DType> fixed_type;
 
   bool is_index() const { return type != InputType::Values; }
-  DType dtype() const { return is_index() ? DType::Int64 : DType::Float32; }
+  DType dtype() const { return fixed_type.value_or(is_index() ? DType::Int64 : DType::Float32); }
+
+  bool operator==(const InputSlot&) const = default;
 };
 
 struct OutputSlot {
   std::string name;
-  /// Float32 stands for any float type.
+  /// Unless it is fixed, float32 stands for any float type.
   DType type = DType::Float32;
+  bool is_fixed = false;
 
-  DType type_in(const Request& request) const { return is_float(type) ? request.out_type : type; }
+  DType type_in(const Request& request) const {
+    return is_float(type) && !is_fixed ? request.out_type : type;
+  }
+
+  bool operator==(const OutputSlot&) const = default;
 };
 
 /// The case reader, the generator and the shrinker know an argument by its type alone.
@@ -46,6 +57,7 @@ enum class ParameterType : std::uint8_t {
   Switch,       // a bool that the output's shape depends on
   Scalar,       // a float
   Flag,         // a bool that only the output's values depend on
+  Dimension,    // the size of one of a reference's named dimensions
 };
 
 struct Parameter {
@@ -114,6 +126,9 @@ class Spec {
 
   /// The upstream law that states this refusal, if one does.
   virtual std::string_view law_of(Refusal /*refusal*/) const { return ""; }
+
+  /// What gives its program for other sizes, if anything does.
+  virtual const Reference* reference() const { return nullptr; }
 
  private:
   Signature signature_;

@@ -7,8 +7,26 @@
 #include "engine/target/wire.h"
 
 namespace tensorlaws {
+namespace {
+
+/// A job may ask for a trace while the main thread tells of progress.
+std::mutex host_channel_mutex;
+
+}  // namespace
+
+std::string ask_hosts_tracer(const std::string& question) {
+  const KeepWaiting keep_waiting = [] { return !interrupted(); };
+  const std::scoped_lock lock(host_channel_mutex);
+  std::optional<std::string> answer;
+  if (send_message(Process::kChannel, kTraceMessage + question, keep_waiting))
+    answer = receive_message(Process::kChannel, keep_waiting);
+  if (answer) return *std::move(answer);
+  interrupt();
+  throw Interrupted{};
+}
 
 void tell_host_progress(std::string_view line) {
+  const std::scoped_lock lock(host_channel_mutex);
   if (!send_message(Process::kChannel, kProgressMessage + std::string(line),
                     [] { return !interrupted(); }))
     interrupt();

@@ -15,6 +15,8 @@ namespace tensorlaws {
 
 /// A run that nobody waits for any more is interrupted.
 void tell_host_progress(std::string_view line);
+/// Throws Interrupted if the host is gone.
+std::string ask_hosts_tracer(const std::string& question);
 void tell_host_verdict(int status, std::string_view report);
 
 /// A host that makes the calls. It cannot be started again, so its crash or hang interrupts the

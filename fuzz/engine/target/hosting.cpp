@@ -20,6 +20,7 @@ Hosted follow_command(Process& process, int socket, const HostHooks& hooks,
     const std::string body = message->substr(1);
     if (message->starts_with(kCallMessage))
       send_message(socket, answer(decode_batch(body)), keep_waiting);
+    if (message->starts_with(kTraceMessage)) send_message(socket, hooks.trace(body), keep_waiting);
     if (message->starts_with(kProgressMessage)) hooks.progress(body);
     if (!message->starts_with(kVerdictMessage)) continue;
     hosted = {static_cast<unsigned char>(body.front()), body.substr(1)};

@@ -14,12 +14,14 @@
 
 namespace tensorlaws {
 
-/// An exception from either function ends the command.
+/// An exception from any of them ends the command.
 struct HostHooks {
   /// Called often while the command is silent.
   std::function<void()> while_waiting = [] {};
   /// Gets a line that says how far the command is.
   std::function<void(std::string_view)> progress = [](std::string_view /*line*/) {};
+  /// Answers a question for the tracer of a reference: see tracer.h.
+  std::function<std::string(std::string_view)> trace;
 };
 
 struct Hosted {

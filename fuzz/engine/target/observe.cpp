@@ -35,7 +35,7 @@ bool has_int32_indices(const Case& test) {
 
 std::vector<Variant> variants_of(const Declaration& target, const Case& test) {
   std::vector<Variant> variants;
-  const bool only_int32 = target.types.index == DType::Int32;
+  const bool only_int32 = target.types.index == DType::Int32 && !test.request.program;
   for (const bool int32_indices : {false, true}) {
     if (int32_indices ? !only_int32 && !(target.can.int32_indices && has_int32_indices(test))
                       : only_int32)
@@ -74,7 +74,7 @@ class Stage {
   /// Gives the outputs, which are poisoned. Steps with different run numbers get different ones.
   std::vector<Guarded> add_step(const Variant& variant, std::size_t run_number) {
     const std::size_t inputs = job_.test.request.inputs.size();
-    Step step{variant};
+    PlacedCall step{variant};
     for (std::size_t input = 0; input < inputs; ++input) {
       step.inputs.push_back(staged(input, variant.int32_indices).placement());
     }

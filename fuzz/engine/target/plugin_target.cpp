@@ -39,7 +39,8 @@ class PluginCall {
         .arguments = arguments_.data(),
         .argument_count = static_cast<std::int32_t>(arguments_.size()),
         .splits = declared.splits ? invocation.splits.value_or(-1) : -1,
-        .stream = declared.on_gpu ? the_gpu().stream() : nullptr};
+        .stream = declared.on_gpu ? the_gpu().stream() : nullptr,
+        .output_count = static_cast<std::int32_t>(outputs_.size())};
   }
 
   const tensorlaws_call* get() const { return &call_; }

@@ -53,7 +53,7 @@ Element Poisons::poison(DType type, bool is_input) const {
     return {type, kNarrowPoisons[number][std::to_underlying(kind_)][is_input ? 1 : 0]};
   }
   const std::uint64_t bits = float32_ + (is_input ? 1 : 0);
-  return {type, size_of(type) == sizeof(bits) ? bits << 32U | bits : bits};
+  return integer_element(type, static_cast<std::int64_t>(bits << 32U | bits));
 }
 
 std::uint32_t repeated(Element element) {

@@ -33,7 +33,7 @@ class FewThreads : public kernels::Executor {
 /// While it lives, AddressSanitizer stops any access to the guards of a step's buffers.
 class SealedGuards {
  public:
-  SealedGuards(TensorMemory& memory, const Step& step) : memory_(memory), step_(step) {
+  SealedGuards(TensorMemory& memory, const PlacedCall& step) : memory_(memory), step_(step) {
     seal(true);
   }
   SealedGuards(const SealedGuards&) = delete;
@@ -56,7 +56,7 @@ class SealedGuards {
   }
 
   TensorMemory& memory_;
-  const Step& step_;
+  const PlacedCall& step_;
 };
 
 /// Where the target finds a buffer's first element.
@@ -84,7 +84,7 @@ std::optional<FencedBuffer> locate_among(std::span<const Buffer> buffers, Tensor
 }
 
 StepResult perform_step(const Target& target, TensorMemory& memory, const Batch& batch,
-                        const Step& step, kernels::Executor& threads) {
+                        const PlacedCall& step, kernels::Executor& threads) {
   const auto call_at = [&](const AddressOf& address_of) -> StepResult {
     CountingExecutor executor(threads);
     std::vector<Buffer> inputs = buffers_at(address_of, batch.inputs, step.inputs);
@@ -132,7 +132,7 @@ Reply perform(const Target& target, TensorMemory& memory, const Batch& batch) {
   kernels::Executor& executor =
       threads ? static_cast<kernels::Executor&>(plain_threads) : few_threads;
   std::vector<StepResult> results;
-  for (const Step& step : batch.steps) {
+  for (const PlacedCall& step : batch.steps) {
     try {
       results.push_back(perform_step(target, memory, batch, step, executor));
     } catch (const Failure& failure) {

@@ -15,7 +15,7 @@ namespace tensorlaws {
 using Seconds = std::chrono::duration<double>;
 
 /// One call.
-struct Step {
+struct PlacedCall {
   Variant variant;
   std::vector<Placement> inputs;
   std::vector<Placement> outputs;
@@ -37,7 +37,7 @@ struct Batch {
   std::vector<TensorForm> outputs;
   bool has_dummy_outputs = false;
   std::uint32_t poison = 0;
-  std::vector<Step> steps;
+  std::vector<PlacedCall> steps;
 };
 
 struct StepResult {

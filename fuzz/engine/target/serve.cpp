@@ -23,7 +23,7 @@ namespace {
 /// LeakSanitizer's search takes long, so it runs only after a batch that left more allocated.
 std::string answer(const Target& target, TensorMemory& memory, const Batch& batch) {
   if (__lsan_do_recoverable_leak_check == nullptr) return encode(perform(target, memory, batch));
-  for (const Step& step : batch.steps) {
+  for (const PlacedCall& step : batch.steps) {
     for (const Placement& buffer : step.buffers()) memory.address_of(buffer.region);
   }
   const std::size_t before = __sanitizer_get_current_allocated_bytes();

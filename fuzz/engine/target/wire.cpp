@@ -33,7 +33,7 @@ void serialize(Archive& archive, Placement& placement) {
 }
 
 template <class Archive>
-void serialize(Archive& archive, Step& step) {
+void serialize(Archive& archive, PlacedCall& step) {
   auto& [instruction_set, int32_indices, again] = step.variant;
   archive(instruction_set, int32_indices, again, step.inputs, step.outputs);
 }

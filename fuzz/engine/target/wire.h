@@ -18,6 +18,7 @@ inline constexpr char kNotLoaded = '!';
 // or the exit status as one byte and the JSON report.
 inline constexpr char kCallMessage = 'c';
 inline constexpr char kProgressMessage = 'p';
+inline constexpr char kTraceMessage = 't';
 inline constexpr char kVerdictMessage = 'v';
 
 std::string encode(const Batch& batch);

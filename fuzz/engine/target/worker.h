@@ -29,7 +29,7 @@ struct WorkerCommand {
   /// If set, it makes every call, and there are no workers.
   std::shared_ptr<Host> host;
   /// What the target may declare, and what files may name.
-  const Catalogue* ops = &built_in_ops();
+  const Catalogue* ops = &nameable_ops();
 };
 
 /// Starts its worker when it needs one, and again after each failure. For one thread at a time. Its

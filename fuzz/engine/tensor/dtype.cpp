@@ -19,6 +19,12 @@ DType type_among(std::span<const DType> types, std::string_view text) {
 
 }  // namespace
 
+DType type_named(std::string_view text) {
+  std::array<DType, kDTypes.size()> all{};
+  for (std::size_t at = 0; at < all.size(); ++at) all[at] = static_cast<DType>(at);
+  return type_among(all, text);
+}
+
 DType float_type_named(std::string_view text) { return type_among(kFloatTypes, text); }
 
 DType index_type_named(std::string_view text) {

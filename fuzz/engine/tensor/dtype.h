@@ -17,7 +17,11 @@ enum class DType : std::uint8_t {
   Float8E4M3,
   Float8E5M2,
   Int64,
-  Int32
+  Int32,
+  // Only programs have these.
+  Int8,
+  UInt8,
+  Bool,
 };
 
 /// A binary floating-point format with a sign, subnormals and NaN.
@@ -47,7 +51,7 @@ struct DTypeTraits {
   std::string_view name;
   /// In bytes.
   std::size_t size;
-  /// DLPack's DLDataTypeCode. Its header has those of float8 only from version 1.1.
+  /// DLPack's DLDataTypeCode. Older versions of its header lack those of bool and float8.
   std::uint8_t dlpack_code;
   /// No bits for an integer.
   FloatFormat format;
@@ -62,6 +66,9 @@ inline constexpr auto kDTypes = std::to_array<DTypeTraits>({
     {"float8_e5m2", 1, 12, {5, 2}},
     {"int64", 8, 0},
     {"int32", 4, 0},
+    {"int8", 1, 0},
+    {"uint8", 1, 1},
+    {"bool", 1, 6},
 });
 
 inline constexpr std::array kFloatTypes{DType::Float32, DType::Float16, DType::BFloat16,
@@ -76,7 +83,8 @@ constexpr bool is_float(DType type) { return format_of(type).exponent_bits > 0; 
 constexpr bool is_narrow(DType type) { return is_float(type) && type != DType::Float32; }
 constexpr bool is_float8(DType type) { return is_float(type) && size_of(type) == 1; }
 
-// Both throw a UserError that lists the names.
+// Each throws a UserError that lists the names.
+DType type_named(std::string_view text);
 DType float_type_named(std::string_view text);
 DType index_type_named(std::string_view text);
 

@@ -28,11 +28,15 @@ struct Element {
 
   /// For an integer type.
   constexpr std::int64_t as_integer() const {
+    if (type == DType::Int8) return static_cast<std::int64_t>(bits ^ 0x80U) - 0x80;
     return type == DType::Int32 ? static_cast<std::int32_t>(bits) : static_cast<std::int64_t>(bits);
   }
   /// A float is widened exactly. A large integer is rounded.
   constexpr float as_float() const {
     return is_float(type) ? widen(type, bits) : static_cast<float>(as_integer());
+  }
+  constexpr double as_double() const {
+    return is_float(type) ? as_float() : static_cast<double>(as_integer());
   }
   /// A float as a float32, and an integer as it is.
   constexpr Element widened() const { return is_narrow(type) ? as_float() : *this; }
@@ -44,6 +48,11 @@ struct Element {
 /// The nearest value of a float type.
 constexpr Element rounded(DType type, float value, Overflow overflow = Overflow::NonFinite) {
   return {type, round_to_bits(type, value, overflow)};
+}
+
+/// The low bits of a number.
+constexpr Element integer_element(DType type, std::int64_t number) {
+  return {type, static_cast<std::uint64_t>(number) & ~std::uint64_t{0} >> (64 - 8 * size_of(type))};
 }
 
 /// "0x3c00", with two digits for each byte.

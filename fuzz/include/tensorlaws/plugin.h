@@ -59,8 +59,9 @@ typedef struct {
   DLTensor* output; /* shaped, allocated and contiguous, but not cleared */
   const tensorlaws_argument* arguments;
   int32_t argument_count;
-  int32_t splits; /* cut the work into 2^splits pieces; -1 leaves that to the kernel */
-  void* stream;   /* a cudaStream_t if "device" is "cuda", and otherwise null */
+  int32_t splits;       /* cut the work into 2^splits pieces; -1 leaves that to the kernel */
+  void* stream;         /* a cudaStream_t if "device" is "cuda", and otherwise null */
+  int32_t output_count; /* `output` points to this many; only a reference can have more than one */
 } tensorlaws_call;
 
 /* Null if the op has no such argument. */

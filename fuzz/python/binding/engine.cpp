@@ -7,12 +7,12 @@
 
 #include "array.h"
 
-#include "engine/judge/judge.h"
 #include "engine/judge/specified.h"
-#include "engine/run/report/report.h"
+#include "engine/spec/program/named.h"
 #include "engine/support/error.h"
 
 #include "extension/environment.h"
+#include "finished.h"
 #include "request.h"
 #include "saved_finding.h"
 #include "serving.h"
@@ -36,30 +36,11 @@ nb::dict signatures() {
   return all;
 }
 
-void raise_if_refused(const Request& request, const Specified& specified) {
-  const std::optional<Refusal> refusal = specified.refusal();
-  if (!refusal) return;
-  const nb::object type = nb::module_::import_("tensorlaws").attr("Refusal");
-  const std::string message = fmt::format("the specification refuses {} {} with {}",
-                                          request.op->name(), describe(request), name(*refusal));
-  PyErr_SetObject(type.ptr(), type(message, name(*refusal), static_cast<int>(*refusal)).ptr());
-  throw nb::python_error();
-}
-
 std::optional<std::string_view> refusal_due(const std::string& op, const nb::sequence& tensors,
                                             const nb::dict& arguments) {
   const Request request = request_of(op, tensors, arguments);
   const Specification specified = specify(request);
   return specified ? std::nullopt : std::optional(name(specified.error()));
-}
-
-/// With the output's type that a target declares, or else the first input's.
-Request request_for(const Declaration& target, const nb::sequence& tensors,
-                    const nb::dict& arguments) {
-  Request request = request_of(target.ops.front()->name(), tensors, arguments);
-  request.out_type = target.types.out.value_or(request.out_type);
-  request.overflow = target.types.overflow_of(request.out_type);
-  return request;
 }
 
 nb::object evaluate(const std::string& description, const nb::sequence& tensors,
@@ -82,53 +63,6 @@ nb::object evaluate(const std::string& description, const nb::sequence& tensors,
   return output.object();
 }
 
-/// A target that only hands over an output that was computed beforehand.
-class Finished : public Target {
- public:
-  Finished(std::string description, const Array& output)
-      : Target(std::move(description), built_in_ops()), output_(output) {
-    declaration_.can.float_types.assign(kFloatTypes.begin(), kFloatTypes.end());
-  }
-
-  Answer run(const Call& call) const override {
-    Shapes shapes{Dims(output_.shape().begin(), output_.shape().end())};
-    if (call.has_room_for(shapes))
-      std::ranges::copy(output_.bytes(), call.outputs.front().bytes.begin());
-    return shapes;
-  }
-
- private:
-  const Array& output_;
-};
-
-/// The finding or an empty text, the judged cells, and the undecided ones.
-nb::tuple judge_output(const std::string& description, const nb::sequence& tensors,
-                       const nb::dict& arguments, nb::handle output, double steps) {
-  const Array values = Array::of_values(output, "output", kFloatTypes);
-  const Finished target(description, values);
-  const Case test{request_for(target.declaration(), tensors, arguments)};
-  raise_if_refused(test.request, Specified(test.request));
-  if (values.type() != test.request.out_type) {
-    throw nb::type_error(
-        fmt::format(R"(output must be {0}, not {1}; if it is meant to be, give out_dtype="{1}")",
-                    name(test.request.out_type), name(values.type()))
-            .c_str());
-  }
-  const Verdict verdict = [&] {
-    const nb::gil_scoped_release released;
-    const oracle::DefaultEnvironment environment;
-    LocalRunner runner(target);
-    return judge(test, runner, {.budget = {.steps = steps}});
-  }();
-  if (verdict.skip) {
-    throw UserError("it cannot be judged: {}",
-                    kSkipReasons[std::to_underlying(*verdict.skip)].text);
-  }
-  const TargetUnderTest subject{"output", target.declaration().rules};
-  return nb::make_tuple(verdict.finding ? format_finding({test, *verdict.finding, subject}) : "",
-                        verdict.cells, verdict.undecided);
-}
-
 void define_module(nb::module_& module) {
   import_numpy();
   nb::register_exception_translator([](const std::exception_ptr& error, void* /*payload*/) {
@@ -139,10 +73,11 @@ void define_module(nb::module_& module) {
     }
   });
   module.def("signatures", signatures);
+  module.def("program_names", program_names);
   module.def("refusal_due", refusal_due);
   module.def("evaluate", evaluate);
-  module.def("judge_output", judge_output);
   module.def("read_finding", read_finding);
+  define_finished(module);
   define_serving(module);
 }
 

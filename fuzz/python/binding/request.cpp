@@ -54,6 +54,7 @@ Argument argument_of(nb::handle value, const std::string& name, ParameterType ty
   const auto integers = [&] { return cast<Integers>(value, name, "a sequence of integers"); };
   switch (type) {
     case ParameterType::Axis:
+    case ParameterType::Dimension:
     case ParameterType::Integer: return cast<std::int64_t>(value, name, "an integer");
     case ParameterType::Axes: return integers();
     case ParameterType::Sizes: {
@@ -84,6 +85,24 @@ Request request_of(const std::string& op, const nb::sequence& tensors, const nb:
   }
   request.out_type = default_out_type(request);
   return request;
+}
+
+Request request_for(const Declaration& target, const nb::sequence& tensors,
+                    const nb::dict& arguments) {
+  Request request = request_of(target.ops.front()->name(), tensors, arguments);
+  request.out_type = target.types.out.value_or(request.out_type);
+  request.overflow = target.types.overflow_of(request.out_type);
+  return request;
+}
+
+void raise_if_refused(const Request& request, const Specified& specified) {
+  const std::optional<Refusal> refusal = specified.refusal();
+  if (!refusal) return;
+  const nb::object type = nb::module_::import_("tensorlaws").attr("Refusal");
+  const std::string message = fmt::format("the specification refuses {} {} with {}",
+                                          request.op->name(), describe(request), name(*refusal));
+  PyErr_SetObject(type.ptr(), type(message, name(*refusal), static_cast<int>(*refusal)).ptr());
+  throw nb::python_error();
 }
 
 nb::tuple tuple_of(const Dims& shape) { return nb::tuple(nb::cast(shape)); }

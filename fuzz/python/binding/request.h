@@ -7,6 +7,8 @@
 #include <span>
 #include <string>
 
+#include "engine/case/declaration.h"
+#include "engine/judge/specified.h"
 #include "engine/spec/request.h"
 #include "engine/tensor/view.h"
 
@@ -26,5 +28,11 @@ nb::object array_on(const void* data, DType type, const Dims& shape, const Strid
 
 /// With its own copy of the data.
 nb::object array_of(const Input& input);
+
+/// With the output's type that a target declares, or else the first input's.
+Request request_for(const Declaration& target, const nb::sequence& tensors,
+                    const nb::dict& arguments);
+
+void raise_if_refused(const Request& request, const Specified& specified);
 
 }  // namespace tensorlaws::python

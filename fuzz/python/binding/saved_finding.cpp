@@ -30,18 +30,25 @@ nb::dict call_of(const Case& test) {
     strides.append(view && data_size(input) > 0 ? nb::cast(view_strides(input, *view))
                                                 : nb::none());
   }
-  for (std::size_t buffer = 0; buffer <= tensors.size(); ++buffer)
+  for (std::size_t buffer = 0; buffer < tensors.size() + job.outputs.size(); ++buffer)
     offsets.append(test.layout.offset_of(buffer));
+  nb::list names;
+  for (const InputSlot& slot : test.request.op->signature().inputs) names.append(slot.name);
+  nb::list outputs;
+  for (const TensorForm& form : job.outputs)
+    outputs.append(nb::make_tuple(form.name, tuple_of(form.shape), name(form.type).data()));
   const Fence fence = test.layout.fence;
   nb::dict call;
   call["op"] = test.request.op->name();
+  call["names"] = names;
   call["tensors"] = tensors;
+  call["outputs"] = outputs;
   call["strides"] = strides;
   call["arguments"] = dict_of(test.request.arguments);
   call["offsets"] = offsets;
   call["fence"] = fence == Fence::None ? "" : fence == Fence::End ? "end" : "start";
   call["shared"] = test.layout.shared;
-  call["poison"] = repeated(job.poisons.of_output(test.request.out_type));
+  call["poison"] = repeated(job.poisons.of_output(job.outputs.front().type));
   call["input_poisons"] = poisons;
   call["out_dtype"] = name(test.request.out_type).data();
   call["output_shape"] = tuple_of(job.outputs.front().shape);
@@ -59,7 +66,7 @@ nb::list list_of(const Admitted& admitted) {
   std::vector<Element> elements = admitted.other_values;
   if (admitted.exact) elements.insert(elements.begin(), *admitted.exact);
   for (auto at = elements.begin(); at != elements.end(); ++at) {
-    if (std::find(elements.begin(), at, *at) == at) values.append(at->bits);
+    if (std::find(elements.begin(), at, *at) == at) values.append(bits_of(at->as_float()));
   }
   for (const auto [least, most] : intervals) values.append(nb::make_tuple(least, most));
   if (admitted.any_nan) values.append("nan");
@@ -82,7 +89,7 @@ nb::dict admitted_cells(const Case& test, const SpecifiedOutput& specified, cons
 }  // namespace
 
 nb::dict read_finding(const std::string& file) {
-  const Case test = expanded(read_cases(file, built_in_ops()).cases.front());
+  const Case test = expanded(read_cases(file, nameable_ops()).cases.front());
   if (!test.finding) throw UserError("{}: its first case records no finding", file);
   if (test.request.window) throw UserError("{}: a Python function cannot be sent a window", file);
   const SavedFinding& record = *test.finding;
@@ -97,8 +104,10 @@ nb::dict read_finding(const std::string& file) {
   finding["kind"] = record.kind;
   finding["message"] = record.message;
   finding["is_steady"] = record.reproduced && !record.intermittent;
-  finding["admitted"] =
-      specified.refusal() ? nb::dict() : admitted_cells(test, specified.output(), record.rules);
+  nb::list admitted;
+  for (const SpecifiedOutput& output : specified.outputs())
+    admitted.append(admitted_cells(test, output, record.rules));
+  finding["admitted"] = admitted;
   return finding;
 }
 

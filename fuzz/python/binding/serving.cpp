@@ -7,7 +7,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "engine/spec/spec.h"
+#include "engine/spec/program/program_op.h"
 #include "engine/support/error.h"
 #include "engine/target/hosting.h"
 #include "engine/target/serve.h"
@@ -34,14 +34,14 @@ std::pair<TensorMemory&, nb::capsule> owned(TensorMemory memory) {
 struct PythonAnswer {
   int code = 0;
   std::string remark;
-  Dims shape;
+  Shapes shapes;
   std::uintptr_t address = 0;
   std::optional<WriteBeside> stray_write;
 
   explicit PythonAnswer(const nb::object& answer) {
     std::optional<std::tuple<std::uintptr_t, std::uint64_t, std::int64_t>> beside;
-    std::tie(code, remark, shape, address, beside) =
-        nb::cast<std::tuple<int, std::string, Dims, std::uintptr_t, decltype(beside)>>(answer);
+    std::tie(code, remark, shapes, address, beside) =
+        nb::cast<std::tuple<int, std::string, Shapes, std::uintptr_t, decltype(beside)>>(answer);
     if (beside) stray_write = std::make_from_tuple<WriteBeside>(*beside);
   }
 
@@ -55,8 +55,8 @@ struct PythonAnswer {
   }
 
   std::string show(const WriteBeside& write, DType out_type) const {
-    const bool is_output =
-        write.buffer == address && write.bytes == element_count(shape) * size_of(out_type);
+    const bool is_output = !shapes.empty() && write.buffer == address &&
+                           write.bytes == element_count(shapes.front()) * size_of(out_type);
     return show_access(is_output ? "the output" : kAllocatedBuffer, write.bytes,
                        is_output ? size_of(out_type) : 1, write.offset, "written");
   }
@@ -66,9 +66,10 @@ struct PythonAnswer {
 class PythonTarget : public Target {
  public:
   PythonTarget(const nb::object& target, nb::handle owner)
-      : Target(nb::cast<std::string>(target.attr("description")), built_in_ops()),
+      : Target(nb::cast<std::string>(target.attr("description")), nameable_ops()),
         answer_(target.attr("answer")),
         copies_(!target.attr("device").is_none()),
+        takes_programs_(has_programs(*declaration().ops.front())),
         owner_(owner) {
     if (nb::cast<bool>(target.attr("guards_allocations"))) handler_ = make_array_handler(heap_);
   }
@@ -83,7 +84,7 @@ class PythonTarget : public Target {
     if (answer.stray_write)
       *call.stray_write = answer.show(*answer.stray_write, call.outputs.front().type);
     *call.remark = answer.remark;
-    return answer.code == 0 ? Answer(Shapes{answer.shape}) : std::unexpected(Code(answer.code));
+    return answer.code == 0 ? Answer(answer.shapes) : std::unexpected(Code(answer.code));
   }
 
   std::optional<FencedBuffer> locate(const std::byte* address) const override {
@@ -124,15 +125,24 @@ class PythonTarget : public Target {
     const auto array_in = [this](const Buffer& buffer) {
       return array_on(buffer.bytes.data(), buffer.type, buffer.shape, buffer.strides, owner_);
     };
+    const nb::list guarded = copies_ ? guarded_buffers(call) : nb::list();
+    if (takes_programs_) {
+      const auto by_name = [&](std::span<const Buffer> buffers) {
+        nb::dict arrays;
+        for (const Buffer& buffer : buffers) arrays[buffer.name.c_str()] = array_in(buffer);
+        return arrays;
+      };
+      return answer_(by_name(call.inputs), by_name(call.outputs), guarded, call.poison);
+    }
     nb::list tensors;
     for (const Buffer& input : call.inputs) tensors.append(array_in(input));
     return answer_(call.invocation.op, tensors, dict_of(call.invocation.arguments),
-                   array_in(call.outputs.front()), !call.has_dummy_outputs,
-                   copies_ ? guarded_buffers(call) : nb::list(), call.poison);
+                   array_in(call.outputs.front()), !call.has_dummy_outputs, guarded, call.poison);
   }
 
   nb::object answer_;
   bool copies_;
+  bool takes_programs_;
   nb::handle owner_;
   std::shared_ptr<GuardedHeap> heap_ = std::make_shared<GuardedHeap>();
   /// Null if the target's allocations are not guarded.
@@ -163,7 +173,7 @@ void serve_loaded(const nb::callable& load, int channel, int memory_file) {
   without_gil([&] { serve(load_target, channel, memory); });
 }
 
-HostHooks hooks_for(nb::handle progress) {
+HostHooks hooks_for(nb::handle progress, nb::handle tracer) {
   const auto heed_signals = [] {
     const nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
@@ -172,7 +182,11 @@ HostHooks hooks_for(nb::handle progress) {
     const nb::gil_scoped_acquire gil;
     progress(nb::str(line.data(), line.size()));
   };
-  return {heed_signals, show};
+  const auto trace = [tracer](std::string_view question) {
+    const nb::gil_scoped_acquire gil;
+    return nb::cast<std::string>(tracer(nb::bytes(question.data(), question.size())));
+  };
+  return {heed_signals, show, trace};
 }
 
 nb::tuple to_python(const Hosted& hosted) {
@@ -181,19 +195,21 @@ nb::tuple to_python(const Hosted& hosted) {
 }
 
 nb::tuple host_target(const nb::object& object, const std::vector<std::string>& command, int error,
-                      const nb::callable& progress) {
+                      const nb::callable& progress, const nb::callable& tracer) {
   const auto [memory, owner] = owned(TensorMemory::shared());
   const PythonTarget target(object, owner);
-  return to_python(
-      without_gil([&] { return host(target, command, memory, error, hooks_for(progress)); }));
+  return to_python(without_gil(
+      [&] { return host(target, command, memory, error, hooks_for(progress, tracer)); }));
 }
 
-nb::tuple host_workers(const nb::callable& start, const nb::callable& progress) {
+nb::tuple host_workers(const nb::callable& start, const nb::callable& progress,
+                       const nb::callable& tracer) {
   const auto start_engine = [&](int output, int channel, int hosts_end) {
     const nb::gil_scoped_acquire gil;
     return nb::cast<pid_t>(start(output, channel, hosts_end));
   };
-  return to_python(without_gil([&] { return host_isolated(start_engine, hooks_for(progress)); }));
+  return to_python(
+      without_gil([&] { return host_isolated(start_engine, hooks_for(progress, tracer)); }));
 }
 
 }  // namespace

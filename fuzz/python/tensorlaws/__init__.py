@@ -1,12 +1,13 @@
 """Tests tensor kernels against a proved specification, with no tolerance to guess.
 
-`check` tests a function, `assert_conforms` one output, and `tensorlaws.kernels` has kernels that
-match the specification bit for bit.
+`check` tests a function against a built-in op or a PyTorch reference. `assert_conforms` and
+`assert_matches` test one output. `tensorlaws.kernels` has kernels that match the specification bit
+for bit.
 """
 
 from importlib.metadata import version as _version
 
-from tensorlaws._arrays import assert_conforms, oracle
+from tensorlaws._arrays import assert_conforms, assert_matches, oracle
 from tensorlaws._check import check, replay
 from tensorlaws._refusal import Refusal
 from tensorlaws._report import Failure, Finding, Report
@@ -20,6 +21,7 @@ __all__ = [
     "Report",
     "Unsupported",
     "assert_conforms",
+    "assert_matches",
     "check",
     "oracle",
     "replay",

@@ -1,17 +1,18 @@
-"""`oracle` and `assert_conforms`, which work on the caller's own tensors."""
+"""`oracle`, `assert_conforms` and `assert_matches`, which work on the caller's own tensors."""
 
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tensorlaws import _engine
-from tensorlaws._frameworks import to_numpy
+from tensorlaws._frameworks import import_library, to_numpy
 from tensorlaws._ops import UNARY, op_named
 from tensorlaws._options import describe, normalised
+from tensorlaws._program_call import REFERENCE_OP, flattened
 
 
 def oracle(
@@ -51,9 +52,7 @@ def assert_conforms(
     __tracebackhide__ = True
     request = _request(op, inputs, arguments)
     array = to_numpy(output, "output")
-    allowances = normalised({"allow": allow}).get("allow", [])
-    if order == "any" and getattr(output, "is_cuda", False) and "none" not in allowances:
-        allowances.append("gpu")
+    allowances = _allowances(allow, order == "any" and getattr(output, "is_cuda", False))
     description = _description(
         op=op, order=order, allow=allowances, out_dtype=out_dtype, saturate=saturate
     )
@@ -70,6 +69,34 @@ def assert_conforms(
             "tensorlaws.check chooses inputs on which such sums are exact"
         )
         warnings.warn(message, stacklevel=2)
+
+
+def assert_matches(
+    output: object,
+    reference: Callable[..., object],
+    *arguments: object,
+    precision: Literal["mixed", "strict"] = "mixed",
+    allow: Sequence[str] = (),
+    out_dtype: object = None,
+) -> None:
+    """Raises AssertionError unless a stable form of `reference(*arguments)` may give `output`.
+
+    That is a tensor, or several as the reference returns them. Cells whose intervals are too wide
+    get a statistical test, and it warns of those that are too few for one.
+    """
+    __tracebackhide__ = True
+    import_library("torch")
+    from tensorlaws._reference.matches import judge
+
+    is_on_gpu = any(getattr(tensor, "is_cuda", False) for tensor in flattened(output))
+    allowances = _allowances(allow, is_on_gpu)
+    description = _description(op=REFERENCE_OP, precision=precision, allow=allowances)
+    judge(output, reference, arguments, description, out_dtype)
+
+
+def _allowances(allow: Sequence[str], is_on_gpu: bool) -> list[str]:
+    allowances: list[str] = normalised({"allow": allow}).get("allow", [])
+    return [*allowances, "gpu"] if is_on_gpu and "none" not in allowances else allowances
 
 
 def _description(**options: object) -> str:

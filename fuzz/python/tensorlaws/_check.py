@@ -2,15 +2,25 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-from tensorlaws._folders import folder_name
-from tensorlaws._hosting import call_here, call_in_workers
+from tensorlaws._folders import folder_name, label_of
+from tensorlaws._frameworks import import_library
+from tensorlaws._hosting import Hosted, call_here, call_in_workers
 from tensorlaws._loading import name_of
-from tensorlaws._options import Declared, format_name, normalised
+from tensorlaws._ops import OPS
+from tensorlaws._options import (
+    MOST_SIZE,
+    NOT_FOR_REFERENCES,
+    Declared,
+    allowed_sizes,
+    format_name,
+    normalised,
+)
+from tensorlaws._program_call import REFERENCE_OP
 from tensorlaws._progress import ProgressLine
 from tensorlaws._report import Failure, Report
 from tensorlaws._target import Function
@@ -36,8 +46,13 @@ DEFAULTS = Defaults()
 
 def check(
     function: Function,
-    op: str,
+    op: str | None = None,
     *,
+    reference: Function | None = None,
+    inputs: Mapping[str, str] | None = None,
+    example: object = None,
+    sizes: Mapping[str, int | Iterable[int]] | None = None,
+    grad: bool = False,
     cases: int | None = None,
     time: float | None = None,
     seed: int | None = None,
@@ -48,20 +63,34 @@ def check(
     isolate: bool = False,
     **declared: Unpack[Declared],
 ) -> Report:
-    """Calls `function` on generated cases of `op`, and raises `Failure` at the first wrong one.
+    """Calls `function` on generated cases, and raises `Failure` at the first wrong one.
 
-    That case is shrunk and saved in `out`, and the saved cases run first next time. By default
-    there are 10,000 cases, and the function takes NumPy arrays and may sum in any order.
+    It is held to a built-in `op`, or to a PyTorch `reference` whose arguments `inputs` or `example`
+    describes. The wrong case is shrunk and saved in `out`, and the saved cases run first next time.
+
+    By default there are 10,000 cases of an op, and 2,000 of a reference or a named program, or as
+    many as a minute allows. The function takes PyTorch tensors with a reference, and otherwise
+    NumPy arrays.
 
     It raises ValueError if too little was judged for a pass. With `isolate`, the function runs in
     forked workers, so that a crash or a hang is shrunk like any other finding.
     """
     __tracebackhide__ = True
+    described = {"inputs": inputs, "example": example, "grad": grad or None}
+    if (op is None) == (reference is None):
+        raise TypeError("give either an op or a reference")
+    if reference is None:
+        for key in (key for key, value in described.items() if value is not None):
+            raise TypeError(f"{key} needs a reference")
+        hosted = Hosted(function, name_of(function), normalised({"op": op, **declared}))
+    else:
+        hosted = _held_to(function, reference, described | {"sizes": sizes}, dict(declared))
     if out is None:
-        out = DEFAULTS.folder / folder_name(function, op)
+        out = DEFAULTS.folder / folder_name(function, op or label_of(reference))
         out = out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out
     flags = {
-        "cases": 10000 if cases is None and time is None else cases,
+        "cases": 10000 if cases is None and time is None and op in OPS else cases,
+        "reference": None if op else "<host>",
         "time": time,
         "seed": DEFAULTS.seed if seed is None else seed,
         "out": out,
@@ -69,8 +98,34 @@ def check(
         "timeout": timeout,
         "min-judged": min_judged,
     }
-    command = ["check", "--fail-fast", *_as_arguments(flags)]
-    return _run(function, {"op": op, **declared}, command, isolate)
+    of_op = [_size_flag(*item) for item in (sizes or {}).items() if op]
+    return _run(hosted, ["check", "--fail-fast", *_as_arguments(flags), *of_op], isolate)
+
+
+def _size_flag(name: str, given: object) -> str:
+    allowed = allowed_sizes(name, given)
+    if isinstance(allowed, range):
+        return f"--size={name}={allowed[0]}:{min(allowed[-1] + 1, MOST_SIZE)}:{allowed.step}"
+    return f"--size={name}={','.join(map(str, allowed))}"
+
+
+def _held_to(
+    function: Function, reference: Function, described: dict[str, Any], declared: dict[str, Any]
+) -> Hosted:
+    import_library("torch")
+    from tensorlaws._reference.options import declared_reference, require_same_buffers, tracer_of
+
+    for key in declared.keys() & NOT_FOR_REFERENCES:
+        raise TypeError(f"{key} does not apply to a reference; inputs and sizes say what it takes")
+    described |= {key: declared.pop(key, None) for key in ("values", "out_dtype")}
+    traced = declared_reference(reference, {k: v for k, v in described.items() if v is not None})
+    require_same_buffers(function, reference)
+    options = normalised({"op": REFERENCE_OP, **declared})
+    # Another process could not give it the arguments that are no tensors.
+    head = (
+        f"<python>:{name_of(function).rpartition(':')[2]}" if traced.template else name_of(function)
+    )
+    return Hosted(function, head, options, traced.template, tracer_of(traced))
 
 
 def replay(
@@ -85,33 +140,28 @@ def replay(
 ) -> Report:
     """Calls `function` on the cases in a file or a folder, and raises `Failure` if one is wrong.
 
-    With `op`, cases of other ops are skipped.
+    With `op`, cases of other ops are skipped. The cases of a reference need `op="reference"`.
     """
     __tracebackhide__ = True
     file = os.fspath(path)
     flags = _as_arguments({"known": known, "timeout": timeout})
     command = ["replay", f"./{file}" if file.startswith("-") else file, *flags]
-    return _run(function, {"op": op, **declared}, command, isolate)
+    options = normalised({"op": op, **declared})
+    return _run(Hosted(function, name_of(function), options), command, isolate)
 
 
 def _as_arguments(flags: Mapping[str, object]) -> list[str]:
     return [f"--{key}={value}" for key, value in flags.items() if value is not None]
 
 
-def _run(function: Function, options: dict[str, Any], command: list[str], isolate: bool) -> Report:
+def _run(hosted: Hosted, command: list[str], isolate: bool) -> Report:
     __tracebackhide__ = True
-    options = normalised(options)
-    head = name_of(function)
-    command = [*command, f"--target={format_name(head, options)}"]
+    command = [*command, f"--target={format_name(hosted.head, hosted.options)}"]
     with ProgressLine(DEFAULTS.error) as progress:
         if isolate:
-            status, written, output = call_in_workers(
-                function, head, options, command, progress.show
-            )
+            status, written, output = call_in_workers(hosted, command, progress.show)
         else:
-            status, written, output = call_here(
-                function, head, options, command, progress.show, DEFAULTS.error
-            )
+            status, written, output = call_here(hosted, command, progress.show, DEFAULTS.error)
     text = output.decode(errors="replace").strip()
     if status == INTERRUPTED:
         raise KeyboardInterrupt

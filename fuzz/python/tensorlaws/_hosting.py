@@ -10,12 +10,16 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
 from tensorlaws import _engine
-from tensorlaws._options import format_name
-from tensorlaws._target import Function, FunctionTarget, conventions_of
+from tensorlaws._loading import target_for
+from tensorlaws._ops import takes_programs
+from tensorlaws._options import format_name, framework_in
+from tensorlaws._program_call import Template
+from tensorlaws._target import Function, Target, conventions_of
 
 PROGRAM = Path(_engine.__file__).with_name("_native") / "tensorlaws"
 # Where the engine expects its host, and a server of forks.
@@ -24,20 +28,31 @@ CHANNEL, FORK_SERVER = 3, 4
 # The status that the engine reported if it got that far, its JSON report, and what it printed.
 Outcome = tuple[int | None, bytes, bytes]
 Progress = Callable[[str], None]
+# Answers a question about a reference with JSON.
+Tracer = Callable[[bytes], str]
 
 
-def call_here(
-    function: Function,
-    head: str,
-    options: dict[str, Any],
-    command: list[str],
-    progress: Progress,
-    error: int,
-) -> Outcome:
+@dataclass
+class Hosted:
+    """What the engine is to be run on."""
+
+    function: Function
+    # The function's name for the engine, without the options.
+    head: str
+    options: dict[str, Any]
+    # Only with a reference.
+    template: Template | None = None
+    tracer: Tracer = lambda _question: ""
+
+    def target(self) -> Target:
+        return target_for(self.function, self.head.rpartition(":")[2], self.options, self.template)
+
+
+def call_here(hosted: Hosted, command: list[str], progress: Progress, error: int) -> Outcome:
     """A crash or a hang is reported to the descriptor `error`."""
-    target = FunctionTarget(function, head.rpartition(":")[2], options)
+    target, arguments = hosted.target(), [str(PROGRAM), *command, "--hosted"]
     with python_backtraces(error):
-        return _engine.host(target, [str(PROGRAM), *command, "--hosted"], error, progress)
+        return _engine.host(target, arguments, error, progress, hosted.tracer)
 
 
 @contextlib.contextmanager
@@ -52,15 +67,14 @@ def python_backtraces(error: int) -> Iterator[None]:
         faulthandler.disable()
 
 
-def call_in_workers(
-    function: Function, head: str, options: dict[str, Any], command: list[str], progress: Progress
-) -> Outcome:
+def call_in_workers(hosted: Hosted, command: list[str], progress: Progress) -> Outcome:
     # Only on demand: `python -m tensorlaws._workers` must not find it imported already.
     from tensorlaws import _workers
 
-    name = head.rpartition(":")[2]
-    conventions_of(function, name, options)
-    framework = options.get("framework", "numpy")
+    head, options = hosted.head, hosted.options
+    if not takes_programs(options):
+        conventions_of(hosted.function, head.rpartition(":")[2], options)
+    framework = framework_in(options)
     # Once they have started, neither JAX nor CUDA works in a forked process.
     can_fork = framework != "jax" and options.get("device", "cpu").startswith("cpu")
     if not can_fork and head.startswith("<"):
@@ -74,7 +88,7 @@ def call_in_workers(
         _workers.serve_forks(
             engine,
             format_name(head, options),
-            lambda: FunctionTarget(function, name, options),
+            hosted.target,
             in_new_thread=True,
         )
 
@@ -88,7 +102,7 @@ def call_in_workers(
         os.close(hosts_end)
         become_engine(command, output, channel, serve_forks if can_fork else None)
 
-    return _engine.host_isolated(start, progress)
+    return _engine.host_isolated(start, progress, hosted.tracer)
 
 
 def become_engine(

@@ -5,10 +5,13 @@ import os
 import sys
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tensorlaws._adapters import ADAPTERS, AdapterTarget
+from tensorlaws._ops import takes_programs
 from tensorlaws._options import parse_name
+from tensorlaws._program_call import Template
+from tensorlaws._program_target import ProgramTarget
 from tensorlaws._source_file import import_file
 from tensorlaws._target import Function, FunctionTarget, Target
 
@@ -32,6 +35,20 @@ def load_target(name: str) -> Target:
         return AdapterTarget(ADAPTERS[head], options)
     if head.startswith("<"):
         raise ValueError("this function has no name to load it by; give another with --target")
+    return target_for(load_function(head), head.rpartition(":")[2], options)
+
+
+def target_for(
+    function: Function, name: str, options: dict[str, Any], template: Template | None = None
+) -> Target:
+    if takes_programs(options):
+        return ProgramTarget(function, name, options, template)
+    return FunctionTarget(function, name, options)
+
+
+def load_function(head: str) -> Function:
+    if ":" not in head:
+        raise ValueError(f"{head!r} must be FILE.py:FUNCTION or MODULE:FUNCTION")
     place, _, function = head.rpartition(":")
     if not place.endswith(".py"):
         sys.path.insert(0, os.getcwd())
@@ -39,4 +56,4 @@ def load_target(name: str) -> Target:
         raise ValueError(f"there is no file {place}")
     module = import_file(place) if place.endswith(".py") else importlib.import_module(place)
     found: Any = reduce(getattr, function.split("."), module)
-    return FunctionTarget(found, function, options)
+    return cast(Function, found)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tensorlaws import _engine
+from tensorlaws._program_call import REFERENCE_OP
 
 # These ops read only their first input, so a function may take just that.
 UNARY = ("keep_left", "negate_left", "relu_left", "exp_left", "log_left")
@@ -23,6 +24,15 @@ OPS = {
     name: Op(name, tuple(inputs), (inputs[0], *axes, *inputs[1:], *others))
     for name, (inputs, axes, others) in _engine.signatures().items()
 }
+PROGRAMS = _engine.program_names()
+
+
+def takes_programs(options: dict[str, Any]) -> bool:
+    """Whether a function is held to a reference or to a named program."""
+    ops = options.get("op", [])
+    if len(ops) > 1 and not {REFERENCE_OP, *PROGRAMS}.isdisjoint(ops):
+        raise ValueError("a function that is held to a program can have no other op")
+    return len(ops) == 1 and ops[0] in (REFERENCE_OP, *PROGRAMS)
 
 
 def op_named(name: str) -> Op:

@@ -2,15 +2,20 @@
 
 import math
 import numbers
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
+from tensorlaws._program_call import REFERENCE_OP
+
+MOST_SIZE = 2**32 - 1
 LIMITS = ("min_rank", "max_rank", "min_extent", "max_extent", "multiple_of", "max_elements")
 NUMBERS = (*LIMITS, "rank", "alignment", "reuse")
 LISTS = ("op", "allow", "refusals", "dtype")
 TYPES = ("dtype", "out_dtype", "index_dtype")
 # Options that a description has under the same key.
-PASSED_ON = ("strided", "alignment", "reuse", "saturate", "values", *TYPES)
+PASSED_ON = ("strided", "alignment", "reuse", "saturate", "values", "precision", *TYPES)
+NOT_FOR_REFERENCES = (*LIMITS, "rank", "dtype", "index_dtype", "saturate", "order", "refusals")
 
 
 class Declared(TypedDict, total=False):
@@ -21,7 +26,9 @@ class Declared(TypedDict, total=False):
     out_dtype: object
     index_dtype: object
     saturate: bool
-    values: tuple[float, float]
+    # With a reference, it may also have a pair for each of some inputs.
+    values: tuple[float, float] | Mapping[str, tuple[float, float]]
+    precision: Literal["mixed", "strict"]
     order: Literal["exact", "any"]
     allow: Sequence[str]
     refusals: Sequence[str]
@@ -52,7 +59,7 @@ def _normal(key: str, value: Any) -> object:
     if key in TYPES:
         return type_name(value)
     if key == "values":
-        return _bounds(value)
+        return bounds(value)
     if key in LISTS:
         return [value] if isinstance(value, str) else list(value)
     return value
@@ -63,12 +70,35 @@ def type_name(dtype: object) -> str:
     return str(getattr(dtype, "__name__", dtype)).removeprefix("torch.")
 
 
-def _bounds(value: Any) -> list[float | str]:
+def bounds(value: Any) -> list[float | str]:
     is_pair = isinstance(value, list | tuple) and len(value) == 2
     if not is_pair or not all(isinstance(end, numbers.Real | str) for end in value):
         raise TypeError(f"values must be a pair (low, high), not {value!r}")
     # JSON has no infinity.
     return [end if math.isfinite(end) else str(end) for end in map(float, value)]
+
+
+def allowed_sizes(name: str, given: Any) -> range | list[int]:
+    """What a dimension may be, in increasing order."""
+    if isinstance(given, range):
+        allowed: range | list[int] = given if given.step > 0 else given[::-1]
+    else:
+        try:
+            allowed = sorted(
+                set(map(operator.index, given if isinstance(given, Iterable) else [given]))
+            )
+        except TypeError:
+            message = f"sizes: {name} must be a number, a list of them or a range, not {given!r}"
+            raise TypeError(message) from None
+    if not allowed or allowed[0] < 0 or allowed[-1] > MOST_SIZE:
+        raise ValueError(f"sizes: {name} needs at least one size, each from 0 to 2**32 - 1")
+    return allowed
+
+
+def framework_in(options: dict[str, Any]) -> str:
+    return str(
+        options.get("framework", "torch" if options.get("op") == [REFERENCE_OP] else "numpy")
+    )
 
 
 def describe(name: str, options: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 
+class WrongSignature(Exception):
+    pass
+
+
 class Convention(NamedTuple):
     # How many of the op's arguments it takes.
     taken: int

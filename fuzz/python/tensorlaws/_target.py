@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +13,11 @@ from tensorlaws._device import TorchDevice
 from tensorlaws._frameworks import converter, to_numpy
 from tensorlaws._ops import OPS, UNARY, broadcast_first, op_named
 from tensorlaws._options import describe
-from tensorlaws._signature import Convention, convention_of
+from tensorlaws._signature import Convention, WrongSignature, convention_of
 from tensorlaws._torch_allocations import TorchAllocations
 
 Function = Callable[..., object]
+Results = list[NDArray[Any]]
 
 # The engine's codes for a call that gives no output.
 REFUSED, UNSUPPORTED, NO_TENSOR, GPU_LOST, EXITED, WRONG_SIGNATURE = range(-1, -7, -1)
@@ -30,8 +31,8 @@ SUMMED_GRADIENT = (
 class Answer(NamedTuple):
     code: int
     remark: str = ""
-    shape: tuple[int, ...] = ()
-    # Of the result's first element, in the memory that the function saw.
+    shapes: Sequence[tuple[int, ...]] = ()
+    # Of the first result's first element, in the memory that the function saw.
     address: int = 0
     # See TorchAllocations.
     stray_write: tuple[int, int, int] | None = None
@@ -41,10 +42,6 @@ class Unsupported(Exception):
     """Raise it from a function under test to skip a case. The report counts each reason."""
 
     __module__ = "tensorlaws"
-
-
-class WrongSignature(Exception):
-    pass
 
 
 class Call(NamedTuple):
@@ -74,6 +71,8 @@ class Output(NamedTuple):
 
 
 class Target:
+    """The engine calls a subclass's `answer`."""
+
     guards_allocations = False
 
     def __init__(self, description: dict[str, Any], framework: str, device: str) -> None:
@@ -82,6 +81,72 @@ class Target:
         self.device = self.convert if isinstance(self.convert, TorchDevice) else None
         self.is_on_cpu = device == "cpu"
         self.torch_allocations: TorchAllocations | None = None
+
+    def attempt(
+        self,
+        compute: Callable[[], list[Any]],
+        convert: Callable[[list[Any]], Results],
+        guarded: list[NDArray[np.uint8]],
+    ) -> tuple[Answer, Results]:
+        """`guarded` has the memory that a device is to have a copy of meanwhile."""
+        if self.device is None:
+            return self._attempt(compute, convert)
+        try:
+            self.device.send(guarded)
+            answer, results = self._attempt(compute, convert)
+            self.device.bring_back()
+            if self.torch_allocations:
+                answer = answer._replace(stray_write=self.torch_allocations.stray_write())
+        except RuntimeError as error:
+            return self._if_out_of_memory(error) or Answer(GPU_LOST, _errors.one_line(error)), []
+        return answer, results
+
+    def _if_out_of_memory(self, error: Exception) -> Answer | None:
+        """Other programs may share a GPU, so running out of its memory is a skip, not a failure."""
+        if self.is_on_cpu or not _errors.is_out_of_memory(error):
+            return None
+        return Answer(UNSUPPORTED, "the GPU has too little memory")
+
+    def _raised(self, error: Exception) -> Answer:
+        return self._if_out_of_memory(error) or Answer(REFUSED, _errors.describe_raised(error))
+
+    def _attempt(
+        self, compute: Callable[[], list[Any]], convert: Callable[[list[Any]], Results]
+    ) -> tuple[Answer, Results]:
+        try:
+            # Cases include infinities and NaN, and the user may have turned warnings into errors.
+            with np.errstate(all="ignore"):
+                results = compute()
+        except Unsupported as reason:
+            return Answer(UNSUPPORTED, _errors.one_line(reason)), []
+        except WrongSignature as error:
+            return Answer(WRONG_SIGNATURE, str(error)), []
+        except SystemExit as error:
+            return Answer(EXITED, f"sys.exit({error.code!a}){_errors.place_of(error)}"), []
+        except Exception as error:
+            return self._raised(error), []
+        try:
+            arrays = convert(results)
+        except TypeError as error:
+            return Answer(NO_TENSOR, f"returned, but {_errors.one_line(error)}"), []
+        except Exception as error:
+            # A device may report a call's error only when its result is read.
+            return self._raised(error), []
+        address = (
+            results[0].data_ptr() if hasattr(results[0], "data_ptr") else arrays[0].ctypes.data
+        )
+        return Answer(0, shapes=[array.shape for array in arrays], address=address), arrays
+
+
+def as_array(result: object, name: str, dtype: np.dtype[Any]) -> NDArray[Any]:
+    array: NDArray[Any] = to_numpy(result, name)
+    if array.dtype != dtype:
+        raise TypeError(f"{name} has the dtype {array.dtype}, not {dtype}")
+    return array
+
+
+class OpTarget(Target):
+    """It computes built-in ops."""
 
     def compute(self, call: Call, output: Output) -> object:
         raise NotImplementedError
@@ -101,56 +166,16 @@ class Target:
     ) -> Answer:
         """`guarded` has the memory of each input and of the output, if there is a device."""
         call, output = Call(op, tensors, arguments, array.dtype), Output(array, has_shape, poison)
-        if self.device is None:
-            answer, result = self._answer(call, output)
-        else:
-            try:
-                self.device.send(guarded if self.takes_out(op) else guarded[:-1])
-                answer, result = self._answer(call, output)
-                self.device.bring_back()
-                if self.torch_allocations:
-                    answer = answer._replace(stray_write=self.torch_allocations.stray_write())
-            except RuntimeError as error:
-                return self._if_out_of_memory(error) or Answer(GPU_LOST, _errors.one_line(error))
-        if result is not None and has_shape and result.shape == array.shape:
-            np.copyto(array, result)
-        elif result is not None and has_shape and result.shape == arguments.get("input_shape"):
+        answer, results = self.attempt(
+            lambda: [self.compute(call, output)],
+            lambda given: [as_array(given[0], "its result", array.dtype)],
+            guarded if self.takes_out(op) else guarded[:-1],
+        )
+        if results and has_shape and results[0].shape == array.shape:
+            np.copyto(array, results[0])
+        elif results and has_shape and results[0].shape == arguments.get("input_shape"):
             return Answer(NO_TENSOR, SUMMED_GRADIENT)
         return answer
-
-    def _if_out_of_memory(self, error: Exception) -> Answer | None:
-        """Other programs may share a GPU, so running out of its memory is a skip, not a failure."""
-        if self.is_on_cpu or not _errors.is_out_of_memory(error):
-            return None
-        return Answer(UNSUPPORTED, "the GPU has too little memory")
-
-    def _raised(self, error: Exception) -> Answer:
-        return self._if_out_of_memory(error) or Answer(REFUSED, _errors.describe_raised(error))
-
-    def _answer(self, call: Call, output: Output) -> tuple[Answer, NDArray[Any] | None]:
-        try:
-            # Cases include infinities and NaN, and the user may have turned warnings into errors.
-            with np.errstate(all="ignore"):
-                result = self.compute(call, output)
-        except Unsupported as reason:
-            return Answer(UNSUPPORTED, _errors.one_line(reason)), None
-        except WrongSignature as error:
-            return Answer(WRONG_SIGNATURE, str(error)), None
-        except SystemExit as error:
-            return Answer(EXITED, f"sys.exit({error.code!a}){_errors.place_of(error)}"), None
-        except Exception as error:
-            return self._raised(error), None
-        try:
-            array = to_numpy(result, "its result")
-            if array.dtype != call.out_dtype:
-                raise TypeError(f"its result has the dtype {array.dtype}, not {call.out_dtype}")
-        except TypeError as error:
-            return Answer(NO_TENSOR, f"returned, but {_errors.one_line(error)}"), None
-        except Exception as error:
-            # A device may report a call's error only when its result is read.
-            return self._raised(error), None
-        address = result.data_ptr() if hasattr(result, "data_ptr") else array.ctypes.data
-        return Answer(0, shape=array.shape, address=address), array
 
 
 def argument_counts(op: str, module: str | None) -> list[int]:
@@ -181,7 +206,7 @@ def _must_take(op: str, name: str) -> str:
     return f"for {op}, {name} must take ({', '.join(OPS[op].parameters)})"
 
 
-class FunctionTarget(Target):
+class FunctionTarget(OpTarget):
     guards_allocations = True
 
     def __init__(self, function: Function, name: str, options: dict[str, Any]) -> None:

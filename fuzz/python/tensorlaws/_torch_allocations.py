@@ -6,9 +6,11 @@ import warnings
 from collections.abc import Callable
 from contextvars import ContextVar
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
+
+Result = TypeVar("Result")
 
 # Every factory, in Python or in C++, asks the dispatcher for `empty` or `empty_strided`. Kernels
 # for those under this otherwise unused key run only in a thread that has included it.
@@ -44,7 +46,7 @@ class TorchAllocations:
         self.resizing_fields = resizing_fields(torch)
         register_factories(torch)
 
-    def call(self, function: Callable[[], object], poison: int) -> object:
+    def call(self, function: Callable[[], Result], poison: int) -> Result:
         self.poison, self.blocks, self.kept_bytes = poison, [], 0
         before = self.current.set(self)
         try:

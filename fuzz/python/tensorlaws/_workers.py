@@ -16,7 +16,7 @@ from typing import NoReturn
 from tensorlaws import _engine
 from tensorlaws._adapters import ADAPTERS
 from tensorlaws._loading import load_target
-from tensorlaws._options import parse_name
+from tensorlaws._options import framework_in, parse_name
 from tensorlaws._target import Target
 
 CHANNEL = 3
@@ -105,7 +105,7 @@ def main(name: str) -> None:
         head, options = parse_name(name)
         if str(options.get("device", "cpu")).startswith("cpu"):
             os.environ["JAX_PLATFORMS"] = "cpu"
-        library = ADAPTERS[head].module if head in ADAPTERS else options.get("framework", "numpy")
+        library = ADAPTERS[head].module if head in ADAPTERS else framework_in(options)
         import_before_forking(library, head not in ADAPTERS)
     serve_forks(socket.socket(fileno=CHANNEL), name, lambda: load_target(name), in_new_thread=False)
 

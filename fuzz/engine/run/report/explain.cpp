@@ -79,6 +79,16 @@ std::string format_terms(const std::vector<Term>& terms) {
   return text;
 }
 
+std::string show_interval(const SpecifiedOutput& specified, std::uint64_t cell,
+                          const Rules& rules) {
+  const Admitted admitted = specified.admitted(cell, rules);
+  if (!admitted.interval)
+    return admitted.undecided ? "  it is undecided: it may be NaN, or overflow\n" : "";
+  return fmt::format("  under {}, it may be from {} to {}{}\n", show_for_programs(rules),
+                     admitted.interval->least, admitted.interval->most,
+                     admitted.too_wide ? ", which is too wide to decide anything" : "");
+}
+
 }  // namespace
 
 std::string explain(const Case& test, const std::optional<std::vector<std::uint64_t>>& cell) {
@@ -106,7 +116,9 @@ std::string explain(const Case& test, const std::optional<std::vector<std::uint6
     for (const std::string& line : output.derive(position)) text += "  " + line + "\n";
   }
   if (output.terms) text += format_terms(output.terms(position));
-  if (is_narrow(output.type)) {
+  if (whole.request.program)
+    text += show_interval(specified, position, whole.finding ? whole.finding->rules : Rules{});
+  if (is_narrow(output.type) && output.wide) {
     text += fmt::format("  the float32 result {} is rounded to {}\n",
                         show(output.wide->value_at(position)), name(output.type));
   }

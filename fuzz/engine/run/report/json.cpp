@@ -74,6 +74,12 @@ std::string format_json(const Summary& summary) {
   for (const DType type : types.inputs) report["dtype"].push_back(name(type));
   report["out_dtype"] = name(types.output());
   if (!summary.declared.name.empty()) report["name"] = summary.declared.name;
+  if (summary.reference) {
+    report["precision"] = name(summary.subject.rules.precision);
+    report["median_reach"] = tally.tightness.reach_of(0.5);
+    if (tally.tightness.tried_strict > 0)
+      report["holds_strictly"] = tally.tightness.beyond_strict == 0;
+  }
   if (summary.seed) report["seed"] = *summary.seed;
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -50,6 +50,7 @@ std::string show_schedule(const Reported& reported) {
 std::string_view broken_law(const Reported& reported) {
   const Spec& op = *reported.failing.request.op;
   const Kind kind = reported.finding.kind;
+  if (reported.failing.request.program) return "";
   if (kind == Kind::Value || kind == Kind::Unwritten || kind == Kind::Oracle) {
     return reported.finding.cell ? std::string_view(op.signature().law) : "parallel_build_cells";
   }
@@ -91,6 +92,7 @@ std::string replay_command(const Reported& reported) {
 
 std::string format_finding(const Reported& reported, bool with_known_entry) {
   const Case& failing = reported.failing;
+  const bool has_program = failing.request.program != nullptr;
   std::string text =
       fmt::format("FAIL  {}  {}  target {}\n", failing.request.op->name(),
                   describe_with_types(failing.request), reported.subject.target.text());
@@ -101,7 +103,10 @@ std::string format_finding(const Reported& reported, bool with_known_entry) {
     if (!value.empty()) text += fmt::format("  {:<7} {}\n", label, value);
   };
   for (std::size_t at = 0; at < failing.request.inputs.size(); ++at) {
-    add(failing.request.op->signature().inputs[at].name, show_values(failing.request.inputs[at]));
+    const Input& input = failing.request.inputs[at];
+    add(failing.request.op->signature().inputs[at].name,
+        (has_program ? fmt::format("{}{}  ", name(input.type), show(input.shape)) : "") +
+            show_values(input));
   }
   const std::vector<std::string> frames = frames_in(reported.finding.log);
   for (const std::string& frame : frames) add(&frame == frames.data() ? "stack" : "", frame);
@@ -113,7 +118,7 @@ std::string format_finding(const Reported& reported, bool with_known_entry) {
   }
   add("run", show_schedule(reported));
   const Rules rules = relevant_rules(reported.subject.rules, failing.request);
-  if (!rules.is_strict()) add("rules", show(rules));
+  add("rules", has_program ? show_for_programs(rules) : rules.is_strict() ? "" : show(rules));
   constexpr std::size_t kMostShownCalls = 4;
   const std::size_t shown = std::min(failing.after.size(), kMostShownCalls);
   if (shown < failing.after.size())

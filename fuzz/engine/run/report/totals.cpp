@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "engine/run/report/report.h"
+#include "engine/spec/program/program_op.h"
 #include "engine/support/text.h"
 
 namespace tensorlaws {
@@ -37,6 +38,21 @@ std::string format_found_elsewhere(const Summary& summary) {
   return text + "\n";
 }
 
+bool has_only_programs(const Summary& summary) {
+  return std::ranges::all_of(summary.declared.ops, [](const Op& op) { return has_programs(*op); });
+}
+
+void add_notes_on(const Tightness& tightness, std::vector<std::string>& notes) {
+  if (const double half = tightness.reach_of(0.5); half > 0) {
+    notes.push_back(fmt::format(
+        "half of the intervals admit an error of at most {:.1g} times a typical result, and nine in ten at most {:.1g}",
+        half, tightness.reach_of(0.9)));
+  }
+  if (tightness.tried_strict > 0)
+    notes.push_back(fmt::format("precision strict would {}have held too",
+                                tightness.beyond_strict > 0 ? "not " : ""));
+}
+
 std::vector<std::string> notes_on(const Summary& summary) {
   const Tally& tally = summary.tally;
   std::vector<std::string> notes;
@@ -46,10 +62,12 @@ std::vector<std::string> notes_on(const Summary& summary) {
   };
   if (tally.undecided > 0) {
     notes.push_back(
-        fmt::format("{} ({:.2f}%) undecided: the bound on such a sum is too wide, or there is none",
+        fmt::format("{} ({:.2f}%) undecided: {} is too wide, or there is none",
                     counted(tally.undecided, "cell"),
-                    100 * static_cast<double>(tally.undecided) / static_cast<double>(tally.cells)));
+                    100 * static_cast<double>(tally.undecided) / static_cast<double>(tally.cells),
+                    has_only_programs(summary) ? "the interval" : "the bound on such a sum"));
   }
+  if (summary.findings.empty()) add_notes_on(tally.tightness, notes);
   note(tally.sampled, "large case", "in {} the oracle was asked for chosen cells only");
   if (!summary.exhausted.empty()) {
     notes.push_back(
@@ -104,12 +122,17 @@ std::string format_totals(const Summary& summary) {
                       summary.seed ? fmt::format("  seed {}", *summary.seed) : "");
   const Declaration& declared = summary.declared;
   if (declared.chooses_rules || !declared.rules.is_strict()) {
-    text += fmt::format("  {} is held to {}\n", declared.name.empty() ? "it" : declared.name,
-                        show_rules(declared));
+    text += fmt::format(
+        "  {} is held to {}\n", declared.name.empty() ? "it" : declared.name,
+        has_only_programs(summary) ? show_for_programs(declared.rules) : show_rules(declared));
   }
-  text +=
-      fmt::format("  {} compared with the oracle, {} due, {:.1f} s\n", counted(tally.cells, "cell"),
-                  counted(tally.refused, "refusal"), summary.time.count());
+  const std::string compared_with =
+      summary.reference ? summary.reference->reference()->description().label
+      : has_only_programs(summary)
+          ? "the program"
+          : fmt::format("the oracle, {} due", counted(tally.refused, "refusal"));
+  text += fmt::format("  {} compared with {}, {:.1f} s\n", counted(tally.cells, "cell"),
+                      compared_with, summary.time.count());
   for (const std::string& note : notes_on(summary)) text += "  " + note + "\n";
   if (verdict == "PASS") text += fmt::format("  not tried: {}\n", fmt::join(summary.untried, "; "));
   return printable(text);

@@ -15,7 +15,7 @@ namespace tensorlaws {
 /// Its functions throw GpuFault or GpuFull.
 class GpuCopies {
  public:
-  GpuCopies(TensorMemory& memory, const Step& step) : memory_(memory), step_(step) {}
+  GpuCopies(TensorMemory& memory, const PlacedCall& step) : memory_(memory), step_(step) {}
 
   /// When it returns, any stream can use the buffers.
   void send();
@@ -30,7 +30,7 @@ class GpuCopies {
   using Blocks = std::map<std::pair<std::uint64_t, std::uint64_t>, std::shared_ptr<Gpu::Block>>;
 
   TensorMemory& memory_;
-  const Step& step_;
+  const PlacedCall& step_;
   /// By the offset and the size of their regions.
   Blocks blocks_;
 };

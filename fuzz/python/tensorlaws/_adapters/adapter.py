@@ -11,7 +11,7 @@ from typing import Any
 from tensorlaws._frameworks import import_library
 from tensorlaws._ops import OPS, UNARY
 from tensorlaws._options import describe
-from tensorlaws._target import Call, Function, Output, Target, Unsupported
+from tensorlaws._target import Call, Function, OpTarget, Output, Unsupported
 
 # RankExceeded and CapacityExceeded are left out: only the specification limits ranks to 4 and
 # tensors to 2^20 elements.
@@ -194,7 +194,7 @@ def reads_no_index(call: Call) -> bool:
     return 0 in table
 
 
-class AdapterTarget(Target):
+class AdapterTarget(OpTarget):
     def __init__(self, adapter: Adapter, options: dict[str, Any]) -> None:
         if "framework" in options:
             raise ValueError("an adapter has its own framework")

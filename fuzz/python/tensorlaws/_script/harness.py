@@ -73,11 +73,11 @@ class Memory:
         )
         return np.ndarray(shape, values.dtype, self.inputs[name], strides=steps)
 
-    def output(self, shape: Sequence[int], dtype: str, offset: int = 0) -> Any:
+    def output(self, shape: Sequence[int], dtype: str, offset: int = 0, name: str = "out") -> Any:
         size = np.dtype(dtype).itemsize
-        data = struct.pack("I", self.poison)[:size] * int(np.prod(shape))
+        data = struct.pack("2I", self.poison, self.poison)[:size] * int(np.prod(shape))
         step = max(size, self.alignment)
-        return np.ndarray(shape, dtype, self.place("out", data, self.poison, step, offset))
+        return np.ndarray(shape, dtype, self.place(name, data, self.poison, step, offset))
 
     def verify(self) -> None:
         for name, pages, start, size, before in self.buffers:

@@ -29,7 +29,7 @@ def flat_array(array: NDArray[Any]) -> str:
     if array.size > MOST_LISTED:
         return f"np.frombuffer({packed(array.tobytes())}, {dtype})"
     with np.errstate(invalid="ignore"):
-        has_nan = np.isnan(array).any()
+        has_nan = array.dtype.kind not in "biu" and np.isnan(array).any()
     if has_nan:
         # Text would lose a NaN's bits.
         unsigned = f"uint{8 * array.itemsize}"

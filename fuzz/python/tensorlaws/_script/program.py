@@ -9,10 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from tensorlaws import _device, _engine, _signature, _source_file, _torch_allocations, _torch_views
+from tensorlaws import (
+    _device,
+    _engine,
+    _program_call,
+    _signature,
+    _source_file,
+    _torch_allocations,
+    _torch_views,
+)
 from tensorlaws._adapters import ADAPTERS
-from tensorlaws._ops import OPS, UNARY
-from tensorlaws._options import parse_name
+from tensorlaws._ops import OPS, UNARY, takes_programs
+from tensorlaws._options import framework_in, parse_name
 from tensorlaws._script import harness, numpy_allocations
 from tensorlaws._script.literals import admitted_cells, comment, flat_array, literal
 from tensorlaws._target import Call, argument_counts
@@ -22,6 +30,8 @@ OPENING = ["# This fails until the fault is fixed. The case is at the end, below
 IMPORT = re.compile(r"^(?:import|from) .*\n", re.MULTILINE)
 IMPORTS = {"numpy": "", "torch": "import torch", "jax": "import jax"}
 UNSTEADY_REPEATS = 2000
+SEND = ["convert.send([np.frombuffer(buffer[1], np.uint8) for buffer in memory.buffers])"]
+BRING_BACK = ["convert.bring_back()", "memory.verify()"]
 DEVICE_CHECK = [
     "stray = allocations.stray_write()",
     'assert not stray, f"byte {stray[2]} was written, beside a tensor of {stray[1]} bytes"',
@@ -46,6 +56,7 @@ class Subject:
     strided: bool
     alignment: int
     index_dtype: str
+    takes_programs: bool
 
     @property
     def is_function(self) -> bool:
@@ -63,7 +74,7 @@ def subject_of(name: str) -> Subject:
         raise ValueError(f"{head} is no Python target; give one with --target")
     if not adapter and not all(map(str.isidentifier, head.rpartition(":")[2].split("."))):
         raise ValueError(f"{head!r} names no function")
-    framework = adapter.framework if adapter else options.get("framework", "numpy")
+    framework = adapter.framework if adapter else framework_in(options)
     if framework not in IMPORTS:
         raise ValueError(f"unknown framework {framework!r}")
     strided = bool(options.get("strided", adapter and adapter.strided))
@@ -74,6 +85,7 @@ def subject_of(name: str) -> Subject:
         strided,
         int(options.get("alignment", 1)),
         options.get("index_dtype", "int64"),
+        takes_programs(options),
     )
 
 
@@ -81,7 +93,7 @@ def parts_for(subject: Subject) -> list[ModuleType]:
     parts = [_torch_views, harness, _device] if subject.copies else [_torch_views, harness]
     if not subject.is_function:
         return parts
-    parts += [numpy_allocations, _signature]
+    parts += [numpy_allocations, _signature, *[_program_call] * subject.takes_programs]
     if subject.framework == "torch":
         parts.append(_torch_allocations)
     return [*parts, _source_file] if ".py:" in subject.head else parts
@@ -121,15 +133,19 @@ def set_up(subject: Subject) -> list[str]:
 
 
 def lay_out(call: dict[str, Any], layout: dict[str, Any], subject: Subject) -> list[str]:
-    """Defines `memory`, and each of the op's arguments as a NumPy array or a plain value."""
+    """Defines `memory`, and each of the op's arguments as a NumPy array or a plain value.
+
+    A program's inputs may have any names, so they go into the dictionary `inputs`.
+    """
     options = {
         "fence": layout["fence"],
         "shared": layout["shared"],
         "alignment": subject.alignment * (subject.alignment > 1),
     }
     lines = [f"memory = Memory(poison={call['poison']:#x}{keywords(options)})"]
+    lines += ["inputs = {}"] * subject.takes_programs
     tensors = zip(
-        OPS[call["op"]].inputs,
+        call["names"],
         call["tensors"],
         call["strides"],
         layout["offsets"],
@@ -139,8 +155,10 @@ def lay_out(call: dict[str, Any], layout: dict[str, Any], subject: Subject) -> l
     for name, array, strides, offset, poison in tensors:
         values = flat_array(array.astype(subject.index_dtype) if array.dtype == np.int64 else array)
         view = keywords({"strides": strides if subject.strided else None, "offset": offset})
-        lines.append(f"{name} = memory.input({name!r}, {values}, {array.shape}, {poison:#x}{view})")
-    return lines + [f"{name} = {literal(value)}" for name, value in call["arguments"].items()]
+        held = f"inputs[{name!a}]" if subject.takes_programs else name
+        lines.append(f"{held} = memory.input({name!a}, {values}, {array.shape}, {poison:#x}{view})")
+    arguments = {} if subject.takes_programs else call["arguments"]
+    return lines + [f"{name} = {literal(value)}" for name, value in arguments.items()]
 
 
 def keywords(options: dict[str, Any]) -> str:
@@ -154,10 +172,7 @@ def invoke(call: dict[str, Any], layout: dict[str, Any], subject: Subject) -> li
     shape = call["output_shape"]
     is_broadcast = call["is_valid"] and call["tensors"][0].shape != shape
     alone = f"convert(np.broadcast_to(left, {shape}).copy())" if is_broadcast else "convert(left)"
-    send = [
-        "convert.send([np.frombuffer(buffer[1], np.uint8) for buffer in memory.buffers])"
-    ] * subject.copies
-    bring_back = ["convert.bring_back()", "memory.verify()"] * subject.copies
+    send, bring_back = SEND * subject.copies, BRING_BACK * subject.copies
     if not subject.is_function:
         return [
             *send,
@@ -189,8 +204,50 @@ def invoke(call: dict[str, Any], layout: dict[str, Any], subject: Subject) -> li
     ]
 
 
+def invoke_program(call: dict[str, Any], subject: Subject) -> list[str]:
+    """Calls the kernel, and defines `results`."""
+    lines = ["outputs = {}"]
+    offsets = call["offsets"][len(call["names"]) :]
+    for (name, shape, dtype), offset in zip(call["outputs"], offsets, strict=True):
+        buffer = f"memory.output({shape}, {dtype!r}, {offset}, {'the new ' + name!a})"
+        lines.append(f"outputs[{name!a}] = {buffer}")
+        lines += [f"outputs[{name!a}][...] = inputs[{name!a}]"] * (name in call["names"])
+    run = f"ProgramKernel(kernel, convert, {subject.framework!r}).results(inputs, outputs)"
+    if subject.framework == "torch":
+        run = f"allocations.call(lambda: {run}, memory.poison)"
+    return [
+        *lines,
+        *SEND * subject.copies,
+        f"results = watch(memory, guarded_numpy(memory)(lambda: {run}))",
+        *(BRING_BACK + DEVICE_CHECK) * subject.copies,
+        "if isinstance(results, Exception):",
+        "    raise results",
+        'assert len(results) == len(outputs), f"got {len(results)} tensors"',
+    ]
+
+
+def case_of_program(finding: dict[str, Any], subject: Subject) -> list[str]:
+    (call,) = finding["calls"]
+    body = [*lay_out(call, call, subject), *invoke_program(call, subject)]
+    for at, ((_, shape, dtype), cells) in enumerate(
+        zip(call["outputs"], finding["admitted"], strict=True)
+    ):
+        body.append(f"judge(results[{at}], memory, {shape}, {dtype!r}, {admitted_cells(cells)})")
+    return repeated(body, 1 + call["twice"] if finding["is_steady"] else UNSTEADY_REPEATS)
+
+
+def repeated(body: list[str], repeats: int) -> list[str]:
+    if repeats == 1:
+        return body
+    return [f"for _ in range({repeats}):", textwrap.indent("\n".join(body), "    ")]
+
+
 def case_of(finding: dict[str, Any], subject: Subject) -> list[str]:
     last = finding["calls"][-1]
+    if subject.takes_programs == (last["op"] in OPS):
+        raise ValueError(f"{subject.head} does not take the op {last['op']}; add ,op={last['op']}")
+    if subject.takes_programs:
+        return case_of_program(finding, subject)
     lines: list[str] = []
     defined = ""
     for call in finding["calls"]:
@@ -209,7 +266,7 @@ def case_of(finding: dict[str, Any], subject: Subject) -> list[str]:
         if call is not last:
             lines.append("# The fault needs this earlier call.")
         elif last["is_valid"]:
-            admitted = admitted_cells(finding["admitted"])
+            admitted = admitted_cells(finding["admitted"][0])
             body.append(
                 f"judge(result, memory, {last['output_shape']}, {last['out_dtype']!r}, {admitted})"
             )
@@ -219,12 +276,7 @@ def case_of(finding: dict[str, Any], subject: Subject) -> list[str]:
             )
         if call is last and not finding["is_steady"]:
             repeats = UNSTEADY_REPEATS
-        lines += (
-            body
-            if repeats == 1
-            else [f"for _ in range({repeats}):", textwrap.indent("\n".join(body), "    ")]
-        )
-        lines.append("")
+        lines += [*repeated(body, repeats), ""]
     return lines
 
 

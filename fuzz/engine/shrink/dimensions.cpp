@@ -1,0 +1,100 @@
+// Shrinks the named dimensions of a request whose op has a reference.
+#include <algorithm>
+#include <bit>
+
+#include "engine/shrink/search.h"
+#include "engine/spec/program/program_op.h"
+
+namespace tensorlaws {
+namespace {
+
+/// Fills `smaller` from the start or the end of each axis. An axis that grew repeats its values.
+void crop(Input input, bool keeps_end, Input& smaller) {
+  if (input.shape == smaller.shape) {
+    smaller = std::move(input);
+    return;
+  }
+  expand(input);
+  smaller.resize(element_count(smaller.shape));
+  if (input.size() == 0) return;
+  const Strides strides = contiguous_strides(input.shape);
+  for (std::uint64_t at = 0; at < smaller.size(); ++at) {
+    std::uint64_t source = 0;
+    for (std::uint64_t axis = strides.size(), rest = at; axis-- > 0; rest /= smaller.shape[axis]) {
+      const std::uint32_t size = input.shape[axis];
+      const std::uint32_t skipped = keeps_end ? size - std::min(size, smaller.shape[axis]) : 0;
+      source += (rest % smaller.shape[axis] + skipped) % size * strides[axis];
+    }
+    smaller.elements().set(at, input.elements()[source]);
+  }
+}
+
+/// Indices follow the axis that they index.
+void follow_range(const Step& before, const Step& after, bool keeps_end, Input& input) {
+  if (is_float(input.type) || !before.range || !after.range || before.range == after.range) return;
+  const double skipped = keeps_end ? before.range->most - after.range->most : 0;
+  for (std::uint64_t at = 0; at < input.size(); ++at) {
+    const double index = input.elements()[at].as_double() - skipped;
+    input.elements().set(
+        at, integer_element(input.type, std::llround(std::clamp<double>(index, after.range->least,
+                                                                        after.range->most))));
+  }
+}
+
+bool try_sizes(Search& search, const Dims& sizes) {
+  if (search.is_spent()) return false;
+  const std::expected<Request, std::string> blank = blank_request(search.best().request.op, sizes);
+  if (!blank) return false;
+  for (const bool keeps_end : {false, true}) {
+    const Request& before = search.best().request;
+    Case candidate{*blank, search.best().layout, search.best().schedule};
+    for (std::size_t at = 0; at < before.inputs.size(); ++at) {
+      Input& input = candidate.request.inputs[at];
+      if (input.shape.size() != before.inputs[at].shape.size()) return false;
+      crop(before.inputs[at], keeps_end, input);
+      follow_range(before.program->steps[at], blank->program->steps[at], keeps_end, input);
+    }
+    if (search.offer(std::move(candidate))) return true;
+  }
+  return false;
+}
+
+/// Lowers one dimension, alone or with all others that have its size.
+void lower_dimension(Search& search, const Reference& reference, std::size_t at, bool with_equals) {
+  const std::vector<Dimension>& dimensions = reference.description().dimensions;
+  Dims sizes = reference.sizes_in(search.best().request).value();
+  if (with_equals && std::ranges::count(sizes, sizes[at]) == 1) return;
+  const auto number = [&] { return dimensions[at].number_of(sizes[at]); };
+  const auto try_number = [&](std::uint64_t lesser) {
+    Dims tried = sizes;
+    for (std::size_t other = 0; other < sizes.size(); ++other) {
+      if (other != at && !(with_equals && sizes[other] == sizes[at])) continue;
+      tried[other] =
+          dimensions[other].size(dimensions[other].number_of(dimensions[at].size(lesser)));
+    }
+    if (!try_sizes(search, tried)) return false;
+    sizes = tried;
+    return true;
+  };
+  for (std::uint64_t least = 0; least < std::min<std::uint64_t>(number(), 3); ++least) {
+    if (try_number(least)) return;
+  }
+  // Powers of two keep a size's tail.
+  for (std::uint64_t step = std::bit_floor(number()); step > 0; step /= 2) {
+    while (step + 2 < number() && try_number(number() - step)) {
+    }
+  }
+}
+
+}  // namespace
+
+void cut_dimensions(Search& search) {
+  const Reference* reference = search.best().request.op->reference();
+  if (reference == nullptr) return;
+  for (const bool with_equals : {false, true}) {
+    for (std::size_t at = 0; at < reference->description().dimensions.size(); ++at)
+      lower_dimension(search, *reference, at, with_equals);
+  }
+}
+
+}  // namespace tensorlaws
