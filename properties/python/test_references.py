@@ -1,0 +1,371 @@
+"""`check` and `assert_matches` with a reference, from the call to the shrunk finding."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tensorlaws
+
+torch = pytest.importorskip("torch")
+F = torch.nn.functional
+from references.faults import FAULTS  # noqa: E402
+from references.spellings import typed  # noqa: E402
+from references.styles import STYLES, WITH_GRADIENTS  # noqa: E402
+
+ROOT = Path(__file__).parents[2]
+X = {"x": "float32[rows, cols]"}
+
+
+def softmax(x):
+    return x.softmax(-1)
+
+
+def padded_softmax(x):
+    return F.pad(x, (0, -x.shape[1] % 16)).softmax(-1)[:, : x.shape[1]]
+
+
+def sum_of_whole_blocks(x):
+    return x[:, : max(x.shape[1] // 32 * 32, 32)].sum(-1)
+
+
+def bare_softmax(x):
+    return x.exp() / x.exp().sum(-1, True)
+
+
+def running_sum(x):
+    total = torch.zeros(len(x), dtype=x.dtype)
+    for column in x[:, :40].T:
+        total += column
+    return total + x[:, 40:].sum(-1)
+
+
+@pytest.fixture
+def failing(failure_of):
+    return lambda kernel, reference, inputs=X, **options: failure_of(
+        kernel, None, reference=reference, inputs=inputs, **options
+    )
+
+
+@pytest.mark.parametrize("name", STYLES | WITH_GRADIENTS)
+def test_a_correct_kernel_passes_in_any_style(folder, name):
+    kernel, reference, inputs = (STYLES | WITH_GRADIENTS)[name]
+    options = {"inputs": typed(inputs, "float16"), "grad": name in WITH_GRADIENTS}
+    assert tensorlaws.check(kernel, reference=reference, cases=12, **options).cases == 12
+
+
+@pytest.mark.parametrize("name", list(FAULTS)[::11])
+def test_a_planted_fault_is_found(failing, name):
+    fault = FAULTS[name]
+    failure = failing(fault.faulty, fault.reference, fault.inputs, grad=fault.grad, cases=2000)
+    assert failure.report.findings[0].kind == "value"
+
+
+@pytest.mark.parametrize(
+    ("kernel", "reference", "dtype", "told"),
+    [
+        (padded_softmax, softmax, "float32", ["rows=1, cols=1", "zeros up to a length of 16"]),
+        (sum_of_whole_blocks, lambda x: x.sum(-1), "float32", ["cols=33", "only the first 32"]),
+        (bare_softmax, softmax, "float32", ["cols=1", "does not subtract its maximum"]),
+        (running_sum, lambda x: x.sum(-1), "bfloat16", ["a running sum is kept in bfloat16"]),
+    ],
+)
+def test_a_finding_is_shrunk_and_names_its_cause(failing, kernel, reference, dtype, told):
+    text = str(failing(kernel, reference, {"x": f"{dtype}[rows, cols]"}))
+    assert all(part in text for part in [*told, "the rules admit", f"x       {dtype}[1,"]), text
+
+
+def test_a_finding_replays_without_its_reference(failing):
+    file = failing(padded_softmax, softmax).report.findings[0].file
+    with pytest.raises(tensorlaws.Failure):
+        tensorlaws.replay(padded_softmax, file, "reference")
+    assert tensorlaws.replay(softmax, file, "reference").cases == 1
+
+
+SCRIPTED = """
+import torch
+
+def with_gradient(x, keep):
+    return x.detach() * keep + WEIGHT * (x - x.detach()) * keep, x.argmax(-1)
+
+def in_place(x, keep):
+    x.mul_(WEIGHT * keep)
+"""
+
+
+@pytest.mark.parametrize("name", ["with_gradient", "in_place"])
+def test_a_findings_script_fails_until_the_kernel_is_fixed(folder, failing, run, name):
+    def define(weight):
+        (folder / "mine.py").write_text(source := SCRIPTED.replace("WEIGHT", weight))
+        exec(source, functions := {})
+        return functions[name]
+
+    inputs = {"x": "bfloat16[rows, cols]", "keep": "bool[cols]"}
+    failure = failing(define("2"), define("1"), inputs, grad=name == "with_gradient")
+    target = f"--target=mine.py:{name},op=reference"
+    script = run(0, "tensorlaws", "script", failure.report.findings[0].file, target)
+    (folder / "reproduce.py").write_text(script)
+    run(0, "python", "-B", "reproduce.py")
+    define("2")
+    assert "AssertionError: got 2.0" in run(1, "python", "-B", "reproduce.py")
+
+
+def test_a_saved_finding_is_judged_by_the_reference_as_it_is_now(failing):
+    failing(lambda x: x * 2, lambda x: x * 3, out="saved")
+    options = {"reference": lambda x: x * 2, "out": "saved", "cases": 5}
+    tensorlaws.check(lambda x: x * 2, inputs=X, **options)
+    tensorlaws.check(lambda x: x * 2, inputs={"x": "float16[n]"}, **options)
+
+
+def test_a_wrong_interval_is_not_blamed_on_the_kernel(failing):
+    def two_faced(x):
+        is_traced = torch._C._is_torch_function_mode_enabled()
+        return x + (2 if is_traced else 1)
+
+    (finding,) = failing(lambda x: x + 1, two_faced).report.findings
+    assert finding.kind == "oracle"
+    assert (
+        "this is no fault of the target: the reference itself gives 1 in float64" in finding.message
+    )
+
+
+def test_a_pass_says_how_much_it_checked(folder):
+    def check(kernel, **options):
+        inputs = {"x": "bfloat16[n]", "y": "bfloat16[n]"}
+        return tensorlaws.check(kernel, reference=wide, inputs=inputs, cases=30, **options).text
+
+    def wide(x, y):
+        return (F.silu(x.float()) * y).to(x.dtype)
+
+    assert "half of the intervals admit an error of at most 0.0" in check(wide)
+    assert "precision strict would have held too" in check(wide)
+    assert "precision strict would not have held" in check(lambda x, y: F.silu(x) * y)
+    with pytest.raises(tensorlaws.Failure, match="passes with --precision mixed"):
+        check(lambda x, y: F.silu(x) * y, precision="strict")
+
+
+def test_a_reference_that_decides_nothing_is_no_pass(folder):
+    with pytest.raises(ValueError, match="Bound the inputs with values"):
+        tensorlaws.check(torch.log, reference=torch.log, inputs=X, values=(-2, -1), cases=20)
+
+
+def test_sizes_and_values_bound_what_is_sent(folder):
+    seen = []
+
+    def kernel(x, labels):
+        seen.append((x.clone(), labels.clone()))
+        return x[:, 0] * labels
+
+    tensorlaws.check(
+        kernel,
+        reference=lambda x, labels: x[:, 0] * labels,
+        inputs={"x": "float16[rows, 2*half]", "labels": "int32[rows] < half + 1"},
+        sizes={"rows": [3, 5], "half": range(16, 200, 16)},
+        values={"x": (0.5, 4)},
+        cases=60,
+    )
+    assert {len(x) for x, _ in seen} == {3, 5}
+    assert {32, 64} <= {x.shape[1] for x, _ in seen} <= set(range(32, 400, 32))
+    assert all(0.5 <= x.min() <= x.max() <= 4 for x, _ in seen)
+    assert all(0 <= labels.min() <= labels.max() <= x.shape[1] // 2 for x, labels in seen)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "cause"),
+    [
+        ({}, TypeError, "either inputs or example"),
+        ({"example": {"x": torch.ones(2)}}, TypeError, "make each a positional argument"),
+        ({"inputs": X, "grad": ["x"]}, TypeError, "grad must be True or False"),
+        ({"inputs": X, "op": "add"}, TypeError, "either an op or a reference"),
+        ({"inputs": {"x": "half[n]"}}, ValueError, "its dtype must be one of: float32"),
+        ({"inputs": {"x": "float32(n)"}}, ValueError, "it must be like"),
+        ({"inputs": {"x": "float32[f(n)]"}}, ValueError, "a size may only have names"),
+        ({"inputs": {"x": "float32[n] < 3"}}, ValueError, "only integers can have a bound"),
+        ({"inputs": {"x": "float32[1,1,1,1,1,1,1,1,1]"}}, ValueError, "at most 8 axes"),
+        ({"inputs": X, "sizes": {"row": 3}}, ValueError, "no 'row'; the names are: rows, cols"),
+        ({"inputs": X, "sizes": {"rows": []}}, ValueError, "at least one size"),
+        ({"inputs": X, "values": {"y": (0, 1)}}, ValueError, "there is no 'y'"),
+        ({"inputs": X, "precision": "loose"}, ValueError, "one of: mixed, strict"),
+        ({"inputs": X, "multiple_of": 8}, TypeError, "inputs and sizes say what it takes"),
+    ],
+)
+def test_a_wrong_option_is_named(folder, options, error, cause):
+    with pytest.raises(error, match=cause):
+        tensorlaws.check(softmax, reference=softmax, **options)
+
+
+def test_a_wrong_signature_is_a_usage_error(folder):
+    with pytest.raises(TypeError, match=r"must take \(x\)"):
+        tensorlaws.check(lambda x, y: x, reference=softmax, inputs=X)
+
+
+def leaves_a_row(x):
+    out = torch.empty_like(x)
+    out[1:] = x[1:].softmax(-1)
+    return out
+
+
+@pytest.mark.parametrize(
+    ("kernel", "told"),
+    [
+        (leaves_a_row, "cell [0,0] was not written"),
+        (lambda x: x.exp_() / x.sum(-1, True), "of x was changed"),
+        (lambda x: softmax(x).half(), "output has the dtype float16, not float32"),
+        (lambda x: (softmax(x), x), "its new tensors number 2, and the reference's 1"),
+        (lambda x: softmax(x).flatten(), "the target gives the shape [1]"),
+    ],
+)
+def test_guards_and_poison_apply(failing, kernel, told):
+    assert told in str(failing(kernel, softmax))
+
+
+def test_strided_inputs_are_sent_where_declared(failing):
+    def assumes_rows(x):
+        return x.as_strided(x.shape, (x.stride(0), min(x.stride(1), 1))).softmax(-1)
+
+    tensorlaws.check(assumes_rows, reference=softmax, inputs=X, cases=20)
+    assert "x has the strides" in str(failing(assumes_rows, softmax, strided=True))
+
+
+def doubles_its_data(x):
+    x.data.mul_(2)
+
+
+@pytest.mark.parametrize("reference", [lambda x: x.mul_(2), doubles_its_data])
+def test_a_kernel_that_works_in_place_is_judged_on_its_input(failing, reference):
+    tensorlaws.check(lambda x: x.add_(x), reference=reference, inputs=X, cases=10)
+    assert "the reference gives 2" in str(failing(lambda x: None, reference))
+
+
+def test_dictionaries_are_matched_by_their_keys(failing):
+    def reference(x):
+        return {"a": x + 1, "b": x * 2}
+
+    tensorlaws.check(lambda x: {"b": x * 2, "a": x + 1}, reference=reference, inputs=X, cases=5)
+    failing(lambda x: {"b": x + 1, "a": x * 2}, reference)
+
+
+def test_a_finding_says_if_pytorch_loses_as_much(failing):
+    def reference(x):
+        is_traced = torch._C._is_torch_function_mode_enabled()
+        return x.sum(-1) if is_traced else running_sum(x)
+
+    assert "PyTorch loses as much" in str(
+        failing(running_sum, reference, {"x": "bfloat16[rows, cols]"})
+    )
+
+
+def test_numpy_and_isolated_kernels_and_a_buffer_for_the_output(failing):
+    def kernel(x, out):
+        np.multiply(x, np.where(np.arange(x.shape[1]) == 5, 3, 2), out=out, casting="unsafe")
+
+    failure = failing(kernel, lambda x: x * 2, framework="numpy", isolate=True)
+    assert "rows=1, cols=6" in str(failure)
+
+
+class Block(torch.nn.Module):
+    def __init__(self, gain=1.0):
+        super().__init__()
+        self.linear, self.norm, self.gain = torch.nn.Linear(6, 4), torch.nn.BatchNorm1d(4), gain
+        self.norm.running_mean += 0.5
+        self.eval()
+
+    def forward(self, x, power):
+        return self.norm(self.linear(x)) ** power * self.gain
+
+
+def test_modules_share_their_parameters_and_get_them_back(folder):
+    kernel, reference = Block(), Block()
+    before = kernel.linear.weight.clone()
+    example = (torch.empty(128, 6, device="meta"), 2)
+    tensorlaws.check(kernel, reference=reference, example=example, grad=True, cases=20)
+    assert torch.equal(kernel.linear.weight, before)
+    with pytest.raises(tensorlaws.Failure, match=r"(?s)x_0=1 .*self.linear.weight float32\[4,6\]"):
+        tensorlaws.check(Block(1.01), reference=reference, example=example, cases=20)
+    with pytest.raises(TypeError, match=r"only one of them has linear\.bias"):
+        tensorlaws.check(torch.nn.CosineSimilarity(), reference=reference, example=example)
+
+
+def test_buffers_that_differ_or_change_are_usage_errors(folder):
+    example, other = (torch.empty(128, 6), 2), Block()
+    other.norm.running_var += 1
+    with pytest.raises(ValueError, match=r"differ in their buffer norm\.running_var"):
+        tensorlaws.check(other, reference=Block(), example=example)
+    with pytest.raises(ValueError, match=r"it changes its buffer norm\.running_mean"):
+        tensorlaws.check(other, reference=other.train(), example=example)
+
+
+KERNELS = """
+import torch
+
+def reference(x):
+    return x.mean(-1), x.amax(-1)
+
+def from_zero(x):
+    return x.mean(-1), x.amax(-1).clamp_min(0)
+"""
+
+PLUGIN = """
+#include <tensorlaws/plugin.h>
+const char* tensorlaws_describe(void) { return "{\\"ops\\": [\\"reference\\"]}"; }
+int tensorlaws_run(const tensorlaws_call* call) {
+  const int64_t rows = tensorlaws_integer(call, "rows"), cols = call->inputs[0].shape[1];
+  if (call->output_count != 2) return TENSORLAWS_REFUSED;
+  for (int64_t row = 0; row < rows; ++row) {
+    const float* x = (const float*)call->inputs[0].data + row * cols;
+    float sum = 0, top = START;
+    for (int64_t at = 0; at < cols; ++at) sum += x[at], top = x[at] > top ? x[at] : top;
+    ((float*)call->output[0].data)[row] = sum / cols;
+    ((float*)call->output[1].data)[row] = top;
+  }
+  return 0;
+}
+"""
+
+
+def test_the_command_holds_functions_and_plugins_to_a_reference(folder, run):
+    (folder / "mine.py").write_text(KERNELS)
+    (folder / "mine.c").write_text(PLUGIN)
+    for name, start in ("right", "x[0]"), ("wrong", "0"):
+        build = ["cc", "-shared", "-fPIC", f"-DSTART={start}", f"-I{ROOT}/fuzz/include", "mine.c"]
+        subprocess.run([*build, "-o", f"{name}.so"], check=True)
+    options = ["--reference=mine.py:reference", "--input", "x=float32[rows, cols]", "--cases=100"]
+    options += ["--size=cols=1:300", "--input-values=x=-50,50"]
+
+    assert "x outside -50 to 50" in run(0, "tensorlaws", "check", "--target=./right.so", *options)
+    said = run(1, "tensorlaws", "check", "--target=mine.py:from_zero", "--fail-fast", *options)
+    assert "cell [0] of output1 is 0" in said
+    (file,) = (folder / "findings").glob("*.json")
+    assert json.loads(file.read_text())["cases"][0]["sizes"] == {"rows": 1, "cols": 1}
+    run(1, "tensorlaws", "replay", file, "--target=./wrong.so")
+    run(0, "tensorlaws", "replay", file, "--target=./right.so")
+    assert "it may be from -1 to -1" in run(0, "tensorlaws", "explain", file)
+    assert "give it with --reference" in run(2, "tensorlaws", "check", "--target=./right.so")
+    assert "does not declare the op" in run(2, "tensorlaws", "check", *options)
+
+
+def normal(*shape, seed=0):
+    return torch.randn(shape, generator=torch.Generator().manual_seed(seed)).bfloat16()
+
+
+def test_assert_matches_stands_in_for_assert_close():
+    x, w = normal(8, 256), normal(256, seed=1)
+    tensorlaws.assert_matches(F.rms_norm(x, (256,), w, 1e-6), F.rms_norm, x, (256,), w, 1e-6)
+    with pytest.raises(AssertionError, match="the rules admit"):
+        tensorlaws.assert_matches(F.rms_norm(x, (256,), w, 0.2), F.rms_norm, x, (256,), w, 1e-6)
+    with pytest.raises(AssertionError, match=r"output is float32\[8, 256\], but the reference"):
+        tensorlaws.assert_matches(x.float(), softmax, x)
+
+
+@pytest.mark.filterwarnings("error")
+def test_assert_matches_tests_wide_intervals_statistically():
+    attention = F.scaled_dot_product_attention
+    inputs = normal(1, 1, 16, 64), normal(1, 1, 1024, 64, seed=1), normal(1, 1, 1024, 64, seed=2)
+    tensorlaws.assert_matches(attention(*inputs), attention, *inputs)
+    with pytest.raises(AssertionError, match="fails a statistical test"):
+        tensorlaws.assert_matches(attention(*inputs) * 1.03, attention, *inputs)
+    few = inputs[0][:, :, :1], inputs[1], inputs[2][..., :8]
+    with pytest.warns(UserWarning, match="8 of 8 cells are undecided"):
+        tensorlaws.assert_matches(attention(*few), attention, *few)
