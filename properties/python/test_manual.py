@@ -55,6 +55,7 @@ def follow(session):
 
 
 def test_the_readmes_test_fails_as_shown(folder):
+    pytest.importorskip("torch")
     (_, code), (_, shown), *_ = BLOCK.findall((ROOT / "README.md").read_text())
     save(code)
     failure = "".join(re.findall(r"^E\b.*\n", shell("pytest"), re.M))
@@ -62,6 +63,7 @@ def test_the_readmes_test_fails_as_shown(folder):
 
 
 def test_the_tutorial_goes_as_shown(folder):
+    pytest.importorskip("torch")
     blocks = BLOCK.findall((ROOT / "docs/tutorial.md").read_text())
     # The first block installs the package.
     for language, text in blocks[1:]:
@@ -73,6 +75,17 @@ def test_the_tutorial_goes_as_shown(folder):
             assert language == "console"
             follow(text)
     assert "2 passed" in shell("pytest")
+
+
+def test_the_recipes_for_references_pass(folder):
+    pytest.importorskip("torch")
+    blocks = BLOCK.findall((ROOT / "docs/how-to/test-against-a-reference.md").read_text())
+    Path("mine.py").write_text(
+        "\n\n".join(text for language, text in blocks if language == "python")
+    )
+    assert "4 passed" in shell("pytest mine.py -k 'not test_my_rms_norm'")
+    (command,) = (text for language, text in blocks if language == "sh")
+    assert shell(command.strip() + " --cases 20").startswith("PASS  20 cases")
 
 
 def prose_of(page):
