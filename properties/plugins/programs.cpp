@@ -10,7 +10,7 @@ namespace {
 TEST_CASE("a plug-in passes a named program and its mistake is shrunk and replayed") {
   const PluginShell shell("rms_norm.c");
   const std::string options = "--cases 100 --size rows=1:9 --size cols=1:600";
-  CHECK(shell.check(0, "", options).contains("is held to precision mixed"));
+  CHECK(shell.check(0, "", options + " --huge").contains("is held to precision mixed"));
   CHECK(shell.check(1, "EPSILON_OUTSIDE=1", options + " --fail-fast")
             .contains("FAIL  rms_norm  rows=1, cols=1"));
   const std::string replay = "tensorlaws replay --target ./mine.so " +

@@ -239,6 +239,32 @@ def test_a_kernel_that_works_in_place_is_judged_on_its_input(failing, reference)
     assert "the reference gives 2" in str(failing(lambda x: None, reference))
 
 
+def test_a_stale_cache_is_shrunk_with_its_earlier_call(failing):
+    cache = {}
+
+    def kernel(x):
+        return x - cache.setdefault(x.shape, x.amax(-1, True))
+
+    options = {"sizes": {"rows": 2, "cols": range(1, 30)}, "isolate": True}
+    failure = failing(kernel, lambda x: x - x.amax(-1, True), **options)
+    assert "after   reference  rows=2, cols=1" in str(failure)
+    cache.clear()
+    with pytest.raises(tensorlaws.Failure):
+        tensorlaws.replay(kernel, failure.report.findings[0].file, "reference")
+
+
+def test_an_undecided_byte_may_look_like_poison(folder):
+    def kernel(x):
+        return torch.where(x < 0, -91, x.sqrt().clamp(0, 100).to(torch.int8))
+
+    def reference(x):
+        return x.sqrt().clamp(0, 100).to(torch.int8)
+
+    assert tensorlaws.check(
+        kernel, reference=reference, inputs=X, values=(-1, 9), cases=30
+    ).undecided
+
+
 def test_dictionaries_are_matched_by_their_keys(failing):
     def reference(x):
         return {"a": x + 1, "b": x * 2}

@@ -346,7 +346,7 @@ void read_op_request(const Field& field, Case& read) {
 
 void read_program_request(const Field& field, Case& read) {
   field.allow_only({"name", "note", "op", "sizes", "program", "inputs", "splits", "threads",
-                    "layout", "twice", "expect", "finding"});
+                    "layout", "twice", "after", "expect", "finding"});
   const auto program = std::make_shared<const Program>(read_program(field.at("program")));
   if (const std::string why = why_too_large(*program); !why.empty()) field.at("program").fail(why);
   const Field sizes = field.at("sizes");

@@ -6,6 +6,7 @@
 
 #include "engine/generate/data.h"
 #include "engine/generate/generate.h"
+#include "engine/generate/program_values.h"
 
 namespace tensorlaws {
 namespace {
@@ -98,6 +99,13 @@ Case full_of_nan(Choices& choices, const Focus& focus) {
 
 Case draw_earlier(Choices& choices, const Case& test, const Declaration& target,
                   const ShapeGenerators& shapes, Scale largest) {
+  if (test.request.program) {
+    // Its shapes follow from its program, so only the values can differ.
+    Case earlier = bare_call(test);
+    draw_program_values(choices, true, earlier.request);
+    bound_values(target.values, earlier.request);
+    return earlier;
+  }
   // A target that compiles each shape gets only the differences that keep the shapes.
   const Difference difference = target.reuse > 1
                                     ? choices.pick({Difference::Data, Difference::OneElement})

@@ -88,6 +88,8 @@ Request fill(Choices& choices, const Op& op, const Draft& draft, const Declarati
 std::vector<Case> huge_cases(const Op& op, const ShapeGenerators& shapes, const Declaration& target,
                              std::uint64_t seed) {
   std::vector<Case> cases;
+  // A program is evaluated whole, which such a size rules out.
+  if (op->reference() != nullptr) return cases;
   for (std::size_t tensor = 0; tensor <= op->signature().inputs.size(); ++tensor) {
     SeededChoices choices(seed, tensor);
     if (const std::optional<Draft> draft = draw_huge_draft(choices, *op, shapes, target, tensor)) {

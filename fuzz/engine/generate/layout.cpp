@@ -41,6 +41,7 @@ void repeat_along_an_axis(Choices& choices, Input& input) {
 }
 
 std::optional<View> draw_view(Choices& choices, Input& input) {
+  if (depth_for(data_size(input)) > kMaxViewSizeLog2) return std::nullopt;
   if (!has_its_elements(input) || input.shape.empty() || !choices.one_in(2)) return std::nullopt;
   View view;
   view.axes = static_cast<View::Axes>(choices.weighted({4, 3, 1, 1}));

@@ -284,7 +284,7 @@ void draw_program_values(Choices& choices, bool is_ordinary, Request& request) {
   for (std::size_t at = 0; at < request.inputs.size(); ++at) {
     if (at == 1) choices.begin(Part::OtherInputs);
     const Step& declared = request.program->steps[at];
-    Input& input = request.inputs[at];
+    Input& input = request.inputs[at] = {declared.type, declared.shape};
     if (is_float(input.type) && element_count(input.shape) > kMostListedValues) {
       // Magnitudes of up to 1/4, as weights have.
       input.seeded = {.function = choices.pick({"dense", "dense", "sparse"}),

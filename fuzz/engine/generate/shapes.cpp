@@ -10,7 +10,8 @@ void ShapeGenerators::add(const std::string& op, ShapeGenerator generator) {
 }
 
 Draft ShapeGenerators::draft(const Spec& op, Sizes& sizes) const {
-  if (!has(op)) throw UserError("cases of {} cannot be generated, only replayed", op.name());
+  if (!generators_.contains(op.name()))
+    throw UserError("cases of {} cannot be generated, only replayed", op.name());
   return generators_.at(op.name()).draft(sizes);
 }
 

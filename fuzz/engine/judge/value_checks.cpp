@@ -107,8 +107,8 @@ class ValueCheck {
 
   bool holds_poison(std::uint64_t slot, Element got) const {
     if (got != poison_ && got != input_poison_) return false;
-    // A narrow type has too few NaNs to keep one back.
-    if (is_narrow(got.type)) return specified_.rule(slot, got, tested_.rules) == Ruling::Wrong;
+    // A type of one or two bytes has too few values to keep one back.
+    if (size_of(got.type) <= 2) return specified_.rule(slot, got, tested_.rules) == Ruling::Wrong;
     // A NaN poison is in no input, but a huge case's inputs were not searched for it.
     const bool may_be_right = !got.is_nan() || test_.request.huge;
     return !(may_be_right && specified_.admitted(slot, tested_.rules).holds(got));

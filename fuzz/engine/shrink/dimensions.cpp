@@ -41,18 +41,30 @@ void follow_range(const Step& before, const Step& after, bool keeps_end, Input& 
   }
 }
 
+/// `smaller` has no elements yet. False if an input's rank has changed.
+bool fill_from(const Request& before, bool keeps_end, Request& smaller) {
+  for (std::size_t at = 0; at < before.inputs.size(); ++at) {
+    Input& input = smaller.inputs[at];
+    if (input.shape.size() != before.inputs[at].shape.size()) return false;
+    crop(before.inputs[at], keeps_end, input);
+    follow_range(before.program->steps[at], smaller.program->steps[at], keeps_end, input);
+  }
+  return true;
+}
+
+/// An earlier call of the same sizes keeps them, since a cache may be keyed by them.
 bool try_sizes(Search& search, const Dims& sizes) {
   if (search.is_spent()) return false;
   const std::expected<Request, std::string> blank = blank_request(search.best().request.op, sizes);
   if (!blank) return false;
   for (const bool keeps_end : {false, true}) {
-    const Request& before = search.best().request;
-    Case candidate{*blank, search.best().layout, search.best().schedule};
-    for (std::size_t at = 0; at < before.inputs.size(); ++at) {
-      Input& input = candidate.request.inputs[at];
-      if (input.shape.size() != before.inputs[at].shape.size()) return false;
-      crop(before.inputs[at], keeps_end, input);
-      follow_range(before.program->steps[at], blank->program->steps[at], keeps_end, input);
+    const Case& best = search.best();
+    Case candidate{*blank, best.layout, best.schedule, best.after};
+    if (!fill_from(best.request, keeps_end, candidate.request)) return false;
+    for (Case& earlier : candidate.after) {
+      if (earlier.request.op != blank->op || earlier.request.arguments != best.request.arguments)
+        continue;
+      fill_from(std::exchange(earlier.request, *blank), keeps_end, earlier.request);
     }
     if (search.offer(std::move(candidate))) return true;
   }

@@ -227,13 +227,17 @@ def invoke_program(call: dict[str, Any], subject: Subject) -> list[str]:
 
 
 def case_of_program(finding: dict[str, Any], subject: Subject) -> list[str]:
-    (call,) = finding["calls"]
+    *earlier, call = finding["calls"]
+    lines = []
+    for other in earlier:
+        lines += ["# The fault needs this earlier call.", *lay_out(other, other, subject)]
+        lines += [*invoke_program(other, subject), ""]
     body = [*lay_out(call, call, subject), *invoke_program(call, subject)]
     for at, ((_, shape, dtype), cells) in enumerate(
         zip(call["outputs"], finding["admitted"], strict=True)
     ):
         body.append(f"judge(results[{at}], memory, {shape}, {dtype!r}, {admitted_cells(cells)})")
-    return repeated(body, 1 + call["twice"] if finding["is_steady"] else UNSTEADY_REPEATS)
+    return lines + repeated(body, 1 + call["twice"] if finding["is_steady"] else UNSTEADY_REPEATS)
 
 
 def repeated(body: list[str], repeats: int) -> list[str]:
