@@ -115,8 +115,8 @@ Admitted admit_integers(const Bounds& bounds, DType type) {
 Admitted admit_within(const Bounds& bounds, DType type, const Rules& rules) {
   if (!bounds.is_finite() && !bounds.is_point()) return {.undecided = true};
   if (!is_float(type)) return admit_integers(bounds, type);
-  Admitted wide{
-      .interval = Interval{static_cast<float>(bounds.low), static_cast<float>(bounds.high)}};
+  Admitted wide{.interval =
+                    Interval{static_cast<float>(bounds.low), static_cast<float>(bounds.high)}};
   if (!is_narrow(type)) return wide;
   // Finite bounds cannot overflow: the step that gave them has the output's type.
   if (rules.allows(Allowance::FlushNarrow) || !bounds.is_finite())
