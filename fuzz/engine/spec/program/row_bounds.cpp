@@ -93,6 +93,9 @@ void bound_softmax(BoundsRow logits, const Slack& mixed, const SumSlack& sums, b
     after = {after.low + row.weights[at].low, after.high + row.weights[at].high};
   }
   const Slack slack = share_slack(row, mixed, sums);
+  // A kernel may subtract the maximum and the total's logarithm as one rounded number. That
+  // rounding loses at most the logarithm, and moves all shares the same way.
+  const double drift = std::min(std::exp(kArithmetic.relative * row.top.magnitude()), row.terms);
   Bounds before;
   for (std::size_t at = 0; at < shares.size(); ++at) {
     const auto [low, high] = row.weights[at];
@@ -103,7 +106,9 @@ void bound_softmax(BoundsRow logits, const Slack& mixed, const SumSlack& sums, b
                                                                       ? high / least_total
                                                                   : recomputed ? INFINITY
                                                                                : 1};
-    shares[at] = logits[at].high == -INFINITY ? Bounds{} : widened(share, slack);
+    shares[at] = logits[at].high == -INFINITY
+                     ? Bounds{}
+                     : widened({share.low / drift, share.high * drift}, slack);
     before = {before.low + low, before.high + high};
   }
 }
