@@ -3,10 +3,12 @@
 
 #include "engine/case/file.h"
 #include "engine/generate/data.h"
+#include "engine/generate/program_values.h"
 #include "engine/judge/specified.h"
 #include "engine/spec/program/contract.h"
 #include "engine/spec/program/intervals.h"
 #include "engine/spec/program/points.h"
+#include "engine/spec/program/views.h"
 #include "engine/support/error.h"
 #include "programs/building.h"
 #include "testing/catch.h"
@@ -104,6 +106,50 @@ TEST_CASE("mixed precision admits a rounding of every result to the narrow type"
       10);
 }
 
+/// A product with a view of an input. With `copied`, the view goes through a step of its own.
+Request product_with_weights(const Dims& sizes, const Strides& strides, DType type, bool copied) {
+  using enum Primitive;
+  const auto [batch, rows, terms, columns] = std::tuple(sizes[0], sizes[1], sizes[2], sizes[3]);
+  ProgramBuilder program;
+  const std::size_t left = program.input(type, {batch, rows, terms});
+  const std::size_t base = program.input(type, {batch * terms * columns + 3});
+  program.add({AsStrided, {base}, type, {batch, 1, terms, columns}, strides, 3});
+  program.apply(Cast, {program.last()}, DType::Float32);
+  program.add({AsStrided,
+               {program.last()},
+               DType::Float32,
+               {batch, terms, columns},
+               contiguous_strides({batch, terms, columns})});
+  if (copied) program.apply(Maximum, {program.last(), program.last()});
+  program.apply(Matmul, {left, program.last()});
+  return program.request();
+}
+
+TEST_CASE("weights that are read where they lie give the same product as a copy of them") {
+  for_all([](Choices& choices) {
+    const Dims sizes{choices.pick({1U, 2U}), choices.pick({1U, 3U}), choices.pick({1U, 5U, 35U}),
+                     choices.pick({1U, 7U, 72U, 150U})};
+    const std::int64_t terms = sizes[2];
+    const std::int64_t columns = sizes[3];
+    const auto strides = choices.pick<Strides>(
+        {{terms * columns, 9, columns, 1}, {terms * columns, 0, 1, terms}, {0, 0, 1, terms}});
+    const DType type = choices.pick({DType::Float32, DType::BFloat16});
+    Request request = product_with_weights(sizes, strides, type, false);
+    draw_program_values(choices, false, request);
+    const Program& direct = *request.program;
+    const Program copying = *product_with_weights(sizes, strides, type, true).program;
+    ENSURE(!evaluated_steps(direct)[1] && evaluated_steps(copying)[1]);
+    const auto same_bits = [](const auto& one, const auto& other) {
+      return std::ranges::equal(std::as_bytes(std::span(*one.front())),
+                                std::as_bytes(std::span(*other.front())));
+    };
+    ENSURE(same_bits(evaluate_points(direct, request.inputs),
+                     evaluate_points(copying, request.inputs)));
+    ENSURE(same_bits(evaluate_intervals(direct, request.inputs, {}),
+                     evaluate_intervals(copying, request.inputs, {})));
+  });
+}
+
 Request on_values(const ProgramBuilder& program, const std::vector<Values>& inputs) {
   Request request = program.request();
   for (std::size_t input = 0; input < inputs.size(); ++input) {
@@ -148,6 +194,14 @@ TEST_CASE("a cell is undecided where its program may give NaN or its interval is
   program.apply(Primitive::Divide, {left, program.last()});
   CHECK(ruling_on_first_cell(on_values(program, {{3}, {3}}), 7) == Ruling::Undecided);
   CHECK(ruling_on_first_cell(on_values(program, {{3}, {1}}), NAN) == Ruling::Wrong);
+}
+
+TEST_CASE("a softmax may subtract a rounded log-sum-exp") {
+  ProgramBuilder program;
+  program.apply(Primitive::Softmax, {program.input(DType::Float32, {2})});
+  // The log-sum-exp of the first pair rounds to its maximum. That of the second does not.
+  CHECK(ruling_on_first_cell(on_values(program, {{16384, 16376}}), 1) == Ruling::Right);
+  CHECK(ruling_on_first_cell(on_values(program, {{16, 8}}), 1) == Ruling::Wrong);
 }
 
 TEST_CASE("a program is read back from a case file as it was written") {

@@ -59,6 +59,14 @@ Admitted SpecifiedOutput::admitted(std::uint64_t slot, const Rules& rules) const
   return one;
 }
 
+std::vector<std::vector<std::uint64_t>> SpecifiedOutput::distinct_cells(const Rules& rules) const {
+  if (!spec_.distinct_cells) return {};
+  std::vector<std::vector<std::uint64_t>> groups = spec_.distinct_cells();
+  for (std::vector<std::uint64_t>& cells : groups)
+    std::erase_if(cells, [&](std::uint64_t cell) { return admitted(cell, rules).undecided; });
+  return groups;
+}
+
 Ruling SpecifiedOutput::rule(std::uint64_t slot, Element got, const Rules& rules) const {
   // For a formula, the specified value is much cheaper to compute than the admitted set. For a sum
   // it is not.

@@ -45,6 +45,9 @@ class SpecifiedOutput {
   Element value(std::uint64_t slot) const;
   Admitted admitted(std::uint64_t slot, const Rules& rules) const;
 
+  /// Groups of cells that must all hold different values, without those that are undecided.
+  std::vector<std::vector<std::uint64_t>> distinct_cells(const Rules& rules) const;
+
   /// Whether two values are the same, as far as the specification fixes that slot.
   bool same(std::uint64_t slot, Element a, Element b) const {
     return a == b || (!spec_.copies && slot < cells_ && a.is_nan() && b.is_nan());

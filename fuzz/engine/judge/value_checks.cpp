@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "engine/judge/call_checks.h"
 #include "engine/judge/diagnose.h"
@@ -70,6 +71,7 @@ class ValueCheck {
       check_row(rest.first(length), claims, verdict);
       rest = rest.subspan(length);
     }
+    if (!verdict.finding) verdict.finding = find_repeated_index();
     if (!verdict.finding) {
       verdict.unsteady |= is_unsteady();
       if (test_.request.program)
@@ -152,6 +154,26 @@ class ValueCheck {
             return blame_poison(run, slot, poison);
           steps -= static_cast<double>(specified_.spec().steps_per_cell);
           if (steps < 0 && is_narrow(poison.type)) return std::nullopt;
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Finding> find_repeated_index() {
+    for (const std::vector<std::uint64_t>& cells : specified_.distinct_cells(tested_.rules)) {
+      for (const Run& run : tested_.runs) {
+        std::unordered_map<std::uint64_t, std::uint64_t> holders;
+        for (const std::uint64_t cell : cells) {
+          const Element got = tested_.output_of(run)[cell];
+          const auto [first, is_new] = holders.emplace(got.bits, cell);
+          if (is_new || is_known(Kind::Value, cell, got)) continue;
+          Finding finding = differs(Kind::Value, cell, "{} is {}", got);
+          finding.lines = {fmt::format("{} is {}, as is {}; a sort gives each index once",
+                                       specified_.show_slot(cell), show(got),
+                                       specified_.show_slot(first->second))};
+          finding.variant = distinguish(run, tested_.runs);
+          return finding;
         }
       }
     }

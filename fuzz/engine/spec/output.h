@@ -34,6 +34,8 @@ struct Output {
   std::function<std::optional<Interval>(std::uint64_t cell, const Rules&)> error_bound;
   /// Clear it if `admitted` may leave a cell undecided even when it holds the specified value.
   bool specified_is_right = true;
+  /// Groups of cells that must all hold different values, as the indices of a sorted row do.
+  std::function<std::vector<std::vector<std::uint64_t>>()> distinct_cells;
   /// The Bend program's `build` of a window at a split depth, which the judge compares with
   /// `values`. Only for a request within the proved capacity.
   std::function<oracle::Array<float>(const Window&, int)> by_program;

@@ -105,9 +105,13 @@ nb::dict read_finding(const std::string& file) {
   finding["message"] = record.message;
   finding["is_steady"] = record.reproduced && !record.intermittent;
   nb::list admitted;
-  for (const SpecifiedOutput& output : specified.outputs())
+  nb::list distinct;
+  for (const SpecifiedOutput& output : specified.outputs()) {
     admitted.append(admitted_cells(test, output, record.rules));
+    distinct.append(nb::cast(output.distinct_cells(record.rules)));
+  }
   finding["admitted"] = admitted;
+  finding["distinct"] = distinct;
   return finding;
 }
 

@@ -1,11 +1,12 @@
 // Runs a program's steps in order. What a cell is, and how it is computed, is up to a domain.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "engine/spec/program/program.h"
+#include "engine/spec/program/views.h"
 #include "engine/tensor/seeded.h"
 
 namespace tensorlaws {
@@ -41,10 +42,12 @@ class Stretched {
 
 /// The domain has a type `Cell`, and functions that fill in a step's cells:
 ///
-///   Cell of_value(double value, DType type), for an input or a constant
+///   static Cell exactly(double value), for a float input
+///   Cell of_value(double value, DType type), for any other input or a constant
 ///   void elementwise(position, operands, result)
 ///   void along_row(position, row, result), for one row
-///   void other(position, operands, result), for products and lookups
+///   void multiply(position, shape, left, right, result), for some columns of a product
+///   void look_up(position, operands, result)
 template <class Domain>
 class Evaluation {
  public:
@@ -58,8 +61,10 @@ class Evaluation {
 
   /// The cells of each output. The inputs must be expanded, and fit the program.
   std::vector<SharedCells<Cell>> run(std::span<const Input> inputs) && {
+    inputs_ = inputs;
+    const std::vector<bool> is_needed = evaluated_steps(program_);
     for (std::size_t at = 0; at < held_.size(); ++at) {
-      held_[at] = at < inputs.size() ? loaded(inputs[at]) : computed(at);
+      if (is_needed[at]) held_[at] = at < inputs.size() ? loaded(inputs[at]) : computed(at);
       for (const std::size_t operand : program_.steps[at].operands) {
         if (last_uses_[operand] == at) held_[operand].reset();
       }
@@ -72,14 +77,65 @@ class Evaluation {
   }
 
  private:
+  /// Few enough for the cache, and no power of two, whose rows would share its sets.
+  static constexpr std::uint32_t kPanelColumns = 72;
+
+  Cell cell_of(const Elements& elements, std::uint64_t at) const {
+    return is_float(elements.type) ? Domain::exactly(elements[at].as_float())
+                                   : domain_.of_value(elements[at].as_double(), elements.type);
+  }
+
   SharedCells<Cell> loaded(const Input& input) const {
     const Elements elements = input.elements();
     auto cells = std::make_shared<std::vector<Cell>>(elements.size());
-    // A value is already of its type, and no rounding to float32 changes it.
-    const DType type = is_float(input.type) ? DType::Float32 : input.type;
-    for (std::uint64_t at = 0; at < cells->size(); ++at)
-      (*cells)[at] = domain_.of_value(elements[at].as_double(), type);
+    for (std::uint64_t at = 0; at < cells->size(); ++at) (*cells)[at] = cell_of(elements, at);
     return cells;
+  }
+
+  /// Some columns of one batch of the weights, from the place of their first element.
+  void load_panel(const InputView& weights, std::int64_t start, std::uint32_t terms,
+                  std::uint32_t columns, std::vector<Cell>& panel) const {
+    constexpr std::uint32_t kTermsPerLine = 16;
+    const Elements elements = inputs_[weights.input].elements();
+    const std::span floats = elements.type == DType::Float32 ? inputs_[weights.input].values()
+                                                             : std::span<const float>();
+    panel.resize(std::size_t{terms} * columns);
+    for (std::uint64_t first = 0; first < terms; first += kTermsPerLine) {
+      for (std::int64_t column = 0; column < columns; ++column) {
+        for (std::uint64_t k = first; k < std::min<std::uint64_t>(first + kTermsPerLine, terms);
+             ++k) {
+          const std::int64_t place = start + column * weights.strides[2] +
+                                     static_cast<std::int64_t>(k) * weights.strides[1];
+          panel[k * columns + column] =
+              floats.empty() ? cell_of(elements, place) : Domain::exactly(floats[place]);
+        }
+      }
+    }
+  }
+
+  void multiply_by_weights(std::size_t position, const InputView& weights,
+                           std::span<Cell> result) const {
+    const Step& step = program_.steps[position];
+    const std::uint32_t terms = program_.terms_of(step);
+    const std::size_t rows = step.shape[1];
+    const std::size_t columns = step.shape[2];
+    std::vector<Cell> panel;
+    std::vector<Cell> part;
+    for (std::int64_t batch = 0; batch < step.shape[0]; ++batch) {
+      const auto left = std::span<const Cell>(*held_[step.operands[0]])
+                            .subspan(batch * rows * terms, rows * terms);
+      for (std::int64_t first = 0; first < step.shape[2]; first += kPanelColumns) {
+        const auto width =
+            static_cast<std::uint32_t>(std::min<std::size_t>(kPanelColumns, columns - first));
+        load_panel(weights,
+                   weights.offset + batch * weights.strides[0] + first * weights.strides[2], terms,
+                   width, panel);
+        part.assign(rows * width, Cell{});
+        domain_.multiply(position, {1, step.shape[1], width}, left, panel, part);
+        for (std::size_t row = 0; row < rows; ++row)
+          std::copy_n(&part[row * width], width, &result[(batch * rows + row) * columns + first]);
+      }
+    }
   }
 
   SharedCells<Cell> updated(std::size_t position) const {
@@ -102,7 +158,12 @@ class Evaluation {
     if (keeps_cells(program_, step)) return held_[step.operands[0]];
     if (step.op == Primitive::Update) return updated(position);
     auto cells = std::make_shared<std::vector<Cell>>(element_count(step.shape));
-    if (!cells->empty()) fill(position, *cells);
+    if (cells->empty()) return cells;
+    if (const std::optional<InputView> weights = weights_of(program_, step)) {
+      multiply_by_weights(position, *weights, *cells);
+    } else {
+      fill(position, *cells);
+    }
     return cells;
   }
 
@@ -135,13 +196,16 @@ class Evaluation {
         domain_.along_row(position, operands[0].subspan(row * length, length),
                           result.subspan(row * given, given));
       }
+    } else if (step.op == Primitive::Matmul) {
+      domain_.multiply(position, step.shape, operands[0], operands[1], result);
     } else {
-      domain_.other(position, operands, result);
+      domain_.look_up(position, operands, result);
     }
   }
 
   const Program& program_;
   const Domain& domain_;
+  std::span<const Input> inputs_;
   std::vector<std::size_t> last_uses_;
   std::vector<SharedCells<Cell>> held_;
 };

@@ -31,6 +31,8 @@ class IntervalDomain {
   IntervalDomain(const Program& program, const Rules& rules)
       : program_(program), contract_(program, rules) {}
 
+  static Bounds exactly(double value) { return {value, value}; }
+
   /// A constant may or may not be rounded to its type before it is used.
   static Bounds of_value(double value, DType type) {
     if (!is_float(type)) return std::abs(value) < 0x1p53 ? Bounds{value, value} : kUnknown;
@@ -94,20 +96,28 @@ class IntervalDomain {
     store(step, computes(step) ? mixed : Slack{}, result);
   }
 
-  void other(std::size_t position, std::span<const BoundsRow> in, std::span<Bounds> result) const {
+  void multiply(std::size_t position, const Dims& shape, BoundsRow left, BoundsRow right,
+                std::span<Bounds> result) const {
+    const Step& step = program_.steps[position];
+    if (is_float(step.type)) {
+      bound_matmul({left, contract_.as_factor(step.operands[0])},
+                   {right, contract_.as_factor(step.operands[1])}, shape, contract_.products(),
+                   result);
+    } else {
+      bound_matmul({left}, {right}, shape, {.unit = 0, .largest = 0x1p50}, result);
+      for (Bounds& value : result)
+        value = {std::ceil(value.low - 0.25), std::floor(value.high + 0.25)};
+    }
+    store(step, computes(step) ? contract_.mixed(position) : Slack{}, result);
+  }
+
+  void look_up(std::size_t position, std::span<const BoundsRow> in,
+               std::span<Bounds> result) const {
     const Step& step = program_.steps[position];
     if (step.op == Take) {
       take(in[0], in[1], result);
-    } else if (step.op != Matmul) {
-      put(step, in, result);
-    } else if (is_float(step.type)) {
-      bound_matmul({in[0], contract_.as_factor(step.operands[0])},
-                   {in[1], contract_.as_factor(step.operands[1])}, step.shape, contract_.products(),
-                   result);
     } else {
-      bound_matmul({in[0]}, {in[1]}, step.shape, {.unit = 0, .largest = 0x1p50}, result);
-      for (Bounds& value : result)
-        value = {std::ceil(value.low - 0.25), std::floor(value.high + 0.25)};
+      put(step, in, result);
     }
     store(step, computes(step) ? contract_.mixed(position) : Slack{}, result);
   }

@@ -15,9 +15,12 @@ struct Centred {
 /// How many terms of a row or a column are not zero. Infinite if one may be infinite or NaN.
 Centred centred(const Bounds& value, const Slack& slack, double& count) {
   const Bounds wide = widened(value, slack);
-  if (!wide.is_finite()) count = INFINITY;
-  if (!wide.is_finite() || wide.is_zero()) return {};
-  ++count;
+  if (!wide.is_finite()) {
+    count = INFINITY;
+    return {};
+  }
+  // Zeros may come at random, so they get no branch.
+  count += static_cast<double>(wide.magnitude() > 0);
   return {wide.middle(), wide.magnitude()};
 }
 
@@ -30,10 +33,12 @@ class BoundedProduct {
         magnitudes_(matrix.size()),
         counts_(columns),
         sums_(3 * columns) {
-    for (std::size_t at = 0; at < matrix.size(); ++at) {
-      const Centred value = centred(matrix[at], slack, counts_[at % columns]);
-      middles_[at] = value.middle;
-      magnitudes_[at] = value.magnitude;
+    for (std::size_t start = 0; start < matrix.size(); start += columns) {
+      for (std::size_t column = 0; column < columns; ++column) {
+        const Centred value = centred(matrix[start + column], slack, counts_[column]);
+        middles_[start + column] = value.middle;
+        magnitudes_[start + column] = value.magnitude;
+      }
     }
   }
 

@@ -6,6 +6,7 @@
 #include "engine/spec/program/contract.h"
 #include "engine/spec/program/intervals.h"
 #include "engine/spec/program/points.h"
+#include "engine/spec/program/views.h"
 #include "engine/spec/spec.h"
 
 namespace tensorlaws {
@@ -136,7 +137,8 @@ std::vector<Output> outputs_of_program(const Request& request) {
          .type = step.type,
          .values = std::bind_front(&Evaluations::fill_values, evaluations, number),
          .admitted = std::bind_front(&Evaluations::fill_admitted, evaluations, number),
-         .specified_is_right = false});
+         .specified_is_right = false,
+         .distinct_cells = [&] { return cells_by_sorted_row(*request.program, step); }});
   }
   return outputs;
 }

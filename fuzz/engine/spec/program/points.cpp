@@ -57,6 +57,8 @@ class PointDomain {
   PointDomain(const Program& program, const PointRounding& rounding)
       : program_(program), rounding_(rounding) {}
 
+  static double exactly(double value) { return value; }
+
   double of_value(double value, DType type) const {
     return is_float(type) && !rounding_.in_float64 ? round_to(type, static_cast<float>(value))
                                                    : value;
@@ -95,12 +97,47 @@ class PointDomain {
     store(step, result);
   }
 
-  void other(std::size_t position, std::span<const Doubles> in, std::span<double> result) const {
+  void multiply(std::size_t position, const Dims& shape, Doubles left, Doubles right,
+                std::span<double> result) const {
     const Step& step = program_.steps[position];
-    if (step.op == Matmul) {
-      multiply(step, in[0], in[1], result);
-    } else {
-      look_up(step, in, result);
+    const PointArithmetic math = arithmetic_of(step);
+    const std::size_t terms = program_.terms_of(step);
+    const std::size_t rows = shape[1];
+    const std::size_t columns = shape[2];
+    const bool is_specified = is_float(step.type) && !rounding_.in_float64 && !rounding_.results &&
+                              !rounding_.running_sums;
+    std::vector<oracle::dot_fold::Factors> factors(terms);
+    for (std::size_t row = 0; row * columns < result.size(); ++row) {
+      const Doubles line = left.subspan(row * terms, terms);
+      const Doubles matrix = right.subspan(row / rows * terms * columns, terms * columns);
+      const std::span totals = result.subspan(row * columns, columns);
+      for (std::size_t column = 0; is_specified && column < columns; ++column) {
+        for (std::size_t k = 0; k < terms; ++k)
+          factors[k] = {static_cast<float>(line[k]),
+                        static_cast<float>(matrix[k * columns + column])};
+        totals[column] = oracle::dot_fold::dot_fold(factors, 0.0F);
+      }
+      for (std::size_t k = 0; !is_specified && k < terms; ++k) {
+        for (std::size_t column = 0; column < columns; ++column)
+          totals[column] =
+              add_term(math, totals[column], math.mul(line[k], matrix[k * columns + column]));
+      }
+    }
+    store(step, result);
+  }
+
+  void look_up(std::size_t position, std::span<const Doubles> in, std::span<double> result) const {
+    const Step& step = program_.steps[position];
+    const PointArithmetic math = arithmetic_of(step);
+    if (step.op != Take) std::ranges::copy(in[0], result.begin());
+    for (std::size_t at = 0; at < in[1].size(); ++at) {
+      const bool is_inside = in[1][at] >= 0 && in[1][at] < static_cast<double>(in[0].size());
+      const auto index = static_cast<std::size_t>(is_inside ? in[1][at] : 0);
+      if (step.op == Take) {
+        result[at] = is_inside ? in[0][index] : NAN;
+      } else if (is_inside) {
+        result[index] = step.op == Put ? in[2][at] : add_term(math, result[index], in[2][at]);
+      }
     }
     store(step, result);
   }
@@ -197,46 +234,6 @@ class PointDomain {
     if (op == LogSumExp) result[0] = math.add(top, math.log(total));
     for (std::size_t at = 0; op != LogSumExp && at < row.size(); ++at)
       result[at] = math.div(math.exp(math.sub(row[at], top)), total);
-  }
-
-  void multiply(const Step& step, Doubles left, Doubles right, std::span<double> result) const {
-    const PointArithmetic math = arithmetic_of(step);
-    const std::size_t terms = program_.terms_of(step);
-    const std::size_t rows = step.shape[1];
-    const std::size_t columns = step.shape[2];
-    const bool is_specified = is_float(step.type) && !rounding_.in_float64 && !rounding_.results &&
-                              !rounding_.running_sums;
-    std::vector<oracle::dot_fold::Factors> factors(terms);
-    for (std::size_t row = 0; row * columns < result.size(); ++row) {
-      const Doubles line = left.subspan(row * terms, terms);
-      const Doubles matrix = right.subspan(row / rows * terms * columns, terms * columns);
-      const std::span totals = result.subspan(row * columns, columns);
-      for (std::size_t column = 0; is_specified && column < columns; ++column) {
-        for (std::size_t k = 0; k < terms; ++k)
-          factors[k] = {static_cast<float>(line[k]),
-                        static_cast<float>(matrix[k * columns + column])};
-        totals[column] = oracle::dot_fold::dot_fold(factors, 0.0F);
-      }
-      for (std::size_t k = 0; !is_specified && k < terms; ++k) {
-        for (std::size_t column = 0; column < columns; ++column)
-          totals[column] =
-              add_term(math, totals[column], math.mul(line[k], matrix[k * columns + column]));
-      }
-    }
-  }
-
-  void look_up(const Step& step, std::span<const Doubles> in, std::span<double> result) const {
-    const PointArithmetic math = arithmetic_of(step);
-    if (step.op != Take) std::ranges::copy(in[0], result.begin());
-    for (std::size_t at = 0; at < in[1].size(); ++at) {
-      const bool is_inside = in[1][at] >= 0 && in[1][at] < static_cast<double>(in[0].size());
-      const auto index = static_cast<std::size_t>(is_inside ? in[1][at] : 0);
-      if (step.op == Take) {
-        result[at] = is_inside ? in[0][index] : NAN;
-      } else if (is_inside) {
-        result[index] = step.op == Put ? in[2][at] : add_term(math, result[index], in[2][at]);
-      }
-    }
   }
 
   const Program& program_;

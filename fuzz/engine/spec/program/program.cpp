@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "engine/spec/program/views.h"
 #include "engine/support/error.h"
 
 namespace tensorlaws {
@@ -150,17 +151,6 @@ std::vector<std::size_t> Program::last_uses() const {
   return last;
 }
 
-bool keeps_cells(const Program& program, const Step& step) {
-  if (step.op != Cast && step.op != AsStrided) return false;
-  if (element_count(step.shape) != element_count(program.operand(step).shape)) return false;
-  if (step.op == Cast) return step.type == DType::Float32 && is_float(program.operand(step).type);
-  const Strides plain = contiguous_strides(step.shape);
-  for (std::size_t axis = 0; axis < plain.size(); ++axis) {
-    if (step.shape[axis] != 1 && step.strides[axis] != plain[axis]) return false;
-  }
-  return true;
-}
-
 double Program::work() const { return weighed(*this, 1); }
 double Program::cost() const { return weighed(*this, kCostOfTerm); }
 
@@ -195,18 +185,24 @@ void require_well_formed(const Program& program) {
 
 std::string why_too_large(const Program& program) {
   const std::vector<std::size_t> last_uses = program.last_uses();
+  const std::vector<bool> is_evaluated = evaluated_steps(program);
   std::vector<double> freed(program.steps.size() + 1);
   double live = 0;
+  double weights = 0;
   for (std::size_t at = 0; at < program.steps.size(); ++at) {
     const Step& step = program.steps[at];
     // Loops run over the other axes of an empty tensor too.
     Dims others = step.shape;
     std::erase(others, 0);
     const auto elements = static_cast<double>(element_count(others));
-    live += elements;
-    if (live > std::ldexp(1, kMaxLiveElementsLog2))
+    const double held = is_evaluated[at] ? elements : 0;
+    live += held;
+    weights += step.op == Load ? elements - held : 0;
+    if (std::max(live, elements) > std::ldexp(1, kMaxLiveElementsLog2))
       return fmt::format("it needs more than 2^{} elements at one time", kMaxLiveElementsLog2);
-    freed[last_uses[at]] += elements;
+    if (weights > std::ldexp(1, kMaxWeightsLog2))
+      return fmt::format("its weights have more than 2^{} elements", kMaxWeightsLog2);
+    freed[last_uses[at]] += held;
     live -= freed[at];
   }
   if (program.cost() <= std::ldexp(1, kMaxCostLog2)) return "";

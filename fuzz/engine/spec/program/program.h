@@ -141,15 +141,14 @@ struct Program {
   double cost() const;
 };
 
-/// Whether a step only reshapes or widens its operand, and so needs no cells of its own.
-bool keeps_cells(const Program& program, const Step& step);
-
 inline constexpr std::size_t kMaxSteps = 10'000;
 inline constexpr std::size_t kMaxTensorRank = 8;
 /// The windows of a convolution have two axes for each of the image's.
 inline constexpr std::size_t kMaxStepRank = 12;
 /// Of all the steps that are needed at one time. Each takes 16 bytes.
 inline constexpr int kMaxLiveElementsLog2 = 28;
+/// Of all the inputs that products read where they lie.
+inline constexpr int kMaxWeightsLog2 = 29;
 inline constexpr int kMaxCostLog2 = 33;
 
 /// Throws a UserError that names the step, unless every step fits its operands.

@@ -237,6 +237,12 @@ def case_of_program(finding: dict[str, Any], subject: Subject) -> list[str]:
         zip(call["outputs"], finding["admitted"], strict=True)
     ):
         body.append(f"judge(results[{at}], memory, {shape}, {dtype!r}, {admitted_cells(cells)})")
+        if groups := finding["distinct"][at]:
+            body += [
+                f"for cells in {groups}:",
+                f"    indices = results[{at}].flatten()[np.array(cells, int)].tolist()",
+                '    assert len(set(indices)) == len(cells), f"an index is twice in {indices}"',
+            ]
     return lines + repeated(body, 1 + call["twice"] if finding["is_steady"] else UNSTEADY_REPEATS)
 
 
