@@ -11,6 +11,8 @@ namespace {
 constexpr std::array kMostCost{0x1p13, 0x1p15, 0x1p18, 0x1p21, 0x1p21, 0x1p23};
 /// Where even the example costs more, as with a module's fixed weights: how many times its cost.
 constexpr std::array kMostGrowth{2.0, 2.0, 4.0, 8.0, 8.0, 16.0};
+/// And how much more in all, which is about a second.
+constexpr double kMostAddedCost = 0x1p26;
 
 constexpr int kMostTries = 12;
 
@@ -59,7 +61,8 @@ Request draw_program(Choices& choices, const Op& op, const Focus& focus) {
       std::min(static_cast<Scale>(choices.weighted({22, 30, 28, 7, 10, 3})), focus.largest);
   const double most_cost =
       std::max(kMostCost[std::to_underlying(scale)],
-               kMostGrowth[std::to_underlying(scale)] * example.program->cost());
+               std::min(kMostGrowth[std::to_underlying(scale)] * example.program->cost(),
+                        example.program->cost() + kMostAddedCost));
   choices.begin(Part::Shapes);
   const std::size_t count = described.dimensions.size();
   Dims sizes = Sizes(choices, scale, *focus.target).draw(count, count - 1);

@@ -95,12 +95,15 @@ Diagnosis diagnose(const OutputUnderTest& tested, Elements output,
   if (kind != Kind::Value || !is_float(tested.specified.spec().type)) return diagnosis;
   const bool has_program = tested.job.test.request.program != nullptr;
   diagnosis.causes = (has_program ? program_causes_of : causes_of)(tested, output, wrong);
-  diagnosis.passes_with =
-      (has_program ? options_for_program : options_that_pass)(tested, judged, wrong);
-  diagnosis.drop_misleading_options();
   diagnosis.is_beyond_allowances = std::ranges::any_of(wrong, [&](const WrongValue& cell) {
     return tested.specified.rule(cell.slot, cell.got, loosest_rules()) == Ruling::Wrong;
   });
+  if (!has_program) {
+    diagnosis.passes_with = options_that_pass(tested, judged, wrong);
+  } else if (!diagnosis.is_beyond_allowances) {
+    diagnosis.passes_with = options_for_program(tested, judged, wrong);
+  }
+  diagnosis.drop_misleading_options();
   return diagnosis;
 }
 

@@ -6,6 +6,7 @@
 #include "engine/run/own_fault.h"
 #include "engine/run/saved.h"
 #include "engine/shrink/shrink.h"
+#include "engine/spec/program/program.h"
 #include "engine/spec/spec.h"
 #include "engine/support/error.h"
 #include "engine/support/interrupt.h"
@@ -21,6 +22,12 @@ constexpr double kBriefSteps = 0x1p18;
 
 /// Someone else's target may be slow, or compile each new shape.
 constexpr Seconds kMostTimeToShrink{30};
+
+/// A program with large fixed weights stays so when it is shrunk, and each probe would take
+/// seconds.
+bool is_costly(const Request& request) {
+  return request.program && request.program->cost() > 0x1p25;
+}
 
 /// Takes the candidate as the finding's case if it fails in a new process.
 bool confirm(Reported& reported, const Case& candidate, const RunSettings& settings) {
@@ -174,9 +181,11 @@ Reported triage(const Case& failing, const Finding& finding, const std::string& 
       const Reported as_found = reported;
       shrink_and_confirm(reported, settings);
       reported.finding.diagnosis.narrow_by(as_found.finding.diagnosis);
-      cross_check(reported, as_found.failing, settings);
-      name_stray_read(reported, settings);
-      note_if_intermittent(reported, settings);
+      if (!is_costly(reported.failing.request)) {
+        cross_check(reported, as_found.failing, settings);
+        name_stray_read(reported, settings);
+        note_if_intermittent(reported, settings);
+      }
       check_against_reference(reported);
     }
   } catch (const Interrupted&) {

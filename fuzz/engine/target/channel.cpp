@@ -10,9 +10,6 @@
 namespace tensorlaws {
 namespace {
 
-/// Tensors are not sent as messages, so a longer message is garbage that a target wrote.
-constexpr std::uint64_t kMaxMessageBytes = 1 << 28;
-
 /// Repeats `move`, a send or a receive that does not block, until all of `bytes` have passed.
 template <class Byte, class Move>
 bool transfer(int socket, short ready, std::span<Byte> bytes, const KeepWaiting& keep_waiting,
@@ -43,7 +40,8 @@ bool send_message(int socket, std::string_view message, const KeepWaiting& keep_
   });
 }
 
-std::optional<std::string> receive_message(int socket, const KeepWaiting& keep_waiting) {
+std::optional<std::string> receive_message(int socket, const KeepWaiting& keep_waiting,
+                                           std::uint64_t most_bytes) {
   const auto receive_into = [&](auto bytes) {
     return transfer(socket, POLLIN, bytes, keep_waiting, [socket](auto rest) {
       return recv(socket, rest.data(), rest.size(), MSG_DONTWAIT);
@@ -51,7 +49,7 @@ std::optional<std::string> receive_message(int socket, const KeepWaiting& keep_w
   };
   std::uint64_t size = 0;
   if (!receive_into(std::span(reinterpret_cast<char*>(&size), sizeof(size)))) return std::nullopt;
-  if (size > kMaxMessageBytes) return std::nullopt;
+  if (size > most_bytes) return std::nullopt;
   std::string message(size, '\0');
   if (!receive_into(std::span(message))) return std::nullopt;
   return message;

@@ -16,7 +16,9 @@ Hosted follow_command(Process& process, int socket, const HostHooks& hooks,
     return true;
   };
   Hosted hosted;
-  while (const std::optional<std::string> message = receive_message(socket, keep_waiting)) {
+  // A question for the tracer may hold all inputs of a case.
+  while (const std::optional<std::string> message =
+             receive_message(socket, keep_waiting, UINT64_MAX)) {
     const std::string body = message->substr(1);
     if (message->starts_with(kCallMessage))
       send_message(socket, answer(decode_batch(body)), keep_waiting);

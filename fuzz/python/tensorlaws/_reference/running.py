@@ -50,16 +50,16 @@ def cell_of(
     program = reference.trace(sizes)
     names = {one["name"] for one in program["outputs"]}
     inputs = [step for step in program["steps"] if step["op"] == "input"]
-    tensors = {}
+    tensors, rest = {}, memoryview(data)
     for step in inputs:
         dtype = getattr(torch, step["dtype"])
         size = math.prod(step["shape"]) * dtype.itemsize
         own = (
-            torch.frombuffer(bytearray(data[:size]), dtype=dtype)
+            torch.frombuffer(bytearray(rest[:size]), dtype=dtype)
             if size
             else torch.empty(0, dtype=dtype)
         )
-        tensors[step["name"]], data = own.reshape(step["shape"]), data[size:]
+        tensors[step["name"]], rest = own.reshape(step["shape"]), rest[size:]
 
     def load(name: str, _dtype: object, _shape: object) -> Tensor:
         return (widened(tensors[name]) if is_wide else tensors[name]).clone()
