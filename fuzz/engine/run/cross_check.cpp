@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "engine/run/extremes.h"
+#include "engine/run/passing_range.h"
 #include "engine/run/probes.h"
 
 namespace tensorlaws {
@@ -63,6 +64,11 @@ void cross_check(Reported& shrunk, const Case& as_found, const RunSettings& sett
   if (const std::optional<float> value =
           needed_extreme_value(shrunk.failing, as_found, runner, settings)) {
     note_extreme_value(*value, diagnosis);
+  }
+  if (const auto bound = passing_magnitude(shrunk.failing, as_found, runner, settings)) {
+    diagnosis.extreme_value = fmt::format(
+        "it needs large values: {1} further cases pass with values from -{0} to {0}; if the kernel is meant only for such a range, declare that with values",
+        *bound, kSmallProbes);
   }
   narrow_by_other_values(diagnosis, as_found, runner, settings);
   if (diagnosis.passes_with.empty() && std::ranges::none_of(diagnosis.causes, &Cause::is_narrowing))

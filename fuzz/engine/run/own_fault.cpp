@@ -35,6 +35,8 @@ void check_against_reference(Reported& reported) {
       finding.lines.push_back(fmt::format(
           "PyTorch loses as much: the reference gives {} in its own types, and {} in float64",
           value->in_own_types, value->in_float64));
+      // The reference miscounts nothing, so such a cause fits only by chance.
+      std::erase_if(finding.diagnosis.causes, std::mem_fn(&Cause::shows_at_any_scale));
     }
   }
   if (reason.empty()) return;
