@@ -254,6 +254,39 @@ double undecided_share(const Request& request, const Rules& rules) {
   return undecided / static_cast<double>(std::max<std::uint64_t>(cell_count(outputs), 1));
 }
 
+bool has_masked_logit(const Input& input) {
+  return is_float(input.type) && !input.seeded &&
+         std::ranges::count(input.widened(), -INFINITY) > 0;
+}
+
+bool may_give_nan(const Request& request, const Rules& rules) {
+  const Request whole = expanded(request);
+  const std::vector<Output> outputs = specify(whole).value();
+  std::array<Admitted, 64> room;
+  for (const Output& output : outputs) {
+    const std::uint64_t cells = element_count(output.shape);
+    for (std::uint64_t first = 0; first < cells; first += room.size()) {
+      const std::span row =
+          std::span(room).first(std::min<std::uint64_t>(room.size(), cells - first));
+      output.admit(first, rules, row);
+      if (std::ranges::any_of(row, &Admitted::undecided)) return true;
+    }
+  }
+  return false;
+}
+
+/// A row that is masked whole has no softmax, and a kernel may rightly assert that it has one.
+void unmask_if_undefined(const Rules& rules, Request& request) {
+  if (std::ranges::none_of(request.inputs, has_masked_logit) || !may_give_nan(request, rules))
+    return;
+  for (Input& input : request.inputs) {
+    const WritableElements elements = input.elements();
+    for (std::uint64_t at = 0; is_float(input.type) && at < elements.size(); ++at) {
+      if (elements[at].as_float() == -INFINITY) elements.set_value(at, -32);
+    }
+  }
+}
+
 }  // namespace
 
 void draw_decidable_values(Choices& choices, const Declaration& target, bool is_ordinary,
@@ -267,6 +300,7 @@ void draw_decidable_values(Choices& choices, const Declaration& target, bool is_
   for (int draws = 0; draws < kMostDraws && least > kTolerated; ++draws) {
     draw_program_values(choices, is_ordinary, request);
     bound_values(target.values, request);
+    unmask_if_undefined(target.rules_for(*request.op), request);
     if (request.program->cost() < kLeastCost || request.program->cost() > kMostRememberedCost)
       return;
     const double share = undecided_share(request, target.rules_for(*request.op));
