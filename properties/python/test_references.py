@@ -77,6 +77,59 @@ def test_a_finding_is_shrunk_and_names_its_cause(failing, kernel, reference, dty
     assert all(part in text for part in [*told, "the rules admit", f"x       {dtype}[1,"]), text
 
 
+def softmax_from_a_floor(x):
+    weights = (x - x.amax(-1, True).clamp_min(-1000)).exp()
+    return weights / weights.sum(-1, True)
+
+
+@pytest.mark.parametrize(("kernel", "bound"), [(bare_softmax, 64), (softmax_from_a_floor, 1024)])
+def test_a_finding_that_needs_large_values_says_which_would_pass(failing, kernel, bound):
+    assert f"pass with values from -{bound} to {bound};" in str(failing(kernel, softmax))
+    tensorlaws.check(kernel, reference=softmax, inputs=X, values=(-bound, bound), cases=300)
+
+
+def test_no_range_is_offered_for_a_fault_that_ordinary_values_show(failing):
+    assert "with values from" not in str(failing(padded_softmax, softmax, values=(-500, -400)))
+
+
+ROUTERS = """
+def reference(x):
+    return x.topk(2).indices.int().T
+
+def last_of_ties(x):
+    return (x.shape[1] - 1 - x.flip(1).topk(2).indices).int().T
+
+def searches_by_value(x):
+    return (x[:, None] == x.topk(2).values[..., None]).int().argmax(-1).int().T
+"""
+
+
+def test_topk_may_break_a_tie_either_way_but_not_name_an_index_twice(folder, failing, run):
+    (folder / "mine.py").write_text(ROUTERS)
+    exec(ROUTERS, routers := {})
+    tensorlaws.check(routers["last_of_ties"], reference=routers["reference"], inputs=X, cases=60)
+    failure = failing(routers["searches_by_value"], routers["reference"])
+    assert "cell [1,0] is 0, as is cell [0,0]; a sort gives each index once" in str(failure)
+    for name, status in ("last_of_ties", 0), ("searches_by_value", 1):
+        target = f"--target=mine.py:{name},op=reference"
+        script = run(0, "tensorlaws", "script", failure.report.findings[0].file, target)
+        (folder / "reproduce.py").write_text(script)
+        assert ("an index is twice" in run(status, "python", "-B", "reproduce.py")) == bool(status)
+
+
+def test_a_scaled_float8_product_is_a_reference(failing):
+    def reference(a, b, rows, columns):
+        return torch._scaled_mm(a, b.T, rows, columns, out_dtype=torch.bfloat16)
+
+    def kernel(a, b, rows, columns):
+        return (a.float() @ b.float().T * (rows * columns)).bfloat16()
+
+    inputs = {"a": "float8_e4m3fn[m, k]", "b": "float8_e4m3fn[n, k]"}
+    inputs |= {"rows": "float32[m, 1]", "columns": "float32[1, n]"}
+    tensorlaws.check(kernel, reference=reference, inputs=inputs, cases=40)
+    failing(lambda a, b, rows, columns: kernel(a, b, rows[:1], columns), reference, inputs)
+
+
 def test_a_finding_replays_without_its_reference(failing):
     file = failing(padded_softmax, softmax).report.findings[0].file
     with pytest.raises(tensorlaws.Failure):
@@ -149,6 +202,19 @@ def test_a_pass_says_how_much_it_checked(folder):
 def test_a_reference_that_decides_nothing_is_no_pass(folder):
     with pytest.raises(ValueError, match="Bound the inputs with values"):
         tensorlaws.check(torch.log, reference=torch.log, inputs=X, values=(-2, -1), cases=20)
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_logits_are_masked_but_never_a_whole_row(folder, axis):
+    masked = []
+
+    def kernel(x):
+        assert x.isfinite().any(axis).all()
+        masked.append(x.isinf().any())
+        return x.softmax(axis)
+
+    tensorlaws.check(kernel, reference=lambda x: x.softmax(axis), inputs=X, cases=300)
+    assert any(masked)
 
 
 def test_sizes_and_values_bound_what_is_sent(folder):
@@ -312,6 +378,15 @@ def test_modules_share_their_parameters_and_get_them_back(folder):
         tensorlaws.check(Block(1.01), reference=reference, example=example, cases=20)
     with pytest.raises(TypeError, match=r"only one of them has linear\.bias"):
         tensorlaws.check(torch.nn.CosineSimilarity(), reference=reference, example=example)
+
+
+def test_weights_of_a_real_layer_are_judged_and_saved_as_a_seed(failing):
+    inputs = {"x": "float32[1, 8192]", "weight": "float32[8193, 8192]"}
+    (finding,) = failing(
+        lambda x, weight: F.linear(x, weight) + 1, F.linear, inputs
+    ).report.findings
+    assert finding.kind == "value"
+    assert Path(finding.file).stat().st_size < 2**20
 
 
 def test_buffers_that_differ_or_change_are_usage_errors(folder):

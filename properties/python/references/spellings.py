@@ -64,6 +64,14 @@ def added_in_place(x, residual):
     x.copy_(F.rms_norm(residual, residual.shape[-1:], eps=1e-6))
 
 
+def with_heads_merged(x):
+    heads = x.transpose(0, 1).float().relu() * 2
+    # Only because that result is transposed too is this view allowed, and this reshape a copy.
+    merged, copied = heads.transpose(0, 1).view(len(x), -1), heads.reshape(-1)
+    copied += 1
+    return merged, copied
+
+
 def constant_scale(x):
     return x / torch.tensor(x.shape[-1], dtype=torch.float32, device=x.device).sqrt().item()
 
@@ -132,6 +140,7 @@ SPELLINGS = {
     "stable sort": (lambda ids: ids.argsort(stable=True), {"ids": "int64[n] < 4"}, False),
     "topk": (routed, X, False),
     "views": (lambda x: x.t().roll(1, 0).repeat(1, 2).tril()[::2].clone(), X, True),
+    "transposed results": (with_heads_merged, {"x": "T[length, h, d]"}, False),
     "padding": (
         lambda x: [F.pad(x[None], (1, 2), mode) for mode in ("constant", "reflect")],
         X,

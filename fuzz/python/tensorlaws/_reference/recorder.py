@@ -70,6 +70,8 @@ class Recorder:
         self.storages: list[Any] = []
         # Those among them that have no values.
         self.made: list[Any] = []
+        # By a step, and a shape and strides on it: an earlier step that has the same elements.
+        self.originals: dict[object, int] = {}
         # The inputs that are used as indices, and the sizes of the axes that they index.
         self.index_bounds: dict[int, int] = {}
 
@@ -119,6 +121,17 @@ class Recorder:
         self.made.append(self.storages[-1])
         return tensor
 
+    def laid_out_like(self, tensor: Tensor, model: Tensor) -> Tensor:
+        """A tensor with the same elements, whose axes lie in memory in the order of the model's."""
+        with torch._C._DisableTorchDispatch():
+            dense = torch.empty_like(model, device="meta")
+        if dense.is_contiguous():
+            return tensor
+        order = sorted(range(tensor.dim()), key=dense.stride, reverse=True)
+        position = self.read(tensor.permute(order))
+        self.originals[position, tensor.shape, dense.stride()] = self.read(tensor)
+        return self.tensor(position, tensor.dtype).as_strided(tensor.shape, dense.stride())
+
     def hold(self, tensor: Tensor, position: int) -> None:
         self.storages.append(tensor.untyped_storage())
         self.held[storage_of(tensor)] = position
@@ -134,6 +147,8 @@ class Recorder:
         step = self.steps[position]
         if tensor.is_contiguous() and tensor.shape == step["shape"]:
             return position
+        if (original := self.originals.get((position, tensor.shape, tensor.stride()))) is not None:
+            return original
         if step["op"] == "constant" and len(step["values"]) == 1:
             return self.add("constant", (), tensor.dtype, tensor.shape, values=step["values"])
         return self.add("view", (position,), tensor.dtype, tensor.shape, **place_of(tensor))

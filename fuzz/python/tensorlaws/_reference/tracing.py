@@ -87,6 +87,23 @@ def with_own_storage(handler: Handler) -> Handler:
     return lambda *arguments, **options: copied(handler(*arguments, **options))
 
 
+def with_pytorchs_strides(op: Any, result: Any, arguments: Sequence[Any], options: Any) -> Any:
+    """An elementwise result is transposed if its operand is. That decides whether a later `view` is
+    allowed, and whether `reshape` copies.
+    """
+    name = name_of(op)
+    follows = torch.Tag.pointwise in op.tags or name == "_to_copy" or name.endswith("_like")
+    if not follows or op._schema.is_mutable or not isinstance(result, torch.Tensor):
+        return result
+    models = (
+        one for one in tensors_in(arguments) if one.shape == result.shape and all(one.stride())
+    )
+    model = next(models, result)
+    if model.is_contiguous() or options.get("memory_format") == torch.contiguous_format:
+        return result
+    return Recorder.current.get().laid_out_like(result, model)
+
+
 def decomposed(op: Any) -> Handler:
     """A decomposition may take sizes that its op rejects. The op's rule for shapes does not."""
     decomposition: Handler = decomposition_table[op]
@@ -172,7 +189,10 @@ class Dispatching(TorchDispatchMode):  # type: ignore[misc]
         self.open.append(op)
         try:
             with self:
-                return handler(*arguments, **options or {})
+                result = handler(*arguments, **options or {})
+                if len(self.open) > 1:
+                    return result
+                return with_pytorchs_strides(op, result, arguments, options or {})
         except Untraceable as error:
             outer = USERS_NAMES.get(name_of(op), name_of(op))
             if len(self.open) > 1 or outer in str(error):

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from tensorlaws._reference.lowerings.table import LOWERINGS, lowers, require, wide_type
-from tensorlaws._reference.recorder import Recorder, Tensor, cast, copy_of, emit
+from tensorlaws._reference.recorder import Recorder, Tensor, Untraceable, cast, copy_of, emit
 
 Dims = int | Sequence[int] | None
 
@@ -164,6 +164,25 @@ def bmm(left: Tensor, right: Tensor, out_dtype: Any = None) -> Tensor:
 @lowers("mm")
 def mm(left: Tensor, right: Tensor, out_dtype: Any = None) -> Tensor:
     return bmm(left.unsqueeze(0), right.unsqueeze(0), out_dtype).squeeze(0)
+
+
+@lowers("_scaled_mm")
+def scaled_mm(
+    left: Tensor,
+    right: Tensor,
+    left_scale: Tensor,
+    right_scale: Tensor,
+    bias: Tensor = None,
+    result_scale: Tensor = None,
+    out_dtype: Any = None,
+    _use_fast_accum: bool = False,
+) -> Tensor:
+    fits = left_scale.numel() == 1 or left_scale.shape == (len(left), 1)
+    fits &= right_scale.numel() == 1 or right_scale.shape == (1, right.shape[1])
+    if not fits or result_scale is not None:
+        raise Untraceable("only a scale for each operand, row or column is supported")
+    product = mm(left.float(), right.float()) * left_scale * right_scale
+    return cast(product if bias is None else product + bias, out_dtype or left.dtype)
 
 
 LOWERINGS["_int_mm"] = lambda left, right: mm(left, right, torch.int32)
