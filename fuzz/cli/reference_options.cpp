@@ -19,6 +19,11 @@ bool has_reference(const ProgramOptions& options) {
       options, [](const std::string& one) { return one.starts_with("--reference="); });
 }
 
+/// A Python process that hosts the command traces the reference itself.
+bool host_traces(const ProgramOptions& options, bool has_host) {
+  return has_host && std::ranges::count(options, "--reference=<host>") > 0;
+}
+
 /// "dim=64,128" or "seq=128:4097:128"
 Dimension dimension_in(const std::string& text) {
   const std::size_t equals = text.find('=');
@@ -51,8 +56,9 @@ Op reference_for(const ProgramOptions& options, bool has_host, const RunSettings
   ProgramOptions arguments = options;
   if (overrides.out_dtype)
     arguments.push_back(fmt::format("--out-dtype={}", name(*overrides.out_dtype)));
-  return make_program_op(kReferenceOp,
-                         traced_reference(has_host ? ask_hosts_tracer : start_tracer(arguments)));
+  return make_program_op(
+      kReferenceOp, traced_reference(host_traces(options, has_host) ? ask_hosts_tracer
+                                                                    : start_tracer(arguments)));
 }
 
 void prepare_named_programs(const ProgramOptions& options, Declaration& target) {
@@ -114,7 +120,7 @@ void expect_reference(const ProgramOptions& options, bool has_host, TargetName& 
   if (!has_reference(options)) return;
   if (target.kind() == TargetName::Kind::PythonFunction && !target.has_option("op"))
     target.add_option("op", std::string(kReferenceOp));
-  if (!has_host) hand_over_to_python();
+  if (!host_traces(options, has_host)) hand_over_to_python();
 }
 
 void prepare_programs(const ProgramOptions& options, bool has_host, RunSettings& settings) {

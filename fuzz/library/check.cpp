@@ -40,6 +40,10 @@ CheckResult check_kernel(const std::string& description,
         fmt::format("--min-judged={}", options.min_judged),
         "--out=" + (options.out.empty() ? "findings/" + name : options.out)};
     if (!options.known.empty()) command.push_back("--known=" + options.known);
+    if (!options.reference.empty()) command.push_back("--reference=" + options.reference);
+    for (const std::string& input : options.inputs) command.push_back("--input=" + input);
+    if (options.grad) command.emplace_back("--grad");
+    for (const std::string& sizes : options.sizes) command.push_back("--size=" + sizes);
     TensorMemory memory = TensorMemory::shared();
     bool has_shown = false;
     const auto progress = [&, quiet_until = std::chrono::steady_clock::now() +

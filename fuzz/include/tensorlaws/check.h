@@ -7,6 +7,7 @@
 #include <functional>
 #include <ostream>
 #include <string>
+#include <vector>
 
 namespace tensorlaws {
 
@@ -23,6 +24,16 @@ struct CheckOptions {
   /// A pass needs this share of cases that were neither skipped nor undecided. With 0, one is
   /// enough.
   double min_judged = 0.05;
+  /// For the op "reference": a PyTorch function, as "FILE.py:FUNCTION". It needs the Python package
+  /// in `python3`.
+  std::string reference{};
+  /// Each argument of the reference, in order, as in "x=float16[rows, cols]".
+  std::vector<std::string> inputs{};
+  /// Also ask for the gradients of the reference's float inputs.
+  bool grad = false;
+  /// What a dimension of a reference or a named program may be, as in "dim=64,128" or
+  /// "seq=128:4097:128".
+  std::vector<std::string> sizes{};
 };
 
 struct CheckResult {
