@@ -20,6 +20,15 @@ import tensorlaws
 ROOT = Path(__file__).resolve().parents[2]
 TYPES = ("float32", "float16", "bfloat16")
 LEAST_FOUND = 0.95
+# Among the spellings.
+PYTORCHS_OWN = (
+    *("softmax", "softmax of columns", "log_softmax", "logsumexp", "layer_norm", "rms_norm"),
+    *("gelu", "gelu_tanh", "swiglu", "glu", "linear", "variance", "cross_entropy", "group_norm"),
+    *("causal attention", "masked attention", "grouped attention"),
+)
+COMPILED = ("softmax", "layer_norm", "rms_norm", "swiglu", "cross_entropy")
+# On the CPU these keep a running sum in the 16-bit type, so they are rightly accused.
+NARROW_SUMS = ("PyTorch's layer_norm", "PyTorch's cross_entropy")
 
 
 def kernels(name: str) -> ModuleType:
@@ -34,16 +43,34 @@ def report_of(kernel: Any, **options: Any) -> tensorlaws.Report:
             return failure.report
 
 
+def correct_kernels() -> dict[str, tuple[Any, Any, dict[str, str], bool]]:
+    """By name: a kernel, its reference, the inputs, and whether its gradients are judged."""
+    styles, spellings = kernels("styles"), kernels("spellings").SPELLINGS
+    correct: dict[str, Any] = {name: (*style, False) for name, style in styles.STYLES.items()}
+    correct |= {name: (*style, True) for name, style in styles.WITH_GRADIENTS.items()}
+    for name in PYTORCHS_OWN:
+        function, inputs, grad = spellings[name]
+        correct[f"PyTorch's {name}"] = function, function, inputs, grad
+    for name in COMPILED:
+        function, inputs, _ = spellings[name]
+        correct[f"compiled {name}"] = torch.compile(function, dynamic=True), function, inputs, False
+    return correct
+
+
 def alarms(only: list[str], cases: int | None, seed: int) -> bool:
-    styles, typed = kernels("styles"), kernels("spellings").typed
-    print("| Kernel | Type | Verdict | Undecided |\n|---|---|---|---|")
+    typed = kernels("spellings").typed
+    print("| Kernel | Type | Verdict | Cases | Undecided |\n|---|---|---|---|---|")
     passes = True
-    for name, (kernel, reference, inputs) in (styles.STYLES | styles.WITH_GRADIENTS).items():
+    for name, (kernel, reference, inputs, grad) in correct_kernels().items():
         for dtype in TYPES if name in only or not only else ():
-            options = {"inputs": typed(inputs, dtype), "grad": name in styles.WITH_GRADIENTS}
+            options = {"inputs": typed(inputs, dtype), "grad": grad}
+            options |= {"allow": ["narrow-accumulator"]} if name in NARROW_SUMS else {}
             report = report_of(kernel, reference=reference, cases=cases, seed=seed, **options)
             verdict = report.findings[0].message if report.findings else "passes"
-            print(f"| {name} | {dtype} | {verdict} | {report.undecided / report.cells:.1%} |")
+            undecided = report.undecided / report.cells
+            print(
+                f"| {name} | {dtype} | {verdict} | {report.cases:,} | {undecided:.1%} |", flush=True
+            )
             passes &= not report.findings
     return passes
 
@@ -79,6 +106,9 @@ def main() -> int:
     options = parser.parse_args()
     sys.path.insert(0, str(ROOT / "properties/python"))
     torch.set_num_threads(1)
+    # Past its limit, the compiler would quietly run the function as it is.
+    torch._dynamo.config.recompile_limit = 256
+    torch._dynamo.config.fail_on_recompile_limit_hit = True
     return 0 if measures[options.measure](options.kernels, options.cases, options.seed) else 1
 
 
