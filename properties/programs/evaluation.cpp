@@ -196,6 +196,16 @@ TEST_CASE("a cell is undecided where its program may give NaN or its interval is
   CHECK(ruling_on_first_cell(on_values(program, {{3}, {1}}), NAN) == Ruling::Wrong);
 }
 
+TEST_CASE("a computed operand of a float16 product may overflow") {
+  ProgramBuilder program;
+  const std::size_t large = program.input(DType::Float16, {1, 1, 1});
+  const std::size_t small = program.input(DType::Float16, {1, 1, 1});
+  const std::size_t square = program.apply(Primitive::Multiply, {large, large}, DType::Float32);
+  program.apply(Primitive::Matmul, {square, small}, DType::Float16);
+  CHECK(ruling_on_first_cell(on_values(program, {{512}, {0.125}}), INFINITY) == Ruling::Undecided);
+  CHECK(ruling_on_first_cell(on_values(program, {{128}, {0.125}}), INFINITY) == Ruling::Wrong);
+}
+
 TEST_CASE("a softmax may subtract a rounded log-sum-exp") {
   ProgramBuilder program;
   program.apply(Primitive::Softmax, {program.input(DType::Float32, {2})});

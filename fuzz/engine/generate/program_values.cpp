@@ -190,6 +190,19 @@ Doubles draw_floats(Choices& choices, const Step& input, const InputUse& use, bo
   return values;
 }
 
+/// Small magnitudes, as a layer has. Sums over so many stay sharp if few are other than zero, or if
+/// all have one sign.
+Seeded draw_weights(Choices& choices) {
+  const std::uint64_t seed = choices.below(kSeeds);
+  const std::size_t form = choices.weighted({1, 1, 2});
+  if (form == 0) return {.function = "dense", .seed = seed, .scale = -6};
+  return {.function = std::string(form == 1 ? kOddFunction : kPositiveOddFunction),
+          .seed = seed,
+          .bits = 8,
+          .one_in = choices.pick({16U, 256U}),
+          .scale = -6};
+}
+
 void fill_floats(Choices& choices, const InputUse& use, const Doubles& values, Input& input) {
   const bool is_positive = use.is_positive && !choices.one_in(8);
   const double largest = largest_finite(input.type);
@@ -320,10 +333,7 @@ void draw_program_values(Choices& choices, bool is_ordinary, Request& request) {
     const Step& declared = request.program->steps[at];
     Input& input = request.inputs[at] = {declared.type, declared.shape};
     if (is_float(input.type) && element_count(input.shape) > kMostListedValues) {
-      // Magnitudes of up to 1/4, as weights have.
-      input.seeded = {.function = choices.pick({"dense", "dense", "sparse"}),
-                      .seed = choices.below(kSeeds),
-                      .scale = -6};
+      input.seeded = draw_weights(choices);
       continue;
     }
     input.resize(element_count(input.shape));

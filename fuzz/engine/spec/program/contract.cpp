@@ -190,6 +190,12 @@ void Contract::mark_centring_means() {
   }
 }
 
+double Contract::largest_factor(std::size_t step) const {
+  const bool is_narrowed = steps_[step].is_computed && !steps_[step].is_angle &&
+                           std::ranges::count(outer_types_, DType::Float16) > 0;
+  return is_narrowed ? largest_finite(DType::Float16) : FLT_MAX;
+}
+
 Slack Contract::as_factor(std::size_t step) const {
   const StepContract& own = steps_[step];
   Slack slack = own.is_angle                               ? own.when_read

@@ -79,6 +79,8 @@ class Contract {
 
   /// For a step as the operand of a matrix product.
   Slack as_factor(std::size_t step) const;
+  /// A matrix unit takes a computed operand in the narrow type, where a greater one overflows.
+  double largest_factor(std::size_t step) const;
 
  private:
   Slack rounding_to(DType type) const;

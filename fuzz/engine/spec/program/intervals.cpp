@@ -100,9 +100,8 @@ class IntervalDomain {
                 std::span<Bounds> result) const {
     const Step& step = program_.steps[position];
     if (is_float(step.type)) {
-      bound_matmul({left, contract_.as_factor(step.operands[0])},
-                   {right, contract_.as_factor(step.operands[1])}, shape, contract_.products(),
-                   result);
+      bound_matmul(factor_of(step.operands[0], left), factor_of(step.operands[1], right), shape,
+                   contract_.products(), result);
     } else {
       bound_matmul({left}, {right}, shape, {.unit = 0, .largest = 0x1p50}, result);
       for (Bounds& value : result)
@@ -131,6 +130,10 @@ class IntervalDomain {
   }
 
  private:
+  BoundedFactor factor_of(std::size_t position, BoundsRow cells) const {
+    return {cells, contract_.as_factor(position), contract_.largest_factor(position)};
+  }
+
   bool is_arithmetic(std::size_t position) const {
     return computes(program_.steps[position]) && contract_.of(position).is_computed;
   }

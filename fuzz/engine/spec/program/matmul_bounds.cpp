@@ -13,9 +13,9 @@ struct Centred {
 };
 
 /// How many terms of a row or a column are not zero. Infinite if one may be infinite or NaN.
-Centred centred(const Bounds& value, const Slack& slack, double& count) {
-  const Bounds wide = widened(value, slack);
-  if (!wide.is_finite()) {
+Centred centred(const Bounds& value, const BoundedFactor& factor, double& count) {
+  const Bounds wide = widened(value, factor.slack);
+  if (!(wide.low >= -factor.largest && wide.high <= factor.largest)) {
     count = INFINITY;
     return {};
   }
@@ -27,7 +27,7 @@ Centred centred(const Bounds& value, const Slack& slack, double& count) {
 /// The right operand of one batch, and one row of the result at a time.
 class BoundedProduct {
  public:
-  BoundedProduct(BoundsRow matrix, const Slack& slack, std::size_t columns)
+  BoundedProduct(BoundsRow matrix, const BoundedFactor& factor, std::size_t columns)
       : columns_(columns),
         middles_(matrix.size()),
         magnitudes_(matrix.size()),
@@ -35,21 +35,21 @@ class BoundedProduct {
         sums_(3 * columns) {
     for (std::size_t start = 0; start < matrix.size(); start += columns) {
       for (std::size_t column = 0; column < columns; ++column) {
-        const Centred value = centred(matrix[start + column], slack, counts_[column]);
+        const Centred value = centred(matrix[start + column], factor, counts_[column]);
         middles_[start + column] = value.middle;
         magnitudes_[start + column] = value.magnitude;
       }
     }
   }
 
-  void multiply(BoundsRow line, const Slack& line_slack, const SumSlack& slack,
+  void multiply(BoundsRow line, const BoundedFactor& factor, const SumSlack& slack,
                 std::span<Bounds> result) {
     std::ranges::fill(sums_, 0);
     double count = 0;
     Terms terms;
     std::size_t held = 0;
     for (std::size_t k = 0; k < line.size(); ++k) {
-      terms[held] = {centred(line[k], line_slack, count), k * columns_};
+      terms[held] = {centred(line[k], factor, count), k * columns_};
       held += terms[held].factor.magnitude == 0 ? 0 : 1;
       if (held < terms.size() && (held == 0 || k + 1 < line.size())) continue;
       std::ranges::fill(std::span(terms).subspan(std::exchange(held, 0)), ScaledRow{});
@@ -107,10 +107,10 @@ void bound_matmul(const BoundedFactor& left, const BoundedFactor& right, const D
   const std::size_t columns = shape[2];
   const std::size_t terms = left.cells.size() / (shape[0] * rows);
   for (std::size_t batch = 0; batch < shape[0]; ++batch) {
-    BoundedProduct product(right.cells.subspan(batch * terms * columns, terms * columns),
-                           right.slack, columns);
+    BoundedProduct product(right.cells.subspan(batch * terms * columns, terms * columns), right,
+                           columns);
     for (std::size_t row = batch * rows; row < (batch + 1) * rows; ++row) {
-      product.multiply(left.cells.subspan(row * terms, terms), left.slack, slack,
+      product.multiply(left.cells.subspan(row * terms, terms), left, slack,
                        result.subspan(row * columns, columns));
     }
   }

@@ -52,6 +52,8 @@ void bound_argsort(BoundsRow row, bool is_stable, std::span<Bounds> result);
 struct BoundedFactor {
   BoundsRow cells;
   Slack slack;
+  /// A greater magnitude may overflow.
+  double largest = FLT_MAX;
 };
 
 /// Of [batch, rows, terms] by [batch, terms, columns]. `shape` is the result's.
