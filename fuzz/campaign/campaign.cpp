@@ -1,5 +1,7 @@
 #include "campaign/campaign.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <atomic>
 #include <future>

@@ -1,5 +1,7 @@
 #include "campaign/page.h"
 
+#include <fmt/ranges.h>
+
 #include <fmt/chrono.h>
 
 #include <set>

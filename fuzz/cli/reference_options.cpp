@@ -1,5 +1,7 @@
 #include "cli/reference_options.h"
 
+#include <fmt/ranges.h>
+
 #include <set>
 #include <sstream>
 

@@ -1,5 +1,7 @@
 #include "cli/target_options.h"
 
+#include <fmt/ranges.h>
+
 #include "cli/options.h"
 #include "cli/python.h"
 #include "engine/support/interrupt.h"

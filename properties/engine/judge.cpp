@@ -1,6 +1,8 @@
 // The judge sees each kind of fault, and accuses no correct target.
 #include "engine/judge/judge.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 

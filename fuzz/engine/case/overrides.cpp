@@ -1,5 +1,7 @@
 #include "engine/case/overrides.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 #include <nlohmann/json.hpp>

@@ -1,6 +1,7 @@
 #include "engine/judge/call_checks.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

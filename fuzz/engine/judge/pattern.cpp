@@ -1,5 +1,6 @@
 // Where in the output the wrong cells lie.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

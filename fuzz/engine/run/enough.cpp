@@ -1,6 +1,7 @@
 #include "engine/run/enough.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,5 +1,7 @@
 #include "engine/run/saved.h"
 
+#include <fmt/ranges.h>
+
 #include <sstream>
 
 #include "engine/case/file.h"

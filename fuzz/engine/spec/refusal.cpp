@@ -1,5 +1,7 @@
 #include "engine/spec/refusal.h"
 
+#include <fmt/ranges.h>
+
 #include <vector>
 
 #include "engine/support/error.h"

@@ -1,5 +1,7 @@
 #include "engine/spec/rules.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "engine/support/error.h"

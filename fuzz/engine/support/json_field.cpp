@@ -1,5 +1,7 @@
 #include "engine/support/json_field.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>

@@ -2,6 +2,7 @@
 
 #include <execinfo.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <ucontext.h>
 #include <unistd.h>
 

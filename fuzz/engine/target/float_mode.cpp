@@ -1,6 +1,7 @@
 #include "engine/target/float_mode.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cfloat>
 #include <vector>

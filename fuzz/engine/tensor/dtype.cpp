@@ -1,5 +1,7 @@
 #include "engine/tensor/dtype.h"
 
+#include <fmt/ranges.h>
+
 #include <span>
 #include <vector>
 

@@ -1,6 +1,7 @@
 #include "engine/tensor/shape.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <limits>

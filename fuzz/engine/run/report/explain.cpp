@@ -1,5 +1,7 @@
 #include "engine/run/report/explain.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "engine/judge/judge.h"

@@ -1,6 +1,7 @@
 #include "engine/run/report/inputs.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <optional>
 #include <vector>

@@ -1,6 +1,7 @@
 #include "engine/support/text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "engine/case/file.h"
 #include "engine/run/report/inputs.h"

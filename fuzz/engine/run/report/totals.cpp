@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "engine/run/report/report.h"
 #include "engine/spec/program/program_op.h"
