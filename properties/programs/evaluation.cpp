@@ -206,6 +206,16 @@ TEST_CASE("a computed operand of a float16 product may overflow") {
   CHECK(ruling_on_first_cell(on_values(program, {{128}, {0.125}}), INFINITY) == Ruling::Wrong);
 }
 
+TEST_CASE("a product of three may underflow in another order") {
+  ProgramBuilder program;
+  for (int input = 0; input < 3; ++input) program.input(DType::Float32, {1});
+  program.apply(Primitive::Multiply, {program.apply(Primitive::Multiply, {0, 1}), 2});
+  const Request request = on_values(program, {{80}, {0x1.8p-100F}, {0x1p-49F}});
+  // The last two give one and a half of the least subnormal, which is rounded to two.
+  CHECK(ruling_on_first_cell(request, 80 * 0x1p-148F) == Ruling::Right);
+  CHECK(ruling_on_first_cell(request, 0x1p-100F) == Ruling::Wrong);
+}
+
 TEST_CASE("a softmax may subtract a rounded log-sum-exp") {
   ProgramBuilder program;
   program.apply(Primitive::Softmax, {program.input(DType::Float32, {2})});

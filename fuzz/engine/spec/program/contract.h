@@ -14,8 +14,9 @@ namespace tensorlaws {
 /// The unit roundoff of float32.
 inline constexpr double kUnit = 0x1p-24;
 
-/// On each operand and on the result of arithmetic.
-inline constexpr Slack kArithmetic{8 * kUnit, 0x1p-149, FLT_MIN};
+/// On each operand and on the result of arithmetic. A kernel that multiplies in another order may
+/// underflow at another step, and then scale that error up.
+inline constexpr Slack kArithmetic{8 * kUnit, 0x1p10 * FLT_MIN, FLT_MIN};
 
 /// Whether a step's result comes from floating-point arithmetic, and is not just picked or moved.
 bool computes(const Step& step);
