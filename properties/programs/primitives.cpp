@@ -160,8 +160,9 @@ TEST_CASE("the intervals of a softmax hold the shares of any logits within their
 TEST_CASE("a share is bounded by its own worst logit against the others' best") {
   std::vector<Bounds> shares(2);
   bound_softmax(std::vector<Bounds>{{-1, 1}, {-31, -29}}, {}, {}, false, kUnknown, shares);
-  CHECK(shares[0].low > 1 - 40 * kUnit);
-  CHECK(shares[0].high < 1 + 40 * kUnit);
+  // The contract has 34 units for a row of two, and 8 for a maximum of 1.
+  CHECK(shares[0].low > 1 - 43 * kUnit);
+  CHECK(shares[0].high < 1 + 43 * kUnit);
   CHECK(std::abs(shares[1].high / std::exp(-28) - 1) < 1e-4);
 }
 
