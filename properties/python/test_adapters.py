@@ -87,6 +87,7 @@ def test_a_library_has_only_its_known_faults_in_narrow_types(run, target, dtype)
     assert f"every {dtype.partition(',')[0]} value was tried on" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", FAULTS, ids=lambda file: file.stem)
 def test_a_fault_of_a_library_and_its_script_agree(run, file):
     """Whether or not the installed version has fixed it."""

@@ -380,6 +380,7 @@ def test_modules_share_their_parameters_and_get_them_back(folder):
         tensorlaws.check(torch.nn.CosineSimilarity(), reference=reference, example=example)
 
 
+@pytest.mark.slow
 def test_weights_of_a_real_layer_are_judged_and_saved_as_a_seed(failing):
     inputs = {"x": "float32[1, 8192]", "weight": "float32[8193, 8192]"}
     (finding,) = failing(

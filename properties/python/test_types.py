@@ -196,7 +196,7 @@ def test_exp_by_way_of_a_power_of_two_needs_the_allowance_gpu(folder):
 
 
 @pytest.mark.parametrize("dtype", NARROW)
-@pytest.mark.parametrize("framework", ["numpy", "torch"])
+@pytest.mark.parametrize("framework", ["numpy", pytest.param("torch", marks=pytest.mark.slow)])
 def test_a_script_of_a_narrow_finding_fails_until_the_fix(run, dtype, framework):
     if not importlib.util.find_spec(framework):
         pytest.skip(f"{framework} is not installed")
