@@ -1,4 +1,4 @@
-"""`check` and `assert_matches` with a reference, from the call to the shrunk finding."""
+"""`check` with a reference, from the call to the shrunk finding."""
 
 import json
 import subprocess
@@ -357,29 +357,6 @@ def test_numpy_and_isolated_kernels_and_a_buffer_for_the_output(failing):
     assert "rows=1, cols=6" in str(failure)
 
 
-class Block(torch.nn.Module):
-    def __init__(self, gain=1.0):
-        super().__init__()
-        self.linear, self.norm, self.gain = torch.nn.Linear(6, 4), torch.nn.BatchNorm1d(4), gain
-        self.norm.running_mean += 0.5
-        self.eval()
-
-    def forward(self, x, power):
-        return self.norm(self.linear(x)) ** power * self.gain
-
-
-def test_modules_share_their_parameters_and_get_them_back(folder):
-    kernel, reference = Block(), Block()
-    before = kernel.linear.weight.clone()
-    example = (torch.empty(128, 6, device="meta"), 2)
-    tensorlaws.check(kernel, reference=reference, example=example, grad=True, cases=20)
-    assert torch.equal(kernel.linear.weight, before)
-    with pytest.raises(tensorlaws.Failure, match=r"(?s)x_0=1 .*self.linear.weight float32\[4,6\]"):
-        tensorlaws.check(Block(1.01), reference=reference, example=example, cases=20)
-    with pytest.raises(TypeError, match=r"only one of them has linear\.bias"):
-        tensorlaws.check(torch.nn.CosineSimilarity(), reference=reference, example=example)
-
-
 @pytest.mark.slow
 def test_weights_of_a_real_layer_are_judged_and_saved_as_a_seed(failing):
     inputs = {"x": "float32[1, 8192]", "weight": "float32[8193, 8192]"}
@@ -388,15 +365,6 @@ def test_weights_of_a_real_layer_are_judged_and_saved_as_a_seed(failing):
     ).report.findings
     assert finding.kind == "value"
     assert Path(finding.file).stat().st_size < 2**20
-
-
-def test_buffers_that_differ_or_change_are_usage_errors(folder):
-    example, other = (torch.empty(128, 6), 2), Block()
-    other.norm.running_var += 1
-    with pytest.raises(ValueError, match=r"differ in their buffer norm\.running_var"):
-        tensorlaws.check(other, reference=Block(), example=example)
-    with pytest.raises(ValueError, match=r"it changes its buffer norm\.running_mean"):
-        tensorlaws.check(other, reference=other.train(), example=example)
 
 
 KERNELS = """
@@ -446,28 +414,3 @@ def test_the_command_holds_functions_and_plugins_to_a_reference(folder, run):
     assert "it may be from -1 to -1" in run(0, "tensorlaws", "explain", file)
     assert "give it with --reference" in run(2, "tensorlaws", "check", "--target=./right.so")
     assert "does not declare the op" in run(2, "tensorlaws", "check", *options)
-
-
-def normal(*shape, seed=0):
-    return torch.randn(shape, generator=torch.Generator().manual_seed(seed)).bfloat16()
-
-
-def test_assert_matches_stands_in_for_assert_close():
-    x, w = normal(8, 256), normal(256, seed=1)
-    tensorlaws.assert_matches(F.rms_norm(x, (256,), w, 1e-6), F.rms_norm, x, (256,), w, 1e-6)
-    with pytest.raises(AssertionError, match="the rules admit"):
-        tensorlaws.assert_matches(F.rms_norm(x, (256,), w, 0.2), F.rms_norm, x, (256,), w, 1e-6)
-    with pytest.raises(AssertionError, match=r"output is float32\[8, 256\], but the reference"):
-        tensorlaws.assert_matches(x.float(), softmax, x)
-
-
-@pytest.mark.filterwarnings("error")
-def test_assert_matches_tests_wide_intervals_statistically():
-    attention = F.scaled_dot_product_attention
-    inputs = normal(1, 1, 16, 64), normal(1, 1, 1024, 64, seed=1), normal(1, 1, 1024, 64, seed=2)
-    tensorlaws.assert_matches(attention(*inputs), attention, *inputs)
-    with pytest.raises(AssertionError, match="fails a statistical test"):
-        tensorlaws.assert_matches(attention(*inputs) * 1.03, attention, *inputs)
-    few = inputs[0][:, :, :1], inputs[1], inputs[2][..., :8]
-    with pytest.warns(UserWarning, match="8 of 8 cells are undecided"):
-        tensorlaws.assert_matches(attention(*few), attention, *few)

@@ -43,7 +43,7 @@ Step read_step(const Field& field) {
     step.offset = field.at("offset").clamped_integer();
   } else if (is_softmax(step.op)) {
     keys.emplace_back("recomputed");
-    if (const auto recomputed = field.find("recomputed")) step.recomputed = recomputed->flag();
+    step.recomputed = field.is_set("recomputed");
   }
   field.allow_only(keys);
   return step;

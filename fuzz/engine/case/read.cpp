@@ -1,44 +1,23 @@
 #include <fmt/ranges.h>
 
-#include <limits>
-
 #include "engine/case/file.h"
 #include "engine/case/program_json.h"
+#include "engine/case/read_tensor.h"
 #include "engine/case/values.h"
 #include "engine/spec/program/program_op.h"
 #include "engine/spec/spec.h"
 #include "engine/support/error.h"
 #include "engine/support/json_field.h"
 #include "engine/support/json_text.h"
-#include "engine/tensor/seeded.h"
 
 namespace tensorlaws {
 namespace {
 
-constexpr std::uint64_t kMaxAxisSize = std::numeric_limits<std::uint32_t>::max();
-constexpr std::uint64_t kMaxNatural = std::numeric_limits<std::uint64_t>::max();
 constexpr std::uint64_t kMaxPosition = std::uint64_t{1} << 40U;
-
-template <class Range, class Name>
-std::vector<std::string_view> names_of(const Range& range, const Name& name) {
-  std::vector<std::string_view> names;
-  names.reserve(std::size(range));
-  for (const auto& item : range) names.emplace_back(std::invoke(name, item));
-  return names;
-}
 
 std::string optional_text(const Field& object, std::string_view key) {
   const std::optional<Field> field = object.find(key);
   return field ? field->text() : "";
-}
-
-bool optional_flag(const Field& object, std::string_view key) {
-  const std::optional<Field> field = object.find(key);
-  return field && field->flag();
-}
-
-int small_natural(const Field& field, int least, int most) {
-  return static_cast<int>(field.natural(least, most));
 }
 
 std::int64_t read_size(const Field& field) {
@@ -47,120 +26,6 @@ std::int64_t read_size(const Field& field) {
     field.fail(fmt::format("expected an axis size from 0 to {}, or -1 to infer it", kMaxAxisSize));
   }
   return size;
-}
-
-void read_values(const Field& field, Tensor& tensor) {
-  tensor.resize(field.size());
-  const WritableElements elements = tensor.elements();
-  for (std::uint64_t at = 0; at < elements.size(); ++at) {
-    elements.set(at, read_float(field.element(at), tensor.type));
-  }
-}
-
-void read_scale_and_range(const Field& field, DType type, Seeded& seeded) {
-  if (const auto scale = field.find("scale")) {
-    const std::int64_t exponent = scale->clamped_integer();
-    if (exponent < -kMaxSeededScale || exponent > kMaxSeededScale) {
-      scale->expected(fmt::format("an integer from -{0} to {0}", kMaxSeededScale));
-    }
-    seeded.scale = static_cast<int>(exponent);
-  }
-  if (const auto within = field.find("within")) {
-    seeded.within = read_interval(*within);
-    if (!finite_part(*seeded.within, type))
-      within->fail(fmt::format("no finite {} is in this range", name(type)));
-  }
-}
-
-Seeded read_seeded(const Field& field, DType type) {
-  const bool is_index = !is_float(type);
-  auto names = is_index ? names_of(index_functions(), &IndexFunction::name)
-                        : names_of(value_functions(), &ValueFunction::name);
-  if (!is_index) names.insert(names.end(), {kOddFunction, kPositiveOddFunction});
-  Seeded seeded{std::string(names[field.at("function").one_of("function", names)])};
-  if (is_index) {
-    field.allow_only({"function", "seed", "bound"});
-    seeded.bound = field.at("bound").natural(1, kMaxAxisSize);
-  } else if (seeded.function == kOddFunction || seeded.function == kPositiveOddFunction) {
-    field.allow_only({"function", "seed", "bits", "one_in", "scale", "within"});
-    seeded.bits = small_natural(field.at("bits"), 1, kMaxSeededBits);
-    if (const auto one_in = field.find("one_in")) seeded.one_in = one_in->natural(1, kMaxAxisSize);
-  } else {
-    field.allow_only({"function", "seed", "scale", "within"});
-  }
-  read_scale_and_range(field, type, seeded);
-  seeded.seed = field.at("seed").natural(0, kMaxNatural);
-  return seeded;
-}
-
-View read_view(const Field& field) {
-  field.allow_only({"axes", "step", "pad", "pitch", "repeats"});
-  View view;
-  if (const auto axes = field.find("axes")) {
-    view.axes = static_cast<View::Axes>(axes->one_of("order of axes", kAxesNames));
-  }
-  if (const auto step = field.find("step")) view.step = small_natural(*step, 1, kMaxViewStep);
-  if (const auto pad = field.find("pad")) view.pad = small_natural(*pad, 0, kMaxViewPad);
-  if (const auto pitch = field.find("pitch")) view.pitch = small_natural(*pitch, 1, kMaxViewPitch);
-  view.repeats = optional_flag(field, "repeats");
-  return view;
-}
-
-void read_integers(const Field& field, Tensor& tensor) {
-  tensor.resize(field.size());
-  for (std::uint64_t at = 0; at < tensor.size(); ++at) {
-    const std::int64_t number = field.element(at).clamped_integer();
-    const Element element = integer_element(tensor.type, number);
-    if (element.as_integer() != number || (tensor.type == DType::Bool && number > 1))
-      field.element(at).fail(fmt::format("this does not fit {}", name(tensor.type)));
-    tensor.elements().set(at, element);
-  }
-}
-
-View read_view_of(const Field& field, const Input& input) {
-  const View view = read_view(field);
-  if (depth_for(data_size(input)) > kMaxViewSizeLog2) {
-    field.fail(fmt::format("a tensor with a view has a limit of 2^{} elements", kMaxViewSizeLog2));
-  }
-  if (data_size(input) * view.pitch > kMaxElements) {
-    field.fail(fmt::format("the elements times the pitch have a limit of 2^{}", kMaxSizeLog2));
-  }
-  return view;
-}
-
-Input read_input(const Field& field, const InputSlot& slot, bool huge) {
-  const bool is_index = slot.is_index();
-  const std::string_view data_key = is_index ? "entries" : "values";
-  field.allow_only({"shape", data_key, "seeded", "view", "dtype"});
-  Input input(slot.dtype(), read_dims(field.at("shape")));
-  if (const std::optional<Field> type = field.find("dtype"); type && slot.fixed_type) {
-    if (type->parsed(type_named) != input.type)
-      type->fail(fmt::format("the program takes {}", name(input.type)));
-  } else if (type) {
-    // Indices are numbers. How wide they are when they are sent is for the target to declare.
-    const DType named = type->parsed(is_index ? index_type_named : float_type_named);
-    if (!is_index) input.type = named;
-  }
-  if (const std::optional<Field> seeded = field.find("seeded")) {
-    if (field.find(data_key)) field.fail(fmt::format("give {} or seeded, not both", data_key));
-    input.seeded = read_seeded(*seeded, input.type);
-    const int depth = huge && !is_index ? kMaxHugeSizeLog2 : kMaxSizeLog2;
-    if (depth_for(element_count(input.shape)) > depth) {
-      field.fail(fmt::format("a seeded tensor has a limit of 2^{} elements", depth));
-    }
-  } else if (is_index) {
-    read_integers(field.at(data_key), input);
-  } else {
-    read_values(field.at(data_key), input);
-  }
-  if (slot.type == InputType::IndexList &&
-      (input.shape.size() != 1 || input.shape[0] != data_size(input))) {
-    field.at("shape").fail(
-        fmt::format("this index is a list, so its shape must be [{}], the number "
-                    "of its entries",
-                    data_size(input)));
-  }
-  return input;
 }
 
 void read_inputs(const Field& field, Case& read) {
@@ -219,7 +84,7 @@ Arguments read_arguments(const Field& field, const Signature& signature) {
 void read_out_type(const Field& field, Request& request) {
   const std::optional<Field> type = field.find("out_dtype");
   request.out_type = type ? type->parsed(float_type_named) : default_out_type(request);
-  if (!optional_flag(field, "saturate")) return;
+  if (!field.is_set("saturate")) return;
   if (!is_float8(request.out_type)) {
     field.at("saturate")
         .fail(fmt::format("only a cast to float8 saturates, but the output is {}",
@@ -230,18 +95,18 @@ void read_out_type(const Field& field, Request& request) {
 
 Window read_window(const Field& field) {
   field.allow_only({"depth", "count", "base"});
-  return {.depth = small_natural(field.at("depth"), 0, kMaxSizeLog2),
+  return {.depth = field.at("depth").small_natural(0, kMaxSizeLog2),
           .count = field.at("count").natural(0, kMaxPosition),
           .base = field.at("base").natural(0, kMaxPosition)};
 }
 
 Schedule read_schedule(const Field& field) {
-  Schedule schedule{.twice = optional_flag(field, "twice")};
+  Schedule schedule{.twice = field.is_set("twice")};
   if (const auto splits = field.find("splits")) {
-    schedule.splits = small_natural(*splits, 0, kMaxSplits);
+    schedule.splits = splits->small_natural(0, kMaxSplits);
   }
   if (const auto threads = field.find("threads")) {
-    schedule.threads = small_natural(*threads, 1, kMaxThreads);
+    schedule.threads = threads->small_natural(1, kMaxThreads);
   }
 
   return schedule;
@@ -250,14 +115,14 @@ Schedule read_schedule(const Field& field) {
 /// Reads all but the views, which the file stores with their inputs.
 void read_layout(const Field& field, const Signature& signature, Layout& layout) {
   field.allow_only({"offset", "fence", "poison", "shared"});
-  layout.shared = optional_flag(field, "shared");
+  layout.shared = field.is_set("shared");
   if (const auto poison = field.find("poison")) {
     layout.poison = static_cast<Poison>(poison->one_of("poison", kPoisonNames));
   }
   if (const auto offset = field.find("offset")) {
     const std::size_t buffers = signature.inputs.size() + signature.outputs.size();
     layout.offsets =
-        offset->one_or_list([](const Field& one) { return small_natural(one, 0, kMaxOffset); });
+        offset->one_or_list([](const Field& one) { return one.small_natural(0, kMaxOffset); });
     if (offset->is_list() && offset->size() != buffers) {
       offset->fail(
           fmt::format("give one number, or {}: one for each input, then each output", buffers));
@@ -268,27 +133,6 @@ void read_layout(const Field& field, const Signature& signature, Layout& layout)
     if (!layout.offsets.empty()) field.fail("give offset or fence, not both");
     layout.fence = fence->one_of("fence", {"end", "start"}) == 0 ? Fence::End : Fence::Start;
   }
-}
-
-/// Integers of any type stand under "entries".
-Tensor read_expected_tensor(const Field& field, DType type) {
-  field.allow_only({"shape", is_float(type) ? "values" : "entries", "dtype"});
-  if (const auto named = field.find("dtype"); named && named->text() != name(type)) {
-    named->fail(
-        fmt::format("the output is {}; to change that, give the case an out_dtype", name(type)));
-  }
-  const Dims shape = read_dims(field.at("shape"));
-  Tensor tensor(type, shape);
-  if (is_float(type)) {
-    read_values(field.at("values"), tensor);
-  } else {
-    read_integers(field.at("entries"), tensor);
-  }
-  if (element_count(shape) != tensor.size()) {
-    field.fail(fmt::format("there are {} values, but the shape has {} cells", tensor.size(),
-                           element_count(shape)));
-  }
-  return tensor;
 }
 
 Expectation read_expectation(const Field& field, const Request& request) {
@@ -321,7 +165,7 @@ SavedFinding read_saved_finding(const Field& field, const Signature& signature) 
                      .shrunk_from = optional_text(field, "shrunk_from")};
   if (const auto sanitized = field.find("sanitized")) saved.sanitized = sanitized->flag();
   if (const auto reproduced = field.find("reproduced")) saved.reproduced = reproduced->flag();
-  saved.intermittent = optional_flag(field, "intermittent");
+  saved.intermittent = field.is_set("intermittent");
   if (const auto cell = field.find("cell")) saved.cell = cell->natural(0, kMaxNatural);
   if (const auto output = field.find("output")) {
     saved.output = output->natural(0, signature.outputs.size() - 1);
@@ -340,8 +184,8 @@ SavedFinding read_saved_finding(const Field& field, const Signature& signature) 
 void read_op_request(const Field& field, Case& read) {
   Request& request = read.request;
   request.arguments = read_arguments(field, request.op->signature());
-  request.large = optional_flag(field, "large");
-  request.huge = optional_flag(field, "huge");
+  request.large = field.is_set("large");
+  request.huge = field.is_set("huge");
   read_inputs(field.at("inputs"), read);
   read_out_type(field, request);
 }

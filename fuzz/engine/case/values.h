@@ -11,6 +11,9 @@
 
 namespace tensorlaws {
 
+inline constexpr std::uint64_t kMaxAxisSize = UINT32_MAX;
+inline constexpr std::uint64_t kMaxNatural = UINT64_MAX;
+
 /// A number is rounded once, to the type. One that overflows a narrow type is an error.
 Element read_float(const Field& field, DType type);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
@@ -53,10 +54,16 @@ class Field {
 
   std::string text() const;
   bool flag() const;
+  /// Whether an object has this key with the value `true`.
+  bool is_set(std::string_view key) const {
+    const std::optional<Field> field = find(key);
+    return field && field->flag();
+  }
   /// Wide enough for any 64-bit integer.
   long double number() const;
   /// `2.0` is an integer too.
   std::uint64_t natural(std::uint64_t least, std::uint64_t most) const;
+  int small_natural(int least, int most) const { return static_cast<int>(natural(least, most)); }
   /// Any integer. One that does not fit becomes the nearest that does.
   std::int64_t clamped_integer() const;
 
@@ -86,5 +93,14 @@ class Field {
   std::string_view key_;
   std::size_t index_ = 0;
 };
+
+/// For `Field::one_of`.
+template <class Range, class Name>
+std::vector<std::string_view> names_of(const Range& range, const Name& name) {
+  std::vector<std::string_view> names;
+  names.reserve(std::size(range));
+  for (const auto& item : range) names.emplace_back(std::invoke(name, item));
+  return names;
+}
 
 }  // namespace tensorlaws
