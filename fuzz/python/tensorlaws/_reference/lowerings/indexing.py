@@ -11,6 +11,7 @@ from tensorlaws._reference.lowerings.elementwise import Operand, apply
 from tensorlaws._reference.lowerings.table import LOWERINGS, lowers, require
 from tensorlaws._reference.recorder import (
     Recorder,
+    Shape,
     Tensor,
     Untraceable,
     cast,
@@ -108,6 +109,33 @@ def scatter(tensor: Tensor, dim: int, index: Tensor, source: Operand, adds: bool
 
 
 LOWERINGS["scatter_add"] = functools.partial(scatter, adds=True)
+
+
+def summed_at_sources(gradient: Tensor, shape: Shape, sources: Tensor, rank: int) -> Tensor:
+    """The backward pass of an op that copies elements along the last axes."""
+    rows = gradient.flatten(-rank)
+    totals = filled(0, gradient.dtype, shape).flatten(-rank)
+    return totals.scatter_add(-1, sources.flatten().expand(rows.shape), rows).view(shape)
+
+
+def add_copying_ops(rank: int) -> None:
+    def sources(op: str, shape: Shape, *options: object) -> Tensor:
+        return getattr(torch.ops.aten, op)(iota([1, 1, *shape[-rank:]]), *options)
+
+    def of_padding(gradient: Tensor, image: Tensor, widths: Shape) -> Tensor:
+        places = sources(f"replication_pad{rank}d", image.shape, widths)
+        return summed_at_sources(gradient, image.shape, places, rank)
+
+    def of_upsampling(gradient: Tensor, sizes: Shape, shape: Shape, *scales: object) -> Tensor:
+        places = sources(f"upsample_nearest{rank}d", shape, sizes, *scales)
+        return summed_at_sources(gradient, shape, places, rank)
+
+    LOWERINGS[f"replication_pad{rank}d_backward"] = of_padding
+    LOWERINGS[f"upsample_nearest{rank}d_backward"] = of_upsampling
+
+
+for image_rank in 1, 2, 3:
+    add_copying_ops(image_rank)
 
 
 def one_hot(indices: Tensor, num_classes: int = -1) -> Tensor:

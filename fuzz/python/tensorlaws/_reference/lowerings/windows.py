@@ -218,16 +218,54 @@ def avg_pool_backward(rank: int, gradient: Tensor, image: Tensor, *options: Any)
     return totals[..., :area].reshape(image.shape)
 
 
-def adaptive_avg_pool(image: Tensor, counts: Shape) -> Tensor:
-    rank, pairs = len(counts), list(zip(image.shape[-len(counts) :], counts, strict=True))
-    if all(size % count == 0 for size, count in pairs):
-        return avg_pool(rank, image, [size // count for size, count in pairs])
+def even_kernel(image: Tensor, counts: Shape) -> list[int] | None:
+    """The size of an adaptive pooling's windows, if they tile the image."""
+    pairs = list(zip(image.shape[-len(counts) :], counts, strict=True))
+    return (
+        None
+        if any(size % count for size, count in pairs)
+        else [size // count for size, count in pairs]
+    )
+
+
+def adaptive_windows(image: Tensor, counts: Shape) -> list[Tensor]:
     slices = [
         [slice(at * size // count, -(-(at + 1) * size // count)) for at in range(count)]
-        for size, count in pairs
+        for size, count in zip(image.shape[-len(counts) :], counts, strict=True)
     ]
-    means = [image[(..., *window)].flatten(-rank).mean(-1) for window in itertools.product(*slices)]
+    return [image[(..., *window)] for window in itertools.product(*slices)]
+
+
+def adaptive_avg_pool(image: Tensor, counts: Shape) -> Tensor:
+    if kernel := even_kernel(image, counts):
+        return avg_pool(len(counts), image, kernel)
+    means = [window.flatten(-len(counts)).mean(-1) for window in adaptive_windows(image, counts)]
     return torch.stack(means, -1).unflatten(-1, counts)
+
+
+def adaptive_avg_pool_backward(rank: int, gradient: Tensor, image: Tensor) -> Tensor:
+    counts = gradient.shape[-rank:]
+    if kernel := even_kernel(image, counts):
+        return avg_pool_backward(rank, gradient, image, kernel)
+    totals = filled(0, image.dtype, image.shape)
+    slopes = gradient.flatten(-rank).unbind(-1)
+    for window, slope in zip(adaptive_windows(totals, counts), slopes, strict=True):
+        window += slope[(..., *[None] * rank)] / math.prod(window.shape[-rank:])
+    return totals
+
+
+def adaptive_max_pool(image: Tensor, counts: Shape) -> tuple[Tensor, Tensor]:
+    rank = len(counts)
+    if kernel := even_kernel(image, counts):
+        return max_pool(rank, image, kernel)
+    all_places = iota(image.shape[-rank:])
+    maxima = [window.flatten(-rank).max(-1) for window in adaptive_windows(image, counts)]
+    places = [
+        window.flatten()[winners]
+        for window, (_, winners) in zip(adaptive_windows(all_places, counts), maxima, strict=True)
+    ]
+    values = torch.stack([value for value, _ in maxima], -1)
+    return values.unflatten(-1, counts), torch.stack(places, -1).unflatten(-1, counts)
 
 
 for image_rank in 2, 3:
@@ -237,3 +275,10 @@ for image_rank in 2, 3:
     LOWERINGS[f"avg_pool{image_rank}d"] = functools.partial(avg_pool, image_rank)
     LOWERINGS[f"avg_pool{image_rank}d_backward"] = functools.partial(avg_pool_backward, image_rank)
     LOWERINGS[f"_adaptive_avg_pool{image_rank}d"] = adaptive_avg_pool
+    LOWERINGS[f"_adaptive_avg_pool{image_rank}d_backward"] = functools.partial(
+        adaptive_avg_pool_backward, image_rank
+    )
+    LOWERINGS[f"adaptive_max_pool{image_rank}d"] = adaptive_max_pool
+    LOWERINGS[f"adaptive_max_pool{image_rank}d_backward"] = functools.partial(
+        max_pool_backward, image_rank
+    )
