@@ -238,6 +238,20 @@ def test_sizes_and_values_bound_what_is_sent(folder):
     assert all(0 <= labels.min() <= labels.max() <= x.shape[1] // 2 for x, labels in seen)
 
 
+def test_ignored_labels_are_sent_where_declared(failing):
+    def divides_by_all_rows(x, labels):
+        return F.cross_entropy(x, labels, reduction="sum") / len(x)
+
+    inputs = X | {"labels": "int64[rows] < cols"}
+    tensorlaws.check(divides_by_all_rows, reference=F.cross_entropy, inputs=inputs, cases=30)
+    inputs["labels"] += " or -100"
+    failure = failing(divides_by_all_rows, F.cross_entropy, inputs)
+    assert "rows=2, cols=2" in str(failure)
+    assert "-100" in str(failure)
+    with pytest.raises(tensorlaws.Failure):
+        tensorlaws.replay(divides_by_all_rows, failure.report.findings[0].file, "reference")
+
+
 @pytest.mark.parametrize(
     ("options", "error", "cause"),
     [
@@ -249,6 +263,7 @@ def test_sizes_and_values_bound_what_is_sent(folder):
         ({"inputs": {"x": "float32(n)"}}, ValueError, "it must be like"),
         ({"inputs": {"x": "float32[f(n)]"}}, ValueError, "a size may only have names"),
         ({"inputs": {"x": "float32[n] < 3"}}, ValueError, "only integers can have a bound"),
+        ({"inputs": {"x": "uint8[n] < 3 or -1"}}, ValueError, "-1 does not fit uint8"),
         ({"inputs": {"x": "float32[1,1,1,1,1,1,1,1,1]"}}, ValueError, "at most 8 axes"),
         ({"inputs": X, "sizes": {"row": 3}}, ValueError, "no 'row'; the names are: rows, cols"),
         ({"inputs": X, "sizes": {"rows": []}}, ValueError, "at least one size"),

@@ -17,7 +17,7 @@ def small_sizes(inputs):
     names = re.findall(
         r"[a-z]+", " ".join(pattern.partition("[")[2] for pattern in inputs.values())
     )
-    return dict.fromkeys(names, range(1, 12))
+    return dict.fromkeys(set(names) - {"or"}, range(1, 12))
 
 
 def check_small(function, reference, inputs, **options):

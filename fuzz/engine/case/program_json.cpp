@@ -8,13 +8,17 @@
 namespace tensorlaws {
 namespace {
 
-/// A float constant is a float32, even where the reference would round it further.
-double read_constant(const Field& field, DType type) {
-  if (is_float(type)) return read_float(field, DType::Float32).as_float();
+std::int64_t read_integer(const Field& field, DType type) {
   const std::int64_t number = field.clamped_integer();
   if (integer_element(type, number).as_integer() != number || (type == DType::Bool && number > 1))
     field.fail(fmt::format("this does not fit {}", name(type)));
-  return static_cast<double>(number);
+  return number;
+}
+
+/// A float constant is a float32, even where the reference would round it further.
+double read_constant(const Field& field, DType type) {
+  if (is_float(type)) return read_float(field, DType::Float32).as_float();
+  return static_cast<double>(read_integer(field, type));
 }
 
 Step read_step(const Field& field) {
@@ -32,6 +36,10 @@ Step read_step(const Field& field) {
       step.range = read_interval(*range);
       if (is_float(step.type) && !finite_part(*step.range, step.type))
         range->fail(fmt::format("no finite {} is in this range", name(step.type)));
+    }
+    if (const auto sentinel = field.find("sentinel"); sentinel && !is_float(step.type)) {
+      keys.emplace_back("sentinel");
+      step.sentinel = read_integer(*sentinel, step.type);
     }
   } else if (step.op == Primitive::Constant) {
     keys.emplace_back("values");
@@ -56,6 +64,7 @@ nlohmann::ordered_json step_to_json(const Step& step) {
   object["dtype"] = name(step.type);
   object["shape"] = step.shape;
   if (step.range) object["range"] = interval_to_json(*step.range);
+  if (step.sentinel) object["sentinel"] = *step.sentinel;
   if (step.op == Primitive::AsStrided || step.op == Primitive::Update) {
     object["strides"] = step.strides;
     object["offset"] = step.offset;

@@ -248,6 +248,11 @@ void fill_integers(Choices& choices, const Step& declared, Input& input) {
             : std::clamp<std::int64_t>(small - least, 0, static_cast<std::int64_t>(count) - 1);
     elements.set(at, integer_element(input.type, least + static_cast<std::int64_t>(above_least)));
   }
+  if (!declared.sentinel || choices.one_in(3)) return;
+  const std::vector<bool> stays = draw_mask(choices, input.shape);
+  for (std::uint64_t at = 0; at < elements.size(); ++at) {
+    if (!stays[at]) elements.set(at, integer_element(input.type, *declared.sentinel));
+  }
 }
 
 double undecided_share(const Request& request, const Rules& rules) {

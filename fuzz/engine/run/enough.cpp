@@ -93,7 +93,9 @@ std::vector<std::string> untried_with(const Op& op, const Tally& tally, const De
     if (!input.range) continue;
     if (!is_float(input.type)) {
       // The upper bound may depend on the sizes.
-      untried.push_back(fmt::format("{} below {}", input.name, input.range->least));
+      untried.push_back(
+          fmt::format("{} below {}{}", input.name, input.range->least,
+                      input.sentinel ? fmt::format(" other than {}", *input.sentinel) : ""));
       continue;
     }
     untried.push_back(

@@ -34,6 +34,7 @@ void follow_range(const Step& before, const Step& after, bool keeps_end, Input& 
   if (is_float(input.type) || !before.range || !after.range || before.range == after.range) return;
   const double skipped = keeps_end ? before.range->most - after.range->most : 0;
   for (std::uint64_t at = 0; at < input.size(); ++at) {
+    if (input.elements()[at].as_integer() == after.sentinel) continue;
     const double index = input.elements()[at].as_double() - skipped;
     input.elements().set(
         at, integer_element(input.type, std::llround(std::clamp<double>(index, after.range->least,

@@ -48,13 +48,19 @@ GROUP = Family(
     {"x": "[n, 4*c, length]", "w": "[4*c]", "b": "[4*c]"},
     {"n": 2, "c": 8, "length": 256},
 )
-RMS = Family(faulty.rms_norm, lambda x, w: F.rms_norm(x, w.shape, w, faulty.EPS), X | {"w": "[cols]"}, SIZE)
-ATTENTION = Family(faulty.attention, faulty.plain_attention, QKV, dict(b=2, h=2, g=2, m=128, n=128, d=64))
+RMS = Family(
+    faulty.rms_norm, lambda x, w: F.rms_norm(x, w.shape, w, faulty.EPS), X | {"w": "[cols]"}, SIZE
+)
+ATTENTION = Family(
+    faulty.attention, faulty.plain_attention, QKV, dict(b=2, h=2, g=2, m=128, n=128, d=64)
+)
 CAUSAL = ATTENTION.option(causal=True)
 MASKED = ATTENTION._replace(inputs=QKV | {"mask": "bool[m, n]"})
 GELU = Family(faulty.gelu, lambda x: F.gelu(x, approximate="tanh"), X, SIZE)
 SILU = Family(lambda x: F.silu(x.float()).to(x.dtype), F.silu, X, SIZE)
-SWIGLU = Family(faulty.swiglu, lambda gate, up: F.silu(gate) * up, {"gate": X["x"], "up": X["x"]}, SIZE)
+SWIGLU = Family(
+    faulty.swiglu, lambda gate, up: F.silu(gate) * up, {"gate": X["x"], "up": X["x"]}, SIZE
+)
 ROPE = Family(
     faulty.rope,
     lambda x: faulty.rotate(x, torch.arange(x.shape[-2])),
@@ -82,11 +88,15 @@ CONV = Family(
 SIGNAL, LENGTH = {"x": "[n, c, length]"}, {"n": 2, "c": 16, "length": 512}
 CAUSAL_CONV = Family(faulty.causal_conv, faulty.plain_causal_conv, SIGNAL | {"w": "[c, 4]"}, LENGTH)
 MAX_POOL = Family(faulty.max_pool, lambda x: F.max_pool1d(x, 3, 2, 1), SIGNAL, LENGTH)
-AVERAGE_POOL = Family(faulty.average_pool, lambda x: F.avg_pool1d(x, 4, ceil_mode=True), SIGNAL, LENGTH)
+AVERAGE_POOL = Family(
+    faulty.average_pool, lambda x: F.avg_pool1d(x, 4, ceil_mode=True), SIGNAL, LENGTH
+)
 CUMSUM = Family(faulty.cumsum, lambda x: x.cumsum(-1), X, SIZE)
 ARGMAX = Family(faulty.argmax, lambda x: x.argmax(-1), X, SIZE)
 TOP = Family(faulty.top_four, lambda x: x.topk(min(4, x.shape[1])).values, X, SIZE)
-QUANTISE = Family(faulty.quantise, lambda x: (x * 16).round().clamp(-128, 127).to(torch.int8), X, SIZE)
+QUANTISE = Family(
+    faulty.quantise, lambda x: (x * 16).round().clamp(-128, 127).to(torch.int8), X, SIZE
+)
 DEQUANTISE = Family(
     faulty.dequantise,
     lambda q, zero, scale: (q.int() - zero.int()[:, None]) * scale[:, None],
@@ -99,10 +109,19 @@ EMBEDDING = Family(
     {"table": "[vocab, cols]", "ids": "int64[rows] < vocab"},
     {"vocab": 4096, "cols": 64, "rows": 16},
 )
-D_SOFTMAX, D_LAYER = SOFTMAX.backward(faulty.softmax_backward), LAYER.backward(faulty.layer_norm_backward)
-D_ATTENTION, D_SILU = ATTENTION.backward(faulty.attention_backward), SILU.backward(faulty.silu_backward)
+D_SOFTMAX, D_LAYER = (
+    SOFTMAX.backward(faulty.softmax_backward),
+    LAYER.backward(faulty.layer_norm_backward),
+)
+D_ATTENTION, D_SILU = (
+    ATTENTION.backward(faulty.attention_backward),
+    SILU.backward(faulty.silu_backward),
+)
 D_LINEAR = LINEAR.backward(faulty.linear_relu_backward)
-D_LOSS, D_EMBEDDING = LOSS.backward(faulty.cross_entropy_backward), EMBEDDING.backward(faulty.embedding_backward)
+D_LOSS, D_EMBEDDING = (
+    LOSS.backward(faulty.cross_entropy_backward),
+    EMBEDDING.backward(faulty.embedding_backward),
+)
 
 
 class Fault(NamedTuple):

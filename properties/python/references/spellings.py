@@ -125,6 +125,7 @@ SPELLINGS = {
     "additive mask": (additive_mask, X | {"keep": "bool[rows, cols]"}, False),
     "rope": (rope, {"x": "T[h, length, 2*half]"}, True),
     "cross_entropy": (F.cross_entropy, LABELS, True),
+    "ignored labels": (F.cross_entropy, X | {"labels": "int64[rows] < cols or -100"}, True),
     "losses": (lambda x, y: (F.mse_loss(x, y), F.smooth_l1_loss(x, y), F.l1_loss(x, y)), XY, True),
     "embedding": (F.embedding, {"ids": "int64[b, t]", "table": "T[words, d]"}, True),
     "one_hot": (lambda x, labels: x * F.one_hot(labels, x.shape[1]), LABELS, False),
@@ -142,9 +143,9 @@ SPELLINGS = {
     "views": (lambda x: x.t().roll(1, 0).repeat(1, 2).tril()[::2].clone(), X, True),
     "transposed results": (with_heads_merged, {"x": "T[length, h, d]"}, False),
     "padding": (
-        lambda x: [F.pad(x[None], (1, 2), mode) for mode in ("constant", "reflect")],
+        lambda x: [F.pad(x[None], (1, 2), mode) for mode in ("constant", "reflect", "replicate")],
         X,
-        False,
+        True,
     ),
     "pieces": (written_in_pieces, {"x": "T[rows, 2*half]"}, False),
     "dequantise": (dequantised, {"packed": "uint8[rows, cols]", "scale": "T[rows]"}, False),
@@ -172,7 +173,12 @@ SPELLINGS = {
         IMAGE,
         True,
     ),
-    "adaptive pool": (lambda x: F.adaptive_avg_pool2d(x, (3, 2)), IMAGE, False),
+    "adaptive pool": (
+        lambda x: [f(x, (3, 2)) for f in (F.adaptive_avg_pool2d, F.adaptive_max_pool2d)],
+        IMAGE,
+        True,
+    ),
+    "upsampling": (lambda x: F.interpolate(x, scale_factor=(2, 3)), IMAGE, True),
     "group_norm": (lambda x, w: F.group_norm(x, 2, w), IMAGE | {"w": "T[4]"}, True),
     "batch_norm": (
         lambda x, mean, variance: F.batch_norm(x, mean, variance),

@@ -128,8 +128,8 @@ StepContract Contract::contract_of(std::size_t position) const {
   const auto is_zero_or_one = [](double value) { return value == 0 || value == 1; };
   if (step.op == Constant) own.is_flag = std::ranges::all_of(step.values, is_zero_or_one);
   if (!is_float(step.type)) {
-    own.is_flag |=
-        step.type == DType::Bool || (step.range && step.range->least >= 0 && step.range->most <= 1);
+    own.is_flag |= step.type == DType::Bool || (step.range && step.range->least >= 0 &&
+                                                step.range->most <= 1 && !step.sentinel);
   }
   if (keeps_values(step)) {
     own.is_flag |= step.op != Negate && steps_[step.operands[0]].is_flag;

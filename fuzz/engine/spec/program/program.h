@@ -110,6 +110,8 @@ struct Step {
   /// For an input.
   std::string name;
   std::optional<Interval> range;
+  /// What an integer input may also be, such as the label of a row that a loss ignores.
+  std::optional<std::int64_t> sentinel;
   /// For a softmax whose shares a backward pass may compute again from the logits.
   bool recomputed = false;
 };

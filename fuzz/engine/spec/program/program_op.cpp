@@ -108,7 +108,8 @@ bool is_within_range(const Input& input, const Step& declared) {
   const std::optional<Interval> range = input.type == DType::Bool ? Interval{0, 1} : declared.range;
   const Elements elements = input.elements();
   for (std::uint64_t at = 0; range && at < elements.size(); ++at) {
-    if (!range->holds(elements[at].as_float())) return false;
+    const bool is_sentinel = declared.sentinel && elements[at].as_integer() == *declared.sentinel;
+    if (!is_sentinel && !range->holds(elements[at].as_float())) return false;
   }
   return true;
 }

@@ -7,13 +7,17 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from tensorlaws._options import MOST_SIZE, allowed_sizes, bounds
 from tensorlaws._reference.recorder import TYPES
 
 Sizes = Mapping[str, int]
 
 MOST_RANK = 8
-PATTERN = re.compile(r"\s*(?:torch\.)?(\w+)\s*\[([^\]]*)\]\s*(?:<(.*))?", re.DOTALL)
+PATTERN = re.compile(
+    r"\s*(?:torch\.)?(\w+)\s*\[([^\]]*)\]\s*(?:<(.*?)(?:\bor\s*(-?\d+)\s*)?)?", re.DOTALL
+)
 OPERATORS: dict[type, Callable[[int, int], int]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -41,11 +45,14 @@ def names_in(size: ast.expr) -> list[str]:
 
 @dataclass(frozen=True)
 class Pattern:
-    """An input's type and shape. An integer input may also have an upper bound."""
+    """An input's type and shape. An integer input may also have an upper bound, and one more
+    value beside those below it.
+    """
 
     dtype: str
     axes: tuple[ast.expr, ...]
     bound: ast.expr | None = None
+    sentinel: int | None = None
 
     def names(self) -> list[str]:
         return [name for size in (*self.axes, self.bound) if size for name in names_in(size)]
@@ -64,7 +71,7 @@ def parse_pattern(name: str, text: str) -> Pattern:
     parts = PATTERN.fullmatch(text) if isinstance(text, str) else None
     if not parts:
         raise refusal('it must be like "float16[rows, 2*half, 64]" or "int64[rows] < classes"')
-    dtype, axes, bound = parts.groups()
+    dtype, axes, bound, sentinel = parts.groups()
     if dtype not in TYPES:
         raise refusal(f"its dtype must be one of: {', '.join(TYPES)}")
     if bound is not None and "int" not in dtype:
@@ -73,12 +80,17 @@ def parse_pattern(name: str, text: str) -> Pattern:
         texts = axes.strip().removesuffix(",").split(",") if axes.strip() else []
         sizes = tuple(ast.parse(size.strip(), mode="eval").body for size in texts)
         limit = None if bound is None else ast.parse(bound.strip(), mode="eval").body
-        pattern = Pattern(dtype, sizes, limit)
+        pattern = Pattern(dtype, sizes, limit, None if sentinel is None else int(sentinel))
         pattern.names()
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise refusal("a size may only have names, whole numbers, +, -, * and //") from None
     if len(sizes) > MOST_RANK:
         raise refusal(f"a tensor has at most {MOST_RANK} axes")
+    if (
+        pattern.sentinel is not None
+        and not np.iinfo(dtype).min <= pattern.sentinel <= np.iinfo(dtype).max
+    ):
+        raise refusal(f"{sentinel:.30} does not fit {dtype}")
     return pattern
 
 

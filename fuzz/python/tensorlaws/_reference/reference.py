@@ -113,7 +113,10 @@ class Reference:
     def _record(self, recorder: Recorder, sizes: Sizes) -> dict[str, int]:
         def load(name: str, dtype: Any, shape: Sequence[int]) -> Tensor:
             position = recorder.add("input", (), dtype, shape, name=name)
-            bound = self.patterns[name].bound if name in self.patterns else None
+            pattern = self.patterns.get(name)
+            bound = pattern.bound if pattern else None
+            if pattern and pattern.sentinel is not None:
+                recorder.steps[position]["sentinel"] = pattern.sentinel
             if name in self.ranges:
                 recorder.steps[position]["range"] = self.ranges[name]
             elif bound is not None:
