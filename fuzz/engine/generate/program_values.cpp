@@ -309,18 +309,24 @@ void unmask_if_undefined(const Rules& rules, Request& request) {
 
 void draw_decidable_values(Choices& choices, const Declaration& target, bool is_ordinary,
                            Request& request) {
-  // A small case is cheap enough to waste. And a gross mistake shows in undecided cells too.
+  // A small case is cheap enough to waste, unless it gives just one number, as a loss does. And a
+  // gross mistake shows in undecided cells too.
   constexpr double kLeastCost = 0x1p16;
   constexpr double kTolerated = 0.15;
-  constexpr int kMostDraws = 3;
+  constexpr int kMostDraws = 5;
+  const Program& program = *request.program;
+  const bool is_scalar = std::ranges::all_of(program.outputs, [&](const ProgramOutput& output) {
+    return program.steps[output.step].shape.empty();
+  });
+  const bool is_steered =
+      (is_scalar || program.cost() >= kLeastCost) && program.cost() <= kMostRememberedCost;
   std::vector<Input> best;
   double least = INFINITY;
   for (int draws = 0; draws < kMostDraws && least > kTolerated; ++draws) {
     draw_program_values(choices, is_ordinary, request);
     bound_values(target.values, request);
     unmask_if_undefined(target.rules_for(*request.op), request);
-    if (request.program->cost() < kLeastCost || request.program->cost() > kMostRememberedCost)
-      return;
+    if (!is_steered) return;
     const double share = undecided_share(request, target.rules_for(*request.op));
     if (share < least) best = request.inputs;
     least = std::min(least, share);
