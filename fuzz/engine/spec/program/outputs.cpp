@@ -2,11 +2,12 @@
 
 #include <cfloat>
 #include <list>
+#include <map>
 
 #include "engine/spec/program/contract.h"
+#include "engine/spec/program/indices.h"
 #include "engine/spec/program/intervals.h"
 #include "engine/spec/program/points.h"
-#include "engine/spec/program/views.h"
 #include "engine/spec/spec.h"
 
 namespace tensorlaws {
@@ -68,7 +69,7 @@ class Evaluations {
 
   void fill_admitted(std::size_t output, std::uint64_t first, const Rules& rules,
                      std::span<Admitted> row) {
-    const std::span<const Bounds> cells = *intervals_under(rules)[output];
+    const std::span<const Bounds> cells = *under(rules).intervals[output];
     const DType type = request_.op->signature().outputs[output].type;
     double usual = 0;
     for (std::uint64_t cell = first; cell < first + row.size(); ++cell) {
@@ -77,7 +78,11 @@ class Evaluations {
         usual = typical_among(rest.first(std::min(rest.size(), kNeighbours)));
       }
       Admitted& admitted = row[cell - first] = admit_within(cells[cell], type, rules);
-      if (!admitted.interval || !is_float(type)) continue;
+      if (!admitted.interval) continue;
+      if (!is_float(type)) {
+        narrow_to_candidates(output, cell, rules, admitted);
+        continue;
+      }
       admitted.typical = static_cast<float>(std::max(usual, absolute(cells[cell]).low));
       admitted.too_wide =
           admitted.interval->least < admitted.interval->most &&
@@ -86,13 +91,38 @@ class Evaluations {
   }
 
  private:
-  const Intervals& intervals_under(const Rules& rules) {
-    for (const auto& [known, intervals] : intervals_) {
-      if (give_same_intervals(known, rules)) return intervals;
+  struct Evaluated {
+    Rules rules;
+    Intervals intervals;
+    /// By the output, once one of its integers has turned out uncertain.
+    std::map<std::size_t, std::vector<std::vector<Interval>>> candidates;
+  };
+
+  Evaluated& under(const Rules& rules) {
+    for (Evaluated& known : evaluated_) {
+      if (give_same_intervals(known.rules, rules)) return known;
     }
     // The first are the target's own, which the judge comes back to after it has tried others.
-    if (intervals_.size() > 1) intervals_.pop_back();
-    return intervals_.emplace_back(rules, remembered_intervals(request_, rules)).second;
+    if (evaluated_.size() > 1) evaluated_.pop_back();
+    evaluated_.push_back({rules, remembered_intervals(request_, rules)});
+    return evaluated_.back();
+  }
+
+  void narrow_to_candidates(std::size_t output, std::uint64_t cell, const Rules& rules,
+                            Admitted& admitted) {
+    const Program& program = *request_.program;
+    const auto [entry, is_new] = under(rules).candidates.try_emplace(output);
+    if (is_new)
+      entry->second =
+          candidate_indices(request_, program.steps[program.outputs[output].step], rules);
+    if (entry->second.empty()) return;
+    const Interval range = *admitted.interval;
+    admitted = {};
+    for (const auto [least, most] : entry->second[cell]) {
+      if (least <= range.most && most >= range.least)
+        admitted.other_intervals.push_back(
+            {std::max(least, range.least), std::min(most, range.most)});
+    }
   }
 
   const Request& request_;
@@ -101,7 +131,7 @@ class Evaluations {
                            ? smallest_normal(DType::Float16)
                            : 0x1p-100;
   std::vector<SharedCells<double>> points_;
-  std::list<std::pair<Rules, Intervals>> intervals_;
+  std::list<Evaluated> evaluated_;
 };
 
 Admitted admit_integers(const Bounds& bounds, DType type) {

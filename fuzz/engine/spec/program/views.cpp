@@ -1,7 +1,6 @@
 #include "engine/spec/program/views.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace tensorlaws {
 namespace {
@@ -18,14 +17,6 @@ std::size_t owner_of_cells(const Program& program, std::size_t position) {
 Dims without_ones(Dims shape) {
   std::erase(shape, 1);
   return shape;
-}
-
-/// For each cell of a view, the cell of its base.
-std::vector<std::uint64_t> places_in_base(const Step& view) {
-  std::vector<std::uint64_t> places(element_count(view.shape));
-  for_each_place(view.shape, view.strides,
-                 [&](std::uint64_t at, std::int64_t place) { places[at] = view.offset + place; });
-  return places;
 }
 
 }  // namespace
@@ -69,36 +60,6 @@ std::vector<bool> evaluated_steps(const Program& program) {
       is_needed[operand] = true;
   }
   return is_needed;
-}
-
-std::vector<std::vector<std::uint64_t>> cells_by_sorted_row(const Program& program,
-                                                            const Step& step) {
-  const auto is_wide_integer = [](DType type) { return !is_float(type) && size_of(type) >= 4; };
-  std::vector<const Step*> views;
-  const Step* sort = &step;
-  for (; is_wide_integer(sort->type); sort = &program.operand(*sort)) {
-    if (sort->op == AsStrided) views.push_back(sort);
-    const bool only_casts = sort->op == Cast && sort->shape == program.operand(*sort).shape;
-    if (sort->op != AsStrided && !only_casts) break;
-  }
-  if ((sort->op != ArgSort && sort->op != StableArgSort) || element_count(step.shape) == 0)
-    return {};
-
-  std::vector<std::uint64_t> places(element_count(step.shape));
-  std::iota(places.begin(), places.end(), 0);
-  for (const Step* view : views) {
-    const std::vector<std::uint64_t> in_base = places_in_base(*view);
-    for (std::uint64_t& place : places) place = in_base[place];
-  }
-  // A view may show one place twice.
-  std::vector<bool> is_shown(element_count(sort->shape));
-  std::vector<std::vector<std::uint64_t>> rows(is_shown.size() / sort->shape.back());
-  for (std::uint64_t cell = 0; cell < places.size(); ++cell) {
-    if (!is_shown[places[cell]]) rows[places[cell] / sort->shape.back()].push_back(cell);
-    is_shown[places[cell]] = true;
-  }
-  std::erase_if(rows, [](const auto& cells) { return cells.size() < 2; });
-  return rows;
 }
 
 }  // namespace tensorlaws

@@ -25,8 +25,4 @@ std::optional<InputView> weights_of(const Program& program, const Step& step);
 /// For each step, whether the evaluator needs its cells.
 std::vector<bool> evaluated_steps(const Program& program);
 
-/// If a step shows the indices that a sort gives: its cells, in a group for each sorted row.
-std::vector<std::vector<std::uint64_t>> cells_by_sorted_row(const Program& program,
-                                                            const Step& step);
-
 }  // namespace tensorlaws
