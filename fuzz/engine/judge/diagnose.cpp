@@ -77,7 +77,12 @@ std::vector<std::string> options_for_program(const OutputUnderTest& tested,
     if (!tested.rules.allows(allowance)) ways.emplace_back().add_allowance(name(allowance));
   }
   for (const Overrides& way : ways) {
-    if (passes(tested, judged, wrong, way)) return {way.as_options().substr(1)};
+    const auto is_decided = [&](const WrongValue& cell) {
+      return tested.specified.rule(cell.slot, cell.got, way.applied_to(tested.rules)) ==
+             Ruling::Right;
+    };
+    if (passes(tested, judged, wrong, way) && std::ranges::any_of(wrong, is_decided))
+      return {way.as_options().substr(1)};
   }
   return {};
 }
@@ -98,6 +103,7 @@ Diagnosis diagnose(const OutputUnderTest& tested, Elements output,
   diagnosis.is_beyond_allowances = std::ranges::any_of(wrong, [&](const WrongValue& cell) {
     return tested.specified.rule(cell.slot, cell.got, loosest_rules()) == Ruling::Wrong;
   });
+  diagnosis.has_broad_allowances = has_program;
   if (!has_program) {
     diagnosis.passes_with = options_that_pass(tested, judged, wrong);
   } else if (!diagnosis.is_beyond_allowances) {

@@ -65,8 +65,8 @@ void Diagnosis::drop_misleading_options() {
 std::vector<std::string> lines_of(const Finding& finding) {
   // If more causes than this fit, the case cannot tell them apart, so none is listed.
   constexpr std::size_t kMostCauses = 4;
-  const auto& [pattern, causes, passes_with, is_beyond_allowances, extreme_value] =
-      finding.diagnosis;
+  const auto& [pattern, causes, passes_with, is_beyond_allowances, extreme_value,
+               has_broad_allowances] = finding.diagnosis;
   std::vector<std::string> lines = finding.lines;
   if (!causes.empty() && causes.size() <= kMostCauses) {
     std::string& line = lines.emplace_back();
@@ -76,6 +76,9 @@ std::vector<std::string> lines_of(const Finding& finding) {
   if (!extreme_value.empty()) lines.push_back(extreme_value);
   if (!passes_with.empty()) {
     lines.push_back(fmt::format("this case passes with {}", fmt::join(passes_with, ", or with ")));
+    if (has_broad_allowances && causes.empty() && passes_with.front().contains("--allow"))
+      lines.back() +=
+          ", which need not be the cause; it also hides mistakes, so give it only for a loss that is by design";
   }
   return lines;
 }

@@ -56,6 +56,8 @@ struct Diagnosis {
   bool is_beyond_allowances = false;
   /// Says which extreme value the failure needs, if it needs one.
   std::string extreme_value;
+  /// A program's allowances widen many steps at once, so that one may fit a gross mistake too.
+  bool has_broad_allowances = false;
 
   /// Too many mistakes can explain a shrunk case. This keeps only what also holds for the case
   /// before shrinking.

@@ -135,8 +135,13 @@ class ProgramCauseSearch {
       if (kept == 0 || kept == suspects.terms || kept == std::exchange(tried, kept)) continue;
       const std::string loss =
           fmt::format("{} loses its tail: only the first {} count", suspects.name, kept);
-      if (explains(without_tail(*request_.program, suspects.positions, kept))) {
-        add_miscount("missing", loss);
+      const auto fits = [&](std::uint32_t count) {
+        return explains(without_tail(*request_.program, suspects.positions, count));
+      };
+      if (fits(kept)) {
+        // The terms between may be too small to show.
+        const bool may_be_one = kept + 1 < suspects.terms && fits(suspects.terms - 1);
+        add_miscount("missing", loss + (may_be_one ? ", or all but the last" : ""));
       } else if (is_one_softmax &&
                  explains(with_short_denominator(*request_.program, suspects.positions, kept))) {
         add_miscount("missing", loss + " in its denominator");

@@ -136,10 +136,13 @@ class ValueCheck {
   }
 
   Finding blame_poison(const Run& run, std::uint64_t slot, Element poison) {
+    if (poison != poison_ || tested_.is_all_written)
+      return blame(run, slot, differs(Kind::Value, slot, "{} is {}", poison));
+    // A wrong byte may well be the poison by chance.
     return blame(run, slot,
-                 poison == poison_ && !tested_.is_all_written
-                     ? Finding{Kind::Unwritten, {specified_.show_slot(slot) + " was not written"}}
-                     : differs(Kind::Value, slot, "{} is {}", poison));
+                 size_of(poison.type) == 1
+                     ? differs(Kind::Unwritten, slot, "{} was not written, or was given {}", poison)
+                     : Finding{Kind::Unwritten, {specified_.show_slot(slot) + " was not written"}});
   }
 
   /// A narrow output may rightly be full of what looks like poison, so that search ends after

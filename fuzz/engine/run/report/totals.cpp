@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "engine/run/report/report.h"
+#include "engine/spec/program/contract.h"
 #include "engine/spec/program/program_op.h"
 #include "engine/support/text.h"
 
@@ -50,8 +51,20 @@ void add_notes_on(const Tightness& tightness, std::vector<std::string>& notes) {
         half, tightness.reach_of(0.9)));
   }
   if (tightness.tried_strict > 0)
-    notes.push_back(fmt::format("precision strict would {}have held too",
-                                tightness.beyond_strict > 0 ? "not " : ""));
+    notes.emplace_back(tightness.beyond_strict > 0 ? "precision strict would not have held"
+                                                   : "precision strict would have held too");
+}
+
+/// Who keeps a result in float32 beside 16-bit inputs may well take its precision for granted.
+void add_note_on_wide_output(const Op& op, std::vector<std::string>& notes) {
+  const Request example = blank_request(op, op->reference()->description().example).value();
+  const std::vector<OutputSlot>& outputs = op->signature().outputs;
+  const auto wide = std::ranges::find(outputs, DType::Float32, &OutputSlot::type);
+  const std::optional<DType> half = narrowest_half(*example.program);
+  if (wide == outputs.end() || !half) return;
+  notes.push_back(fmt::format(
+      "{} is float32, but was held only to the precision of {}; precision strict asks for more",
+      wide->name, name(*half)));
 }
 
 std::vector<std::string> notes_on(const Summary& summary) {
@@ -69,6 +82,8 @@ std::vector<std::string> notes_on(const Summary& summary) {
                     has_only_programs(summary) ? "the interval" : "the bound on such a sum"));
   }
   if (summary.findings.empty()) add_notes_on(tally.tightness, notes);
+  if (summary.findings.empty() && summary.reference && tally.tightness.tried_strict > 0)
+    add_note_on_wide_output(summary.reference, notes);
   note(tally.sampled, "large case", "in {} the oracle was asked for chosen cells only");
   if (!summary.exhausted.empty()) {
     notes.push_back(
