@@ -93,11 +93,18 @@ def test_no_range_is_offered_for_a_fault_that_ordinary_values_show(failing):
 
 
 ROUTERS = """
+import torch
+
 def reference(x):
     return x.topk(2).indices.int().T
 
 def last_of_ties(x):
     return (x.shape[1] - 1 - x.flip(1).topk(2).indices).int().T
+
+def next_after_a_tie(x):
+    values, indices = x.sort(descending=True, stable=True)
+    second = torch.where(values[:, 0] == values[:, 1], indices[:, 0] + 1, indices[:, 1])
+    return torch.stack([indices[:, 0], second]).int()
 
 def searches_by_value(x):
     return (x[:, None] == x.topk(2).values[..., None]).int().argmax(-1).int().T
@@ -115,6 +122,48 @@ def test_topk_may_break_a_tie_either_way_but_not_name_an_index_twice(folder, fai
         script = run(0, "tensorlaws", "script", failure.report.findings[0].file, target)
         (folder / "reproduce.py").write_text(script)
         assert ("an index is twice" in run(status, "python", "-B", "reproduce.py")) == bool(status)
+
+
+def test_an_index_between_two_tied_ones_is_wrong(failing):
+    exec(ROUTERS, routers := {})
+    failure = failing(routers["next_after_a_tie"], routers["reference"])
+    assert "cell [1,0] is 1; the reference gives" in str(failure)
+
+
+def test_an_uncertain_maximum_admits_only_its_candidates():
+    x = torch.tensor([[2, -9, 2 + 2**-22]])
+    for index in 0, 2:
+        tensorlaws.assert_matches(torch.tensor([index]), lambda x: x.exp().argmax(-1), x)
+    with pytest.raises(AssertionError, match="is 1"):
+        tensorlaws.assert_matches(torch.tensor([1]), lambda x: x.exp().argmax(-1), x)
+
+
+def test_an_allowance_that_only_fits_comes_with_a_warning(failing):
+    inputs = {"a": "float32[m, k]", "b": "float32[k, n]"}
+    text = str(failing(lambda a, b: a @ b * 1.0005, torch.matmul, inputs))
+    assert "passes with --allow tf32, which need not be the cause" in text
+
+
+def test_a_wrong_byte_that_looks_like_poison_is_shown(failing):
+    def reference(x):
+        return x.round().to(torch.int8)
+
+    failure = failing(lambda x: reference(x) + 1, reference, values=(-92.4, -91.6))
+    assert "was not written, or was given -91; the reference gives -92" in str(failure)
+
+
+def test_the_gradient_of_a_result_may_be_bounded(folder):
+    seen = []
+
+    def kernel(x):
+        (out := x * 2).register_hook(lambda upstream: seen.append(upstream.abs().max()))
+        return out
+
+    options = {"reference": lambda x: x * 2, "inputs": X, "grad": True, "cases": 20}
+    tensorlaws.check(kernel, values={"output.grad": (-0.5, 0.5)}, **options)
+    assert 0 < max(seen) <= 0.5
+    with pytest.raises(ValueError, match=r"'x\.grad', but its inputs are: x, output\.grad"):
+        tensorlaws.check(kernel, values={"x.grad": (-1, 1)}, **options)
 
 
 def test_a_scaled_float8_product_is_a_reference(failing):
@@ -199,6 +248,16 @@ def test_a_pass_says_how_much_it_checked(folder):
         check(lambda x, y: F.silu(x) * y, precision="strict")
 
 
+def test_a_pass_says_that_a_wide_output_was_held_to_a_narrow_type(folder):
+    def widened(x):
+        return x.float().exp()
+
+    options = {"reference": widened, "inputs": {"x": "bfloat16[n]"}, "cases": 10}
+    told = "output is float32, but was held only to the precision of bfloat16"
+    assert told in tensorlaws.check(widened, **options).text
+    assert told not in tensorlaws.check(widened, precision="strict", **options).text
+
+
 def test_a_reference_that_decides_nothing_is_no_pass(folder):
     with pytest.raises(ValueError, match="Bound the inputs with values"):
         tensorlaws.check(torch.log, reference=torch.log, inputs=X, values=(-2, -1), cases=20)
@@ -250,6 +309,8 @@ def test_ignored_labels_are_sent_where_declared(failing):
     assert "-100" in str(failure)
     with pytest.raises(tensorlaws.Failure):
         tensorlaws.replay(divides_by_all_rows, failure.report.findings[0].file, "reference")
+    example = torch.empty(3, 7), torch.tensor([1, -100, 5])
+    assert "-100" in str(failing(divides_by_all_rows, F.cross_entropy, None, example=example))
 
 
 @pytest.mark.parametrize(

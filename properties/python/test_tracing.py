@@ -64,6 +64,7 @@ def branching(x):
         (lambda x: x + torch.randn_like(x), "randn_like is random"),
         (lambda x: torch.lgamma(x), "lgamma is not supported"),
         (lambda x: x.view(torch.int32), "view as another dtype is not supported"),
+        (lambda x: torch.complex(x, x).exp().real, "exp of complex numbers is not supported"),
         (lambda x: x.to(torch.int16), "cannot hold the dtype int16"),
     ],
 )
@@ -108,6 +109,25 @@ def test_sizes_that_the_reference_rejects_are_not_sent(folder):
     tensorlaws.check(kernel, reference=reference, inputs=X, cases=40)
     assert len(seen) > 10
     assert all(rows >= 3 and cols % 2 == 0 for rows, cols in seen)
+
+
+def test_a_reference_may_call_autograd_itself(folder):
+    def reference(upstream, x):
+        return torch.autograd.grad(x.requires_grad_().sin(), x, upstream)[0]
+
+    check_small(
+        lambda upstream, x: upstream * x.cos(), reference, {"g": "float32[n]", "x": "float32[n]"}
+    )
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_gradient_of_a_complex_rotation_is_traced(folder):
+    function, inputs, _ = SPELLINGS["complex rope"]
+
+    def with_fixed_angles(x, angles):
+        return function(x, angles.detach())
+
+    check_small(with_fixed_angles, with_fixed_angles, typed(inputs, "float32"), grad=True)
 
 
 class Caching(torch.nn.Module):

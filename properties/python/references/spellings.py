@@ -25,6 +25,18 @@ def rope(x):
     return torch.cat(turned, -1).to(x.dtype)
 
 
+def complex_rope(x, angles):
+    pairs = torch.view_as_complex(x.float().reshape(*x.shape[:-1], -1, 2))
+    turns = torch.polar(torch.ones_like(angles), angles)
+    return torch.view_as_real(pairs * turns[torch.arange(len(turns))]).flatten(-2).type_as(x)
+
+
+def own_backward(upstream, x):
+    with torch.enable_grad():
+        x = x.detach().requires_grad_()
+        return torch.autograd.grad(x.softmax(-1), x, upstream)[0]
+
+
 def textbook_attention(q, k, v):
     scores = q @ k.transpose(-1, -2) / math.sqrt(q.shape[-1])
     future = torch.ones(scores.shape[-2:], dtype=torch.bool, device=q.device).triu(1)
@@ -124,6 +136,21 @@ SPELLINGS = {
     "textbook attention": (textbook_attention, QKV, True),
     "additive mask": (additive_mask, X | {"keep": "bool[rows, cols]"}, False),
     "rope": (rope, {"x": "T[h, length, 2*half]"}, True),
+    "complex rope": (
+        complex_rope,
+        {"x": "T[h, length, 2*half]", "angles": "float32[length, half]"},
+        False,
+    ),
+    "own backward": (own_backward, XY, False),
+    "logaddexp": (lambda x, y: (x.logaddexp(y), x.logaddexp2(y[0]), F.logsigmoid(x)), XY, True),
+    "buckets": (
+        lambda x, y: (
+            torch.bucketize(x, torch.arange(3) / 2, right=True),
+            torch.searchsorted(y.sort().values, x),
+        ),
+        XY,
+        False,
+    ),
     "cross_entropy": (F.cross_entropy, LABELS, True),
     "ignored labels": (F.cross_entropy, X | {"labels": "int64[rows] < cols or -100"}, True),
     "losses": (lambda x, y: (F.mse_loss(x, y), F.smooth_l1_loss(x, y), F.l1_loss(x, y)), XY, True),

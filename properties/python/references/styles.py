@@ -191,6 +191,11 @@ def cross_entropy(x, labels):
     return ((logs - x.gather(1, labels[:, None])) / len(x)).sum().to(x.dtype)
 
 
+def merged_logarithms(x, y):
+    top = torch.maximum(x, y)
+    return ((x - top).exp() + (y - top).exp()).log() + top
+
+
 def softmax(x):
     return x.softmax(-1)
 
@@ -264,6 +269,12 @@ STYLES = {
         X,
     ),
     "gelu by erfc": (wide(lambda x: x / 2 * torch.erfc(-x / math.sqrt(2))), F.gelu, X),
+    "merged logarithms": (wide(merged_logarithms), torch.logaddexp, XY),
+    "logsigmoid without log1p": (
+        wide(lambda x: x.clamp_max(0) - (1 + (-x.abs()).exp()).log()),
+        F.logsigmoid,
+        X,
+    ),
     "truncating store": (truncated, F.silu, X),
     "doubling scan": (doubling_scan, lambda x: x.cumsum(-1), X),
     "cross entropy with exp2": (cross_entropy, F.cross_entropy, LABELS),

@@ -46,6 +46,14 @@ def split_arguments(
     return tensors, others
 
 
+def sentinel_in(tensor: Tensor) -> int | None:
+    """A single negative value among indices or labels is one, as -100 is."""
+    if tensor.is_meta or tensor.dtype not in (torch.int32, torch.int64):
+        return None
+    negatives = tensor[tensor < 0].unique()
+    return int(negatives) if len(negatives) == 1 else None
+
+
 def takes(reference: Reference, sizes: Mapping[str, int]) -> bool:
     try:
         reference.trace(sizes)
@@ -72,7 +80,11 @@ def from_example(
             return ast.Name(names[size]) if size in names else ast.Constant(size)
 
         inputs = {
-            name: Pattern(type_name(tensor.dtype), tuple(map(axis, tensor.shape)))
+            name: Pattern(
+                type_name(tensor.dtype),
+                tuple(map(axis, tensor.shape)),
+                sentinel=sentinel_in(tensor),
+            )
             for name, tensor in tensors.items()
         }
         return Reference(function, inputs, others, given, **options)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tensorlaws._options import MOST_SIZE, allowed_sizes, bounds
+from tensorlaws._program_call import GRADIENT
 from tensorlaws._reference.recorder import TYPES
 
 Sizes = Mapping[str, int]
@@ -114,12 +115,14 @@ def parse_sizes(sizes: Mapping[str, object], names: list[str]) -> dict[str, rang
 
 
 def parse_values(values: Any, patterns: Mapping[str, Pattern]) -> dict[str, list[float | str]]:
-    """One pair stands for all float arguments and parameters."""
+    """One pair stands for all float arguments and parameters. Only a trace tells whether the name
+    of a result's gradient is right.
+    """
     if values is None:
         return {}
     if not isinstance(values, Mapping):
         values = {name: values for name, pattern in patterns.items() if "float" in pattern.dtype}
-    require_known("values", values, patterns)
+    require_known("values", (name for name in values if not str(name).endswith(GRADIENT)), patterns)
     ranges = {name: bounds(pair) for name, pair in values.items()}
     for name, (low, high) in ranges.items():
         if not float(low) <= float(high):

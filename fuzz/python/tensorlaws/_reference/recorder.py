@@ -61,8 +61,9 @@ class Recorder:
 
     current: ContextVar["Recorder"] = ContextVar("current")
 
-    def __init__(self, has_gradients: bool) -> None:
-        self.has_gradients = has_gradients
+    def __init__(self) -> None:
+        # Set by a softmax's backward pass, in which a kernel may compute the shares again.
+        self.recomputes_shares = False
         self.steps: list[Step] = []
         self.positions: dict[object, int] = {}
         self.held: dict[int, int] = {}
@@ -174,6 +175,9 @@ class Recorder:
             if position in needed:
                 needed.update(self.steps[position]["of"])
         order = inputs + sorted(needed.difference(inputs))
+        for step in self.steps if self.recomputes_shares else ():
+            if step["op"] in ("softmax", "safe_softmax"):
+                step["recomputed"] = True
         moved = {old: new for new, old in enumerate(order)}
         return {
             "steps": [

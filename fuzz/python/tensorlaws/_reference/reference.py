@@ -102,10 +102,13 @@ class Reference:
 
     def trace(self, sizes: Sizes, bounds_indices: bool = True) -> dict[str, Any]:
         """The program. Raises Rejected or Untraceable."""
-        recorder = Recorder(self.grad)
+        recorder = Recorder()
         with recording(recorder), explained():
             outputs = self._record(recorder, sizes)
         require_none_kept(recorder)
+        names = [step["name"] for step in recorder.steps if step["op"] == "input"]
+        for name in self.ranges.keys() - names:
+            raise Untraceable(f"values has {name!r}, but its inputs are: {', '.join(names)}")
         for position, size in recorder.index_bounds.items() if bounds_indices else ():
             recorder.steps[position].setdefault("range", (0, size - 1))
         return recorder.program(outputs)

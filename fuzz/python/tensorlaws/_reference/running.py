@@ -17,8 +17,10 @@ from tensorlaws._reference.reference import Reference, Rejected, explained
 def widened(argument: Any) -> Any:
     if isinstance(argument, torch.dtype) and argument.is_floating_point:
         return torch.float64
-    is_float = isinstance(argument, torch.Tensor) and argument.is_floating_point()
-    return argument.double() if is_float else argument
+    is_tensor = isinstance(argument, torch.Tensor)
+    if is_tensor and argument.is_complex():
+        return argument.cdouble()
+    return argument.double() if is_tensor and argument.is_floating_point() else argument
 
 
 class InFloat64(TorchDispatchMode):  # type: ignore[misc]
@@ -68,7 +70,7 @@ def cell_of(
     with (
         explained(),
         torch.inference_mode(False),
-        torch.set_grad_enabled(reference.grad),
+        torch.enable_grad(),
         context,
     ):
         outputs = reference.outputs(

@@ -14,7 +14,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map_only
 
-from tensorlaws._reference.lowerings import LOWERINGS, indexing
+from tensorlaws._reference.lowerings import LOWERINGS, complex_numbers, indexing
 from tensorlaws._reference.lowerings.table import require
 from tensorlaws._reference.recorder import Recorder, Tensor, Untraceable, cast, copy_of
 
@@ -183,6 +183,9 @@ class Dispatching(TorchDispatchMode):  # type: ignore[misc]
         handler = handler_of(op)
         if handler is None or self.is_plain_number(op, arguments):
             return op(*arguments, **options or {})
+        self.recorder.recomputes_shares |= name_of(op) == "_softmax_backward_data"
+        if complex_numbers.takes_part(op, tensors_in(arguments)):
+            handler = complex_numbers.handler_of(name_of(op))
         # A decomposition may lead back to its own op, if that is one of PyTorch's primitives.
         if self.open.count(op) > 2:
             handler = refusing(op)
@@ -220,7 +223,7 @@ def recording(recorder: Recorder) -> Iterator[None]:
     try:
         with (
             torch.inference_mode(False),
-            torch.set_grad_enabled(recorder.has_gradients),
+            torch.enable_grad(),
             sdpa_kernel(SDPBackend.MATH),
             Dispatching(recorder),
         ):

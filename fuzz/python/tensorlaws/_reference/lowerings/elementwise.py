@@ -201,10 +201,27 @@ def elu(x: Tensor, alpha: float = 1, scale: float = 1, input_scale: float = 1) -
     return torch.where(x > 0, x * scale, (torch.exp(x * input_scale) - 1) * (alpha * scale))
 
 
-# PyTorch has expm1 and log1p in these two, but kernels add and subtract the 1 themselves.
+def log_sigmoid(x: Tensor) -> tuple[Tensor, Tensor]:
+    """The second result is for PyTorch's backward pass."""
+    wide = cast(x, wide_type(x.dtype))
+    lesser = torch.exp(-wide.abs())
+    return cast(wide.clamp_max(0) - torch.log(1 + lesser), x.dtype), cast(lesser, x.dtype)
+
+
+def log_add_exp(left: Tensor, right: Tensor, log_of_base: float = 1) -> Tensor:
+    dtype = common_type(left, right)
+    pair = cast(torch.stack(torch.broadcast_tensors(left, right), -1), wide_type(dtype))
+    return cast((pair * log_of_base).logsumexp(-1) * (1 / log_of_base), dtype)
+
+
+# PyTorch has expm1 and log1p in these, but kernels add and subtract the 1 themselves.
+LOWERINGS["log_sigmoid_forward"] = log_sigmoid
+LOWERINGS["logaddexp"] = log_add_exp
+LOWERINGS["logaddexp2"] = functools.partial(log_add_exp, log_of_base=math.log(2))
 in_wide_type("softplus", softplus)
 in_wide_type("elu", elu)
 in_wide_type("celu", lambda x, alpha=1: elu(x, alpha, 1, 1 / alpha))
+
 in_wide_type("exp2", lambda x: torch.exp(x * math.log(2)))
 in_wide_type("log2", lambda x: torch.log(x) / math.log(2))
 in_wide_type("log10", lambda x: torch.log(x) / math.log(10))

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from tensorlaws._reference.lowerings.table import LOWERINGS, lowers, require, wide_type
-from tensorlaws._reference.recorder import Recorder, Tensor, Untraceable, cast, copy_of, emit
+from tensorlaws._reference.recorder import Tensor, Untraceable, cast, copy_of, emit
 
 Dims = int | Sequence[int] | None
 
@@ -30,9 +30,9 @@ def reduce(op: str, tensor: Tensor, dims: Dims, keepdim: bool, dtype: Any) -> Te
     return copy_of(result, kept) if keepdim else result
 
 
-def along(op: str, tensor: Tensor, dim: int, dtype: Any, **more: object) -> Tensor:
+def along(op: str, tensor: Tensor, dim: int, dtype: Any) -> Tensor:
     rows = tensor.transpose(dim, -1) if tensor.dim() else tensor.unsqueeze(0)
-    result = emit(op, [rows], dtype, rows.shape, **more)
+    result = emit(op, [rows], dtype, rows.shape)
     return copy_of(result.transpose(dim, -1), tensor.shape)
 
 
@@ -108,6 +108,27 @@ def topk(tensor: Tensor, k: int, dim: int = -1, largest: bool = True, _sorted: b
     return tuple(part.narrow(dim, 0, k) for part in sort(tensor, dim, largest))
 
 
+@lowers("searchsorted.Tensor")
+def searchsorted(
+    borders: Tensor,
+    values: Tensor,
+    out_int32: bool = False,
+    right: bool = False,
+    side: str | None = None,
+    sorter: Tensor = None,
+) -> Tensor:
+    if sorter is not None:
+        raise Untraceable("a sorter is not supported")
+    borders = borders if borders.dim() == 1 else borders.unsqueeze(-2)
+    is_past = torch.ge if right or side == "right" else torch.gt
+    return is_past(values.unsqueeze(-1), borders).sum(-1, dtype=torch.int32 if out_int32 else None)
+
+
+LOWERINGS["bucketize.Tensor"] = lambda values, borders, **options: searchsorted(
+    borders, values, **options
+)
+
+
 @lowers("var_mean.correction")
 def var_mean(
     tensor: Tensor, dim: Dims = None, correction: float | None = None, keepdim: bool = False
@@ -131,7 +152,7 @@ def logsumexp(tensor: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
 
 def shares(op: str, logits: Tensor, dim: int, dtype: Any) -> Tensor:
     require(dtype.is_floating_point, "a softmax takes floats")
-    return along(op, logits, dim, dtype, recomputed=Recorder.current.get().has_gradients)
+    return along(op, logits, dim, dtype)
 
 
 @lowers("_softmax")
