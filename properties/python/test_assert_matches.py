@@ -31,3 +31,13 @@ def test_assert_matches_tests_wide_intervals_statistically():
     few = inputs[0][:, :, :1], inputs[1], inputs[2][..., :8]
     with pytest.warns(UserWarning, match="8 of 8 cells are undecided"):
         tensorlaws.assert_matches(attention(*few), attention, *few)
+
+
+@pytest.mark.parametrize("reference", [torch.logsumexp, torch.softmax])
+def test_a_total_may_overflow_only_in_a_narrow_accumulator(reference):
+    x = torch.zeros(1, 70_000, dtype=torch.float16)
+    overflowed = torch.full_like(reference(x.float(), -1), torch.inf, dtype=x.dtype)
+    with pytest.raises(AssertionError, match="is inf"):
+        tensorlaws.assert_matches(overflowed, reference, x, -1)
+    with pytest.warns(UserWarning, match="undecided"):
+        tensorlaws.assert_matches(overflowed, reference, x, -1, allow=["narrow-accumulator"])

@@ -29,6 +29,12 @@ PYTORCHS_OWN = (
 COMPILED = ("softmax", "layer_norm", "rms_norm", "swiglu", "cross_entropy")
 # On the CPU these keep a running sum in the 16-bit type, so they are rightly accused.
 NARROW_SUMS = ("PyTorch's layer_norm", "PyTorch's cross_entropy")
+# Past these sizes PyTorch is wrong: a total overflows float16, or heads are added up in 16 bits.
+SIZES = {
+    "PyTorch's log_softmax": {"cols": range(1, 65_505)},
+    "PyTorch's logsumexp": {"cols": range(1, 65_505)},
+    "PyTorch's grouped attention": {"g": range(1, 5)},
+}
 
 
 def kernels(name: str) -> ModuleType:
@@ -63,7 +69,7 @@ def alarms(only: list[str], cases: int | None, seed: int) -> bool:
     passes = True
     for name, (kernel, reference, inputs, grad) in correct_kernels().items():
         for dtype in TYPES if name in only or not only else ():
-            options = {"inputs": typed(inputs, dtype), "grad": grad}
+            options = {"inputs": typed(inputs, dtype), "grad": grad, "sizes": SIZES.get(name)}
             options |= {"allow": ["narrow-accumulator"]} if name in NARROW_SUMS else {}
             report = report_of(kernel, reference=reference, cases=cases, seed=seed, **options)
             verdict = report.findings[0].message if report.findings else "passes"

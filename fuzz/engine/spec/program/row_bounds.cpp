@@ -82,7 +82,7 @@ void bound_running_product(BoundsRow row, std::span<Bounds> result) {
 void bound_softmax(BoundsRow logits, const Slack& mixed, const SumSlack& sums, bool recomputed,
                    const Bounds& if_all_masked, std::span<Bounds> shares) {
   const Exponentials row(logits, mixed);
-  if (!row.top.is_finite()) {
+  if (!row.top.is_finite() || row.total.high > sums.largest) {
     std::ranges::fill(shares, row.top.high == -INFINITY ? if_all_masked : kUnknown);
     return;
   }
@@ -116,6 +116,7 @@ void bound_softmax(BoundsRow logits, const Slack& mixed, const SumSlack& sums, b
 Bounds bound_log_sum_exp(BoundsRow logits, const Slack& mixed, const SumSlack& sums) {
   const Exponentials row(logits, mixed);
   if (!row.top.is_finite()) return row.top.high == -INFINITY ? row.top : kUnknown;
+  if (row.total.high > sums.largest) return kUnknown;
   const Bounds total = widened(row.total, share_slack(row, mixed, sums));
   const Bounds logarithm{std::log(total.low), std::log(total.high)};
   const Bounds result = logarithm + Bounds{row.shift, row.shift};
