@@ -33,7 +33,7 @@ def test_assert_matches_tests_wide_intervals_statistically():
         tensorlaws.assert_matches(attention(*few), attention, *few)
 
 
-@pytest.mark.parametrize("reference", [torch.logsumexp, torch.softmax])
+@pytest.mark.parametrize("reference", [torch.logsumexp, lambda x, dim: x.softmax(dim)[:, :1]])
 def test_a_total_may_overflow_only_in_a_narrow_accumulator(reference):
     x = torch.zeros(1, 70_000, dtype=torch.float16)
     overflowed = torch.full_like(reference(x.float(), -1), torch.inf, dtype=x.dtype)
