@@ -7,6 +7,8 @@ import pytest
 import tensorlaws
 from tensorlaws._check import DEFAULTS
 
+MATRIX = {"x": "float32[rows, cols]"}
+
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
@@ -37,5 +39,15 @@ def failure_of(folder):
         with pytest.raises(tensorlaws.Failure) as raised:
             tensorlaws.check(function, op, **options)
         return raised.value
+
+    return check_failing
+
+
+@pytest.fixture
+def failing(failure_of):
+    """The same against a reference, which by default takes one float32 matrix."""
+
+    def check_failing(kernel, reference, inputs=MATRIX, **options):
+        return failure_of(kernel, None, reference=reference, inputs=inputs, **options)
 
     return check_failing
