@@ -223,6 +223,13 @@ def test_logits_are_masked_but_never_a_whole_row(folder, axis):
     assert any(masked)
 
 
+def test_a_mask_is_not_shrunk_to_an_infinity_that_is_never_sent(failing):
+    def reference(x):
+        return x.softmax(-1)[0]
+
+    assert "[-inf]" in str(failing(lambda x: reference(x) + 0 * x[1:, 0].sum(), reference))
+
+
 def test_sizes_and_values_bound_what_is_sent(folder):
     seen = []
 

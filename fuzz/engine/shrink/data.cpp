@@ -82,7 +82,7 @@ class DataShrinker {
     for (const std::size_t at : complex) {
       simplify_one<T>(
           search_, value_at(at), [&](Case& c, T value) { data(c).set(at, element_of(value)); },
-          [this](T value) { return value_of(element_of(value)); });
+          [this](T value) { return held(value); });
     }
   }
 
@@ -103,6 +103,13 @@ class DataShrinker {
       return rounded(data().type, value);
     else
       return integer_element(data().type, value);
+  }
+  T held(T value) const {
+    if constexpr (std::is_same_v<T, float>) {
+      // A program is sent -inf as a mask, but never +inf.
+      if (value == INFINITY && search_.best().request.program) return -value;
+    }
+    return value_of(element_of(value));
   }
   T value_at(std::size_t at) const { return value_of(data()[at]); }
 
