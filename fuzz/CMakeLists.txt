@@ -24,7 +24,7 @@ target_link_libraries(tensorlaws_engine_headers INTERFACE tensorlaws_oracle tens
 add_library(tensorlaws_files OBJECT)
 tensorlaws_unite(tensorlaws_files files engine/support/json_*.cpp engine/case/read*.cpp
                  engine/case/write.cpp engine/case/values.cpp engine/case/overrides.cpp
-                 engine/case/program_json.cpp)
+                 engine/case/*_json.cpp)
 target_link_libraries(tensorlaws_files PRIVATE tensorlaws_engine_headers)
 tensorlaws_optimise_less(tensorlaws_files)
 
@@ -38,7 +38,7 @@ tensorlaws_optimise_less(tensorlaws_run)
 add_library(tensorlaws_engine STATIC $<TARGET_OBJECTS:tensorlaws_files> $<TARGET_OBJECTS:tensorlaws_run>)
 tensorlaws_unite(tensorlaws_engine specify engine/support/*.cpp engine/tensor/*.cpp engine/spec/*.cpp
                  engine/spec/ops/*.cpp engine/case/*.cpp engine/generate/*.cpp engine/generate/ops/*.cpp
-                 EXCEPT "/(json_[a-z]+|read[a-z_]*|write|values|overrides|program_json)\\.cpp$")
+                 EXCEPT "/(json_[a-z]+|read[a-z_]*|write|values|overrides|[a-z]+_json)\\.cpp$")
 tensorlaws_unite(tensorlaws_engine program engine/spec/program/*.cpp)
 tensorlaws_unite(tensorlaws_engine judge engine/target/*.cpp engine/target/gpu/*.cpp engine/judge/*.cpp
                  engine/shrink/*.cpp EXCEPT "/(known_file|suggest|tracer)\\.cpp$")

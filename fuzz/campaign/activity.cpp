@@ -12,10 +12,11 @@ namespace tensorlaws {
 
 // These names are part of the format of a campaign folder. An older folder lacks some of those
 // that have a default.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reach, names, least, most, met, largest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tally, cases, refused, sampled, skipped, cells,
                                                 undecided, unsteady, stalled, reduced, skips,
                                                 unsupported, known_fits, known_occurs, largest,
-                                                decided, idle, without_cells)
+                                                decided, idle, without_cells, reach)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Activity, tally, texts, exercised, hits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, edges, features)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, seconds, coverage)

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -112,6 +112,24 @@ std::vector<Column> instruction_set_columns(const Activity& activity) {
   return columns;
 }
 
+std::string format_sizes(const Reaches& reaches) {
+  std::string rows;
+  for (const auto& [ops, ranges, largest, never_sent] : describe_reach(reaches)) {
+    const std::string missing =
+        never_sent.empty()
+            ? "none"
+            : fmt::format("<details><summary>{}</summary>{}</details>", never_sent.size(),
+                          escape_markup(fmt::to_string(fmt::join(never_sent, "; "))));
+    rows +=
+        fmt::format("<tr><th>{}</th><td>{}</td><td>{}</td><td>{}</td></tr>\n", escape_markup(ops),
+                    escape_markup(ranges), fmt::group_digits(largest), missing);
+  }
+  if (rows.empty()) return "";
+  return fmt::format(
+      R"(<h3>By size</h3><div class="scroll"><table><tr><th>op</th><th>dimensions</th><th>largest tensor</th><th>classes and pairs never sent</th></tr>{}</table></div>)",
+      rows);
+}
+
 }  // namespace
 
 std::string format_exercised(const CampaignState& state) {
@@ -122,7 +140,8 @@ std::string format_exercised(const CampaignState& state) {
   return fmt::format(
       R"(<p class="note">Cases by op. Red is a hole; grey cannot occur.{}</p>{}{})",
       of_kernels.empty() ? "" : " The later tables count only cases that wrote a cell.",
-      format_table(state, "By answer", refusal_columns()), of_kernels);
+      format_table(state, "By answer", refusal_columns()) + format_sizes(state.total.tally.reach),
+      of_kernels);
 }
 
 }  // namespace tensorlaws

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "engine/generate/sequence.h"
 #include "engine/run/saved.h"
 #include "engine/run/triage.h"
 #include "engine/tensor/seeded.h"
@@ -23,18 +24,14 @@ void fuzz_unguided(const CampaignFolder& folder, const RunSettings& settings, Pa
   std::map<std::string, Clock::time_point> next_save;
   JudgeSettings judging = settings.judging;
   judging.diagnoses = false;
+  CaseSequence sequence(seed, {.ops = target.ops, .shapes = settings.shapes, .target = &target});
   for (std::uint64_t number = 0; !listener.is_over(); ++number) {
-    const auto [test, verdict, reduced] = pacer.judge_case(
-        number,
-        [&](bool small) {
-          return expanded(draw_case(seed, number, small,
-                                    {.ops = target.ops, .shapes = settings.shapes}, target));
-        },
-        judging,
-        [&](const Case& one, const JudgeSettings& paced) { return judge(one, runner, paced); });
+    const auto [test, purpose] = sequence.at(number);
+    const Case whole = expanded(test);
+    const Verdict verdict = judge(whole, runner, pacer.paced(judging, *test.request.op, purpose));
+    pacer.note(verdict);
     Activity activity;
-    activity.tally.reduced = reduced ? 1 : 0;
-    activity.add(test, verdict, target);
+    activity.add(whole, verdict, target);
     if (verdict.finding) {
       const std::string key = key_of(test, verdict.finding->kind);
       ++activity.hits[key];

@@ -35,7 +35,7 @@ void prepare(const CampaignFolder& folder, RunSettings& settings) {
   expect_reference(folder.program_options(), false, settings.worker.target);
   prepare_target(settings);
   prepare_programs(folder.program_options(), false, settings);
-  require_reference(settings.declaration.ops, settings);
+  require_cases(settings.declaration.ops, settings);
   settings.progress = log_progress;
   if (!harnesses_for(folder.target(), settings.declaration).empty() && sanitized_build_is_stale()) {
     print_error("warning: the harnesses are older than this program; scripts/run rebuilds them");
@@ -82,7 +82,7 @@ Action define_fuzz(CLI::App& command) {
       throw UserError("--op is only for a Python function; a campaign runs all of a target's ops");
     }
     add_to_name(worker.target, command);
-    const ProgramOptions programs = program_options_of(command);
+    const ProgramOptions programs = take_program_options(command, worker.overrides);
     expect_reference(programs, false, worker.target);
     add_to_name(worker.target, options->ops);
     hand_over_if_python(worker.target);
@@ -91,7 +91,7 @@ Action define_fuzz(CLI::App& command) {
       // These fail before a folder is made.
       RunSettings trial{.worker = worker, .declaration = ask_declaration(worker)};
       prepare_programs(programs, false, trial);
-      require_reference(trial.declaration.ops, trial);
+      require_cases(trial.declaration.ops, trial);
       harnesses_for(worker.target, trial.declaration);
     }
     // The harnesses run in the folder, and the campaign may be resumed from any directory.

@@ -167,10 +167,11 @@ Action define_shrink(CLI::App& command) {
   add_reference(command);
   add_sanitized(command, options->run);
   return [options, &command] {
+    const ProgramOptions programs = take_program_options(command, options->run.worker.overrides);
     add_to_name(options->run.worker.target, command);
-    expect_reference(program_options_of(command), false, options->run.worker.target);
+    expect_reference(programs, false, options->run.worker.target);
     prepare_target(options->run);
-    prepare_programs(program_options_of(command), false, options->run);
+    prepare_programs(programs, false, options->run);
     return shrink_file(options->path, options->which, options->run);
   };
 }

@@ -2,19 +2,15 @@
 
 #include <fmt/ranges.h>
 
-#include <set>
-#include <sstream>
-
 #include "cli/options.h"
 #include "cli/python.h"
+#include "engine/generate/draft.h"
 #include "engine/spec/program/named.h"
 #include "engine/spec/program/program_op.h"
 #include "engine/target/tracer.h"
 
 namespace tensorlaws::cli {
 namespace {
-
-constexpr std::string_view kSizeOption = "--size=";
 
 bool has_reference(const ProgramOptions& options) {
   return std::ranges::any_of(
@@ -24,25 +20,6 @@ bool has_reference(const ProgramOptions& options) {
 /// A Python process that hosts the command traces the reference itself.
 bool host_traces(const ProgramOptions& options, bool has_host) {
   return has_host && std::ranges::count(options, "--reference=<host>") > 0;
-}
-
-/// "dim=64,128" or "seq=128:4097:128"
-Dimension dimension_in(const std::string& text) {
-  const std::size_t equals = text.find('=');
-  Dimension dimension{text.substr(0, equals)};
-  const bool is_range = text.contains(':');
-  Dims numbers;
-  std::istringstream parts(equals == std::string::npos ? "" : text.substr(equals + 1));
-  for (std::string part; std::getline(parts >> std::ws, part, is_range ? ':' : ',');)
-    numbers.push_back(parse_natural("--size", part, 0, UINT32_MAX));
-  if (is_range && numbers.size() == 2) numbers.push_back(1);
-  if (numbers.empty() ||
-      (is_range && (numbers.size() != 3 || numbers[0] >= numbers[1] || numbers[2] == 0)))
-    throw UserError("--size takes NAME=64,128 or NAME=START:STOP:STEP, not \"{:.60}\"", text);
-  if (is_range) return {dimension.name, {}, numbers[0], numbers[1] - 1, numbers[2]};
-  std::ranges::sort(numbers);
-  dimension.listed.assign(numbers.begin(), std::unique(numbers.begin(), numbers.end()));
-  return dimension;
 }
 
 Op reference_for(const ProgramOptions& options, bool has_host, const RunSettings& settings) {
@@ -55,7 +32,14 @@ Op reference_for(const ProgramOptions& options, bool has_host, const RunSettings
                     settings.worker.target.text(), kReferenceOp,
                     list_ops(settings.declaration.ops));
   }
-  ProgramOptions arguments = options;
+  const UsageText& declared = settings.declaration.usage.text();
+  if (!declared.inputs.empty() || !declared.arguments.empty())
+    throw UserError(
+        "declared inputs and arguments are for built-in ops; give a reference's inputs with --input");
+  ProgramOptions arguments;
+  for (const auto& [name, sizes] : declared.sizes)
+    arguments.push_back(fmt::format("--size={}={}", name, sizes));
+  arguments.insert(arguments.end(), options.begin(), options.end());
   if (overrides.out_dtype)
     arguments.push_back(fmt::format("--out-dtype={}", name(*overrides.out_dtype)));
   return make_program_op(
@@ -63,25 +47,11 @@ Op reference_for(const ProgramOptions& options, bool has_host, const RunSettings
                                                                     : start_tracer(arguments)));
 }
 
-void prepare_named_programs(const ProgramOptions& options, Declaration& target) {
-  NamedProgramOptions named{std::bind_front(&DeclaredTypes::input, target.types),
-                            target.types.output()};
-  for (const std::string& option : options) {
-    if (option.starts_with(kSizeOption))
-      named.dimensions.push_back(dimension_in(option.substr(kSizeOption.size())));
-  }
-  std::set<std::string> names;
+void prepare_named_programs(Declaration& target) {
+  const NamedProgramOptions named{std::bind_front(&DeclaredTypes::input, target.types),
+                                  target.types.output(), target.usage.sizes()};
   for (Op& op : target.ops) {
-    if (op->reference() == nullptr) continue;
-    op = make_named_program(op->name(), named);
-    for (const Parameter& parameter : op->signature().parameters) names.insert(parameter.name);
-  }
-  for (const Dimension& dimension : named.dimensions) {
-    if (names.contains(dimension.name)) continue;
-    if (names.empty())
-      throw UserError("sizes can only be given for a reference or a named program");
-    throw UserError("there is no dimension \"{:.60}\"; the names are: {}", dimension.name,
-                    fmt::join(names, ", "));
+    if (op->reference() != nullptr) op = make_named_program(op->name(), named);
   }
 }
 
@@ -94,22 +64,32 @@ void add_reference(CLI::App& command) {
   CLI::Option* reference =
       add("--reference", "FILE.py:FUNCTION", "A PyTorch function that the target is held to");
   add("--input", "NAME=TYPE",
-      "Each argument of the reference, in order, as in 'x=float16[rows, cols]'")
-      ->take_all()
-      ->needs(reference);
-  add("--input-values", "NAME=LOW,HIGH", "Bounds on the values of one such input")
+      "Each input of a built-in op, or each argument of the reference in order, as in 'x=float16[rows, cols]'")
+      ->take_all();
+  add("--input-values", "NAME=LOW,HIGH", "Bounds on the values of one input of the reference")
       ->take_all()
       ->needs(reference);
   command.add_flag("--grad")
       ->description("Also judge the gradients that autograd gives")
       ->needs(reference);
   add("--size", "NAME=SIZES",
-      "What a dimension of a reference or a named program may be: a list as in dim=64,128, or a range as in seq=128:4097:128")
+      "What a dimension may be: a list as in dim=64,128, or a range as in seq=128:4097:128")
       ->take_all();
+  add("--argument", "NAME=VALUE",
+      "Fixes an argument of a built-in op, as in dim=0 or 'shape=[1, cols]'")
+      ->take_all()
+      ->excludes(reference);
 }
 
-ProgramOptions program_options_of(const CLI::App& command) {
+ProgramOptions take_program_options(const CLI::App& command, Overrides& overrides) {
   ProgramOptions options;
+  if (command.count("--reference") == 0) {
+    for (const std::string option : {"input", "size", "argument"}) {
+      for (const std::string& value : command.get_option("--" + option)->results())
+        overrides.set(option, value);
+    }
+    return options;
+  }
   for (const std::string option :
        {"--reference", "--input", "--input-values", "--grad", "--size"}) {
     for (const std::string& value : command.get_option(option)->results())
@@ -132,11 +112,15 @@ void prepare_programs(const ProgramOptions& options, bool has_host, RunSettings&
     ops = {settings.reference};
     return;
   }
-  prepare_named_programs(options, settings.declaration);
+  prepare_named_programs(settings.declaration);
+  const Usage& usage = settings.declaration.usage;
+  usage.require_known(usage.text(), ops);
   if (ops.size() > 1) std::erase_if(ops, [](const Op& op) { return op->name() == kReferenceOp; });
 }
 
-void require_reference(std::span<const Op> ops, const RunSettings& settings) {
+void require_cases(std::span<const Op> ops, const RunSettings& settings) {
+  settings.declaration.usage.require_known(settings.worker.overrides.usage, ops);
+  require_drafts({.ops = ops, .shapes = settings.shapes, .target = &settings.declaration});
   if (settings.reference || !includes(ops, *nameable_ops().named(kReferenceOp))) return;
   throw UserError("{} is held to a reference; give it with --reference",
                   settings.worker.target.text());

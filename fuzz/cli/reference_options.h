@@ -1,4 +1,4 @@
-// The options that give a reference, and the sizes of programs.
+// The options that give a reference, or say what a built-in op is called with.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -12,10 +12,11 @@ namespace tensorlaws::cli {
 /// Each as "--option=value", which is how the tracer takes them and a campaign keeps them.
 using ProgramOptions = std::vector<std::string>;
 
-/// --reference, and the options that describe its inputs.
+/// --reference, and the options that describe inputs.
 void add_reference(CLI::App& command);
 
-ProgramOptions program_options_of(const CLI::App& command);
+/// Without a reference there are none, and those options go into `overrides`.
+ProgramOptions take_program_options(const CLI::App& command, Overrides& overrides);
 
 /// Before the target is prepared. With a reference, it tells a Python function so, and hands the
 /// command to the Python package if this is another program.
@@ -25,7 +26,7 @@ void expect_reference(const ProgramOptions& options, bool has_host, TargetName& 
 /// for a reference becomes the one that is given, or is dropped.
 void prepare_programs(const ProgramOptions& options, bool has_host, RunSettings& settings);
 
-/// Throws a UserError if cases are to be generated for a reference that was not given.
-void require_reference(std::span<const Op> ops, const RunSettings& settings);
+/// Throws a UserError unless cases of these ops can be generated.
+void require_cases(std::span<const Op> ops, const RunSettings& settings);
 
 }  // namespace tensorlaws::cli

@@ -28,11 +28,21 @@ void choose_ops(std::vector<Op>& ops, const RunSettings& settings) {
     const auto own = std::ranges::find(target.ops, op->name(), &Spec::name);
     if (own != target.ops.end()) op = *own;
   }
-  require_reference(ops, settings);
+  require_cases(ops, settings);
   if (std::ranges::none_of(ops, [&](const Op& op) { return target.has(op); })) {
     throw UserError("no case can be judged: {} does not declare {}; its ops are: {}",
                     settings.worker.target.text(), list_ops(ops), list_ops(target.ops));
   }
+}
+
+void set_default_limits(CheckSettings& wanted, const Declaration& target, bool has_host) {
+  if (wanted.cases || wanted.time) return;
+  // A host has only one job.
+  wanted.cases = std::ranges::all_of(wanted.ops, &Spec::reference) ? 2000
+                 : has_host                                        ? 10000
+                 : target.can.fast                                 ? 40000
+                                                                   : 20000;
+  if (!target.can.fast) wanted.default_time = Seconds(60);
 }
 
 int finish(const Summary& summary, const CLI::App& command, const RunSettings& settings,
@@ -93,9 +103,6 @@ Summary check_hosted(const CheckSettings& settings, RunSettings run) {
 }  // namespace
 
 Action define_check(CLI::App& command) {
-  static constexpr std::uint64_t kDefaultCases = 20000;
-  static constexpr std::uint64_t kDefaultCasesOfReference = 2000;
-  static constexpr Seconds kDefaultTimeOfReference{60};
   constexpr std::uint64_t kAny = std::numeric_limits<std::uint64_t>::max();
   struct Options {
     CheckSettings check;
@@ -113,7 +120,7 @@ Action define_check(CLI::App& command) {
       "The same seed and ops give the same cases (default: 1)");
   add_natural(
       command, "--cases", 1, kAny, [&](std::uint64_t cases) { settings.cases = cases; },
-      "Stop after this many cases (default, without --time: 20000, 40000 of our kernels, or 2000 of programs)");
+      "Stop after this many cases (default, without --time: 20000, 40000 of our kernels, or 2000 of programs; fewer of a slow target)");
   add_duration(
       command, "--time", [&](Seconds time) { settings.time = time; },
       "Start no case after this long, such as 30s or 10m");
@@ -121,6 +128,8 @@ Action define_check(CLI::App& command) {
                    "Only outputs of up to 256 cells, and sums of up to 16 terms");
   command.add_flag("--huge", settings.huge,
                    "Afterwards, cases with a tensor past 2^31 elements, where memory allows");
+  command.add_flag("--models", settings.models,
+                   "Afterwards, cases with the layer shapes of current transformers");
   add_steps(command, options->run);
   add_min_judged(command, options->run);
   command.add_flag("--fail-fast", settings.fail_fast, "Stop at the first case that fails");
@@ -131,19 +140,15 @@ Action define_check(CLI::App& command) {
   add_hosted(command);
   return [options, &command] {
     auto& [wanted, run, reports] = *options;
+    const ProgramOptions programs = take_program_options(command, run.worker.overrides);
     add_to_name(run.worker.target, command);
-    expect_reference(program_options_of(command), has_host(command), run.worker.target);
+    expect_reference(programs, has_host(command), run.worker.target);
     add_to_name(run.worker.target, wanted.ops);
     prepare_host(command, run);
     prepare_target(run);
-    prepare_programs(program_options_of(command), has_host(command), run);
+    prepare_programs(programs, has_host(command), run);
     choose_ops(wanted.ops, run);
-    if (!wanted.cases && !wanted.time && std::ranges::all_of(wanted.ops, &Spec::reference)) {
-      wanted.cases = kDefaultCasesOfReference;
-      wanted.time = kDefaultTimeOfReference;
-    } else if (!wanted.cases && !wanted.time) {
-      wanted.cases = run.declaration.can.fast ? 2 * kDefaultCases : kDefaultCases;
-    }
+    set_default_limits(wanted, run.declaration, has_host(command));
     return finish(has_host(command) ? check_hosted(wanted, run) : check(wanted, run), command, run,
                   reports);
   };
@@ -168,12 +173,13 @@ Action define_replay(CLI::App& command) {
   add_hosted(command);
   return [options, &command] {
     auto& [paths, run, reports] = *options;
+    const ProgramOptions programs = take_program_options(command, run.worker.overrides);
     if (command.count("--target") == 0) choose_target_for(paths, run);
     add_to_name(run.worker.target, command);
-    expect_reference(program_options_of(command), has_host(command), run.worker.target);
+    expect_reference(programs, has_host(command), run.worker.target);
     prepare_host(command, run);
     prepare_target(run);
-    prepare_programs(program_options_of(command), has_host(command), run);
+    prepare_programs(programs, has_host(command), run);
     Summary summary = replay({paths.begin(), paths.end()}, run, CampaignFolder::case_folders);
     require_enough(summary, 0);
     return finish(summary, command, run, reports);

@@ -18,7 +18,7 @@ const Integers& OneInput::list(const std::string& name) const {
 }
 
 std::vector<int64_t> OneInput::terms_of(int64_t cell) const {
-  constexpr oracle::Nat kLimit = oracle::request::kLargeCapacity;
+  static constexpr oracle::shape::Limit kLimit{oracle::request::kLargeCapacity};
   const auto shape_of = [](const AxisSizes& axis_sizes) {
     return oracle::shape::construct(Dims(axis_sizes.begin(), axis_sizes.end()), kLimit).value();
   };

@@ -5,7 +5,7 @@
 namespace tensorlaws::oracle::broadcast {
 
 Result<shape::BroadcastPlan> planned(const shape::Shape& input, const shape::Shape& target,
-                                     Nat limit) {
+                                     shape::Limit limit) {
   Result<shape::BroadcastPlan> plan = shape::broadcast_checked(input, target, limit);
   if (plan && plan->output.dimensions != target.dimensions) return Fail(Error::NotBroadcastable);
   return plan;

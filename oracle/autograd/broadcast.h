@@ -8,7 +8,7 @@ namespace tensorlaws::oracle::broadcast {
 
 /// What Broadcast.planned and `fitted` decide, which needs no word.
 Result<shape::BroadcastPlan> planned(const shape::Shape& input, const shape::Shape& target,
-                                     Nat limit = shape::kProvedCapacity);
+                                     shape::Limit limit = {});
 
 /// Broadcast.broadcast_to
 Result<core::Tensor> broadcast_to(const core::Tensor& input, const shape::Shape& target);

@@ -63,7 +63,7 @@ Nat terms(const shape::BroadcastPlan& plan, Nat length) {
 }
 
 Result<shape::BroadcastPlan> planned(const shape::Shape& shape, const shape::Shape& target,
-                                     Nat limit) {
+                                     shape::Limit limit) {
   Result<shape::BroadcastPlan> plan = shape::broadcast_checked(target, shape, limit);
   if (plan && plan->output.dimensions != shape.dimensions) return Fail(Error::NotReducible);
   return plan;

@@ -37,7 +37,7 @@ Nat terms(const shape::BroadcastPlan& plan, Nat length);
 
 /// What Reduce.planned and `fitted` decide, which needs no word.
 Result<shape::BroadcastPlan> planned(const shape::Shape& shape, const shape::Shape& target,
-                                     Nat limit = shape::kProvedCapacity);
+                                     shape::Limit limit = {});
 
 /// Reduce.reduce_to
 Result<core::Tensor> reduce_to(const core::Tensor& input, const shape::Shape& target);

@@ -42,7 +42,7 @@ std::optional<Error> refusal(ListView<U32> axes, U32 limit) {
   return std::nullopt;
 }
 
-Result<Plan> plan(const shape::Shape& shape, ListView<U32> axes, Nat capacity) {
+Result<Plan> plan(const shape::Shape& shape, ListView<U32> axes, shape::Limit capacity) {
   const List<U32>& dimensions = shape.dimensions;
   if (const std::optional<Error> error = refusal(axes, limit(dimensions))) return Fail(*error);
   const Result<shape::Shape> kept = shape::construct(kept_dimensions(axes, dimensions), capacity);

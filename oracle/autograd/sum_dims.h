@@ -35,8 +35,7 @@ U32 limit(ListView<U32> dimensions);
 std::optional<Error> refusal(ListView<U32> axes, U32 limit);
 
 /// SumDims.plan. `capacity` is what other modules call `limit`.
-Result<Plan> plan(const shape::Shape& shape, ListView<U32> axes,
-                  Nat capacity = shape::kProvedCapacity);
+Result<Plan> plan(const shape::Shape& shape, ListView<U32> axes, shape::Limit capacity = {});
 
 /// SumDims.sum_planned
 Result<core::Tensor> sum_planned(const core::Tensor& input, const Plan& plan, bool keepdim);

@@ -17,7 +17,7 @@ List<U32> wrapped(U32 limit, Integers axes) {
   return signed_::wrap_all(limit, positions);
 }
 
-Result<Permutation> permuted(const shape::Shape& input, List<U32> axes, Nat limit) {
+Result<Permutation> permuted(const shape::Shape& input, List<U32> axes, shape::Limit limit) {
   const Result<layout::Plan> plan = layout::permutation(input, axes, limit);
   if (!plan) return Fail(plan.error());
   return Permutation{std::move(axes), plan->output};
@@ -25,23 +25,23 @@ Result<Permutation> permuted(const shape::Shape& input, List<U32> axes, Nat limi
 
 }  // namespace
 
-Result<sum_dims::Plan> sum_dims(const shape::Shape& input, Integers axes, Nat limit) {
+Result<sum_dims::Plan> sum_dims(const shape::Shape& input, Integers axes, shape::Limit limit) {
   return sum_dims::plan(input, wrapped(signed_::axis_limit(input), axes), limit);
 }
 
-Result<Permutation> permute(const shape::Shape& input, Integers axes, Nat limit) {
+Result<Permutation> permute(const shape::Shape& input, Integers axes, shape::Limit limit) {
   return permuted(input, wrapped(shape::rank(input), axes), limit);
 }
 
 Result<Permutation> transpose(const shape::Shape& input, std::int64_t a, std::int64_t b,
-                              Nat limit) {
+                              shape::Limit limit) {
   const U32 first = signed_::wrap(signed_::axis_limit(input), position_of(a));
   const U32 second = signed_::wrap(signed_::axis_limit(input), position_of(b));
   if (!transpose::valid(input, first, second)) return Fail(Error::AxisOutOfBounds);
   return permuted(input, layout::transpose_axes(input.dimensions, first, second, 0), limit);
 }
 
-Result<shape::Shape> reshape(const shape::Shape& input, Integers sizes, Nat limit) {
+Result<shape::Shape> reshape(const shape::Shape& input, Integers sizes, shape::Limit limit) {
   List<signed_::Extent> extents;
   for (const std::int64_t size : sizes) {
     extents.push_back(size == -1 ? signed_::Extent() : static_cast<U32>(size));
@@ -56,7 +56,7 @@ Result<shape::Shape> reshape(const shape::Shape& input, Integers sizes, Nat limi
 }
 
 Result<slice::Planned> slice(const shape::Shape& input, std::int64_t dim, std::int64_t start,
-                             std::int64_t stop, std::int64_t step, Nat limit) {
+                             std::int64_t stop, std::int64_t step, shape::Limit limit) {
   const U32 axis = signed_::wrap(shape::rank(input), position_of(dim));
   const U32 n = signed_::extent(input.dimensions, axis);
   return slice::plan(input, axis, signed_::bound(n, position_of(start)),
@@ -65,7 +65,7 @@ Result<slice::Planned> slice(const shape::Shape& input, std::int64_t dim, std::i
 }
 
 Result<slice::Planned> narrow(const shape::Shape& input, std::int64_t dim, std::int64_t start,
-                              std::int64_t length, Nat limit) {
+                              std::int64_t length, shape::Limit limit) {
   const U32 axis = signed_::wrap(shape::rank(input), position_of(dim));
   if (const auto error = slice::refusal(input.dimensions, axis, 1)) return Fail(*error);
   const U32 n = signed_::extent(input.dimensions, axis);
@@ -77,7 +77,7 @@ Result<slice::Planned> narrow(const shape::Shape& input, std::int64_t dim, std::
 }
 
 Result<slice::Planned> select(const shape::Shape& input, std::int64_t dim, std::int64_t index,
-                              Nat limit) {
+                              shape::Limit limit) {
   Result<slice::Planned> row = narrow(input, dim, index, 1, limit);
   if (!row) return row;
   const U32 axis = signed_::wrap(shape::rank(input), position_of(dim));

@@ -16,25 +16,26 @@ struct Permutation {
   shape::Shape output;
 };
 
-Result<sum_dims::Plan> sum_dims(const shape::Shape& input, Integers axes, Nat limit);
+Result<sum_dims::Plan> sum_dims(const shape::Shape& input, Integers axes, shape::Limit limit);
 
-Result<Permutation> permute(const shape::Shape& input, Integers axes, Nat limit);
+Result<Permutation> permute(const shape::Shape& input, Integers axes, shape::Limit limit);
 
-Result<Permutation> transpose(const shape::Shape& input, std::int64_t a, std::int64_t b, Nat limit);
+Result<Permutation> transpose(const shape::Shape& input, std::int64_t a, std::int64_t b,
+                              shape::Limit limit);
 
 /// Each size is -1 or a U32. An inferred one that is no U32 is CapacityExceeded.
-Result<shape::Shape> reshape(const shape::Shape& input, Integers sizes, Nat limit);
+Result<shape::Shape> reshape(const shape::Shape& input, Integers sizes, shape::Limit limit);
 
 /// A negative step is StepNotPositive. Numbers past 32 bits act as the largest U32 does.
 Result<slice::Planned> slice(const shape::Shape& input, std::int64_t dim, std::int64_t start,
-                             std::int64_t stop, std::int64_t step, Nat limit);
+                             std::int64_t stop, std::int64_t step, shape::Limit limit);
 
 /// A negative length is OutOfRange, and so is a start or a length past 32 bits.
 Result<slice::Planned> narrow(const shape::Shape& input, std::int64_t dim, std::int64_t start,
-                              std::int64_t length, Nat limit);
+                              std::int64_t length, shape::Limit limit);
 
 /// The output is without the axis.
 Result<slice::Planned> select(const shape::Shape& input, std::int64_t dim, std::int64_t index,
-                              Nat limit);
+                              shape::Limit limit);
 
 }  // namespace tensorlaws::oracle::plans

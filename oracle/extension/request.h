@@ -13,6 +13,9 @@ namespace tensorlaws::oracle::request {
 /// The capacity of a request that asks for more than the proved one.
 inline constexpr Nat kLargeCapacity = Nat{1} << 40U;
 
+/// The most axes in a request that asks for more than the proved rank.
+inline constexpr Nat kHighRank = 8;
+
 /// An entry as Bend holds it. No extent exceeds the largest U32, so that is always OutOfRange.
 inline U32 entry_of(std::int64_t entry) {
   constexpr std::int64_t kLargest = std::numeric_limits<U32>::max();
@@ -26,7 +29,7 @@ inline signed_::Position position_of(std::int64_t dim) {
 }
 
 /// What Core.construct decides about `count` values, without building their tree.
-inline Result<shape::Shape> operand(const List<U32>& dimensions, Nat count, Nat limit) {
+inline Result<shape::Shape> operand(const List<U32>& dimensions, Nat count, shape::Limit limit) {
   Result<shape::Shape> shape = shape::construct(dimensions, limit);
   if (shape && shape->elements != count) return Fail(Error::ValueCountMismatch);
   return shape;

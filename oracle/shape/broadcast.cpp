@@ -100,7 +100,7 @@ Index index_map(const BroadcastPlan& plan) {
   return index_table(extents(plan.left), extents(plan.right), extents(plan.output));
 }
 
-Result<BroadcastPlan> broadcast_checked(const Shape& left, const Shape& right, Nat limit) {
+Result<BroadcastPlan> broadcast_checked(const Shape& left, const Shape& right, Limit limit) {
   const Nat left_padding = nat::sub(rank(right), rank(left));
   const Nat right_padding = nat::sub(rank(left), rank(right));
   std::optional<Aligns> alignment =

@@ -92,8 +92,7 @@ std::optional<Aligns> align(ListView<U32> left, ListView<U32> right);
 Index index_map(const BroadcastPlan& plan);
 
 /// Shape.broadcast_checked
-Result<BroadcastPlan> broadcast_checked(const Shape& left, const Shape& right,
-                                        Nat limit = kProvedCapacity);
+Result<BroadcastPlan> broadcast_checked(const Shape& left, const Shape& right, Limit limit = {});
 
 /// Shape.project_left_checked
 Result<Coordinate> project_left_checked(const BroadcastPlan& plan, ListView<U32> values);

@@ -80,9 +80,9 @@ std::optional<Nat> capacity(ListView<Nat> dims, Nat limit) {
   return head * *size;
 }
 
-Result<Shape> construct(const List<U32>& input, Nat limit) {
-  if (input.size() > 4) return Fail(Error::RankExceeded);
-  const std::optional<Nat> size = capacity(naturals(input), limit);
+Result<Shape> construct(const List<U32>& input, Limit limit) {
+  if (input.size() > limit.rank) return Fail(Error::RankExceeded);
+  const std::optional<Nat> size = capacity(naturals(input), limit.elements);
   if (!size) return Fail(Error::CapacityExceeded);
   return Shape{input, *size};
 }

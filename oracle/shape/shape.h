@@ -11,9 +11,16 @@
 
 namespace tensorlaws::oracle::shape {
 
-/// The most elements that upstream's proofs cover. Where a function ends in a `limit` parameter,
-/// that is our extension, and this default gives the Bend definition.
+// The most elements and axes that upstream's proofs cover.
 inline constexpr Nat kProvedCapacity = 1048576;
+inline constexpr Nat kProvedRank = 4;
+
+/// Where a function ends in a `limit` parameter, that is our extension, and the default gives the
+/// Bend definition.
+struct Limit {
+  Nat elements = kProvedCapacity;
+  Nat rank = kProvedRank;
+};
 
 using Coordinate = List<Nat>;
 
@@ -59,7 +66,7 @@ Nat horner(ListView<U32> dims, ListView<U32> values, Nat acc);
 std::optional<Nat> capacity(ListView<Nat> dims, Nat limit = kProvedCapacity);
 
 /// Shape.construct
-Result<Shape> construct(const List<U32>& input, Nat limit = kProvedCapacity);
+Result<Shape> construct(const List<U32>& input, Limit limit = {});
 
 /// Shape.extents
 List<Nat> extents(const Shape& shape);

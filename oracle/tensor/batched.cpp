@@ -17,7 +17,7 @@ List<U32> append(List<U32> front, const List<U32>& back) {
 }
 
 /// Batched.shaped, with the `batched` and `planned_shape` that it hands on to.
-Result<Plan> shaped(const Operand& left, const Operand& right, Nat limit) {
+Result<Plan> shaped(const Operand& left, const Operand& right, shape::Limit limit) {
   const Result<U32> o1 = axis(left.batch.first, right.batch.first);
   if (!o1) return Fail(o1.error());
   const Result<U32> o2 = axis(left.batch.second, right.batch.second);
@@ -94,7 +94,7 @@ List<U32> matrix_dims(U32 rows, bool left_vector, U32 columns, bool right_vector
   return dims;
 }
 
-Result<Plan> plan_dims(ListView<U32> left, ListView<U32> right, Nat limit) {
+Result<Plan> plan_dims(ListView<U32> left, ListView<U32> right, shape::Limit limit) {
   const Result<Operand> first = left_operand(left);
   if (!first) return Fail(first.error());
   const Result<Operand> second = right_operand(right);
@@ -103,7 +103,7 @@ Result<Plan> plan_dims(ListView<U32> left, ListView<U32> right, Nat limit) {
   return shaped(*first, *second, limit);
 }
 
-Result<Plan> plan(const shape::Shape& left, const shape::Shape& right, Nat limit) {
+Result<Plan> plan(const shape::Shape& left, const shape::Shape& right, shape::Limit limit) {
   return plan_dims(left.dimensions, right.dimensions, limit);
 }
 

@@ -67,11 +67,10 @@ List<U32> batch_dims(Nat rank, U32 first, U32 second);
 List<U32> matrix_dims(U32 rows, bool left_vector, U32 columns, bool right_vector);
 
 /// Batched.plan_dims
-Result<Plan> plan_dims(ListView<U32> left, ListView<U32> right, Nat limit = shape::kProvedCapacity);
+Result<Plan> plan_dims(ListView<U32> left, ListView<U32> right, shape::Limit limit = {});
 
 /// Batched.plan
-Result<Plan> plan(const shape::Shape& left, const shape::Shape& right,
-                  Nat limit = shape::kProvedCapacity);
+Result<Plan> plan(const shape::Shape& left, const shape::Shape& right, shape::Limit limit = {});
 
 /// Batched.forward_layout: reads (left, right).
 Layout forward_layout(const Plan& plan);

@@ -15,7 +15,7 @@ using State = parallel::State<F32, U32>;
 
 /// Gather.ranged, without the `entries` that it never reads.
 Result<Planned> ranged(Lookup kind, const List<U32>& dimensions, Nat axis, Nat length, bool inside,
-                       Nat limit) {
+                       shape::Limit limit) {
   if (!inside) return Fail(Error::OutOfRange);
   return accepted(kind, dimensions, axis, length, limit);
 }
@@ -74,7 +74,7 @@ Plan planned_at(Lookup kind, ListView<U32> dimensions, Nat axis, Nat length) {
 }
 
 Result<Planned> accepted(Lookup kind, const List<U32>& dimensions, Nat axis, Nat length,
-                         Nat limit) {
+                         shape::Limit limit) {
   const Result<shape::Shape> output =
       shape::construct(slice::resized(dimensions, axis, u32::from_nat(length)), limit);
   if (!output) return Fail(output.error());
@@ -82,7 +82,7 @@ Result<Planned> accepted(Lookup kind, const List<U32>& dimensions, Nat axis, Nat
 }
 
 Result<Planned> select_plan(const shape::Shape& input, signed_::Position dim, ListView<U32> entries,
-                            Nat limit) {
+                            shape::Limit limit) {
   const List<U32>& dimensions = input.dimensions;
   const Nat axis = signed_::wrap(shape::rank(input), dim);
   if (axis >= dimensions.size()) return Fail(Error::AxisOutOfBounds);
@@ -90,14 +90,14 @@ Result<Planned> select_plan(const shape::Shape& input, signed_::Position dim, Li
                 below(entries, slice::axis_extent(dimensions, axis)), limit);
 }
 
-Result<Index> index(const List<U32>& dimensions, List<U32> entries, Nat limit) {
+Result<Index> index(const List<U32>& dimensions, List<U32> entries, shape::Limit limit) {
   const Result<shape::Shape> shape = shape::construct(dimensions, limit);
   if (!shape) return Fail(shape.error());
   return Index{*shape, std::move(entries)};
 }
 
 Result<Planned> gather_plan(const shape::Shape& input, signed_::Position dim, const Index& index,
-                            Nat limit) {
+                            shape::Limit limit) {
   const List<U32>& dimensions = input.dimensions;
   const List<U32>& others = index.shape.dimensions;
   const Nat axis = signed_::wrap(shape::rank(input), dim);

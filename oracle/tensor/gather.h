@@ -48,19 +48,18 @@ Plan planned_at(Lookup kind, ListView<U32> dimensions, Nat axis, Nat length);
 
 /// Gather.accepted
 Result<Planned> accepted(Lookup kind, const List<U32>& dimensions, Nat axis, Nat length,
-                         Nat limit = shape::kProvedCapacity);
+                         shape::Limit limit = {});
 
 /// Gather.select_plan
 Result<Planned> select_plan(const shape::Shape& input, signed_::Position dim, ListView<U32> entries,
-                            Nat limit = shape::kProvedCapacity);
+                            shape::Limit limit = {});
 
 /// Gather.index
-Result<Index> index(const List<U32>& dimensions, List<U32> entries,
-                    Nat limit = shape::kProvedCapacity);
+Result<Index> index(const List<U32>& dimensions, List<U32> entries, shape::Limit limit = {});
 
 /// Gather.gather_plan
 Result<Planned> gather_plan(const shape::Shape& input, signed_::Position dim, const Index& index,
-                            Nat limit = shape::kProvedCapacity);
+                            shape::Limit limit = {});
 
 /// Gather.index_array
 Array<U32> index_array(ListView<U32> entries);

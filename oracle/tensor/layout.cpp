@@ -57,7 +57,7 @@ std::optional<List<U32>> inverse_coordinates(ListView<U32> dimensions, ListView<
   return inverse;
 }
 
-Result<Plan> permutation(const shape::Shape& input, ListView<U32> axes, Nat limit) {
+Result<Plan> permutation(const shape::Shape& input, ListView<U32> axes, shape::Limit limit) {
   if (axes.size() != input.dimensions.size()) return Fail(Error::AxesLengthMismatch);
   if (!bounded(axes, shape::rank(input))) return Fail(Error::AxisOutOfBounds);
   if (!unique(axes)) return Fail(Error::DuplicateAxis);

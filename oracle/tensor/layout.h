@@ -48,8 +48,7 @@ std::optional<List<U32>> inverse_coordinates(ListView<U32> dimensions, ListView<
                                              ListView<U32> coordinates, U32 axis);
 
 /// Layout.permutation
-Result<Plan> permutation(const shape::Shape& input, ListView<U32> axes,
-                         Nat limit = shape::kProvedCapacity);
+Result<Plan> permutation(const shape::Shape& input, ListView<U32> axes, shape::Limit limit = {});
 
 /// Layout.transpose_axes
 List<U32> transpose_axes(ListView<U32> dimensions, U32 a, U32 b, U32 i);

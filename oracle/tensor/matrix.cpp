@@ -171,7 +171,7 @@ Array<F32> product_build(Nat depth, Nat splits, const Layout& layout, Nat count,
 }
 
 Result<Plan> product_plan(Order lo, Order ro, const shape::Shape& left, const shape::Shape& right,
-                          Nat limit) {
+                          shape::Limit limit) {
   const Result<Split> l = split_dims(lo, left.dimensions);
   if (!l) return Fail(l.error());
   const Result<Split> r = split_dims(ro, right.dimensions);

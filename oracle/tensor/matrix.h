@@ -97,7 +97,7 @@ Array<F32> product_build(Nat depth, Nat splits, const Layout& layout, Nat count,
 
 /// Matrix.product_plan. Its `Product` has the fields of a Plan.
 Result<Plan> product_plan(Order lo, Order ro, const shape::Shape& left, const shape::Shape& right,
-                          Nat limit = shape::kProvedCapacity);
+                          shape::Limit limit = {});
 
 /// Matrix.product
 Result<core::Tensor> product(Order lo, Order ro, const core::Tensor& left,

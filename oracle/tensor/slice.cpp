@@ -40,7 +40,8 @@ std::optional<Error> refusal(ListView<U32> dimensions, U32 dim, U32 step) {
   return std::nullopt;
 }
 
-Result<Planned> plan(const shape::Shape& input, U32 dim, U32 start, U32 stop, U32 step, Nat limit) {
+Result<Planned> plan(const shape::Shape& input, U32 dim, U32 start, U32 stop, U32 step,
+                     shape::Limit limit) {
   if (const std::optional<Error> error = refusal(input.dimensions, dim, step)) return Fail(*error);
   const Plan planned = plan_of(input.dimensions, dim, start, stop, step);
   const Result<shape::Shape> output =

@@ -95,7 +95,7 @@ std::optional<Error> refusal(ListView<U32> dimensions, U32 dim, U32 step);
 
 /// Slice.plan
 Result<Planned> plan(const shape::Shape& input, U32 dim, U32 start, U32 stop, U32 step,
-                     Nat limit = shape::kProvedCapacity);
+                     shape::Limit limit = {});
 
 /// Slice.source
 Nat source(const Plan& plan, Nat position);

@@ -9,7 +9,7 @@
 namespace tensorlaws::oracle::transforms {
 
 Result<shape::Shape> reshape_built(const shape::Shape& input, const List<U32>& dimensions,
-                                   Nat limit) {
+                                   shape::Limit limit) {
   Result<shape::Shape> target = shape::construct(dimensions, limit);
   if (target && target->elements != input.elements) return Fail(Error::ElementCountMismatch);
   return target;

@@ -8,7 +8,7 @@ namespace tensorlaws::oracle::transforms {
 
 /// What Transforms.reshape_built decides, which needs no word.
 Result<shape::Shape> reshape_built(const shape::Shape& input, const List<U32>& dimensions,
-                                   Nat limit = shape::kProvedCapacity);
+                                   shape::Limit limit = {});
 
 /// Transforms.reshape: the storage moves to the result.
 Result<core::Tensor> reshape(core::Tensor tensor, const List<U32>& dimensions);

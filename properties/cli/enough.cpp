@@ -47,7 +47,7 @@ TEST_CASE("an op whose only judged cases are empty is no pass") {
 TEST_CASE("a run that compares no cell is an error in every report") {
   const PluginShell shell("behaviours.c");
   const std::string empties =
-      R"(DESCRIPTION='{"ops": ["add"], "limits": {"min_rank": 4, "multiple_of": 64}}')";
+      R"(DESCRIPTION='{"ops": ["add"], "limits": {"min_rank": 4, "multiple_of": 64, "max_elements": 1000000}}')";
   const std::string said = shell.check(2, empties, "--cases 300 --junit r.xml");
   CAPTURE(said);
   CHECK(said.starts_with("ERROR"));

@@ -99,11 +99,11 @@ TEST_CASE("a generated case reads back with all that it had") {
     ENSURE(read.after.size() == test.after.size());
     ENSURE(read.finding.value().cell == test.finding->cell);
     const auto tied = [](const Case& c) {
-      const auto& [splits, threads, twice] = c.schedule;
-      const auto& [views, offsets, fence, poison, shared] = c.layout;
+      const auto& [splits, threads, twice, callers] = c.schedule;
+      const auto& [views, offsets, fence, poison, shared, output_views] = c.layout;
       const auto [depth, count, base] = c.request.window.value_or(Window{.depth = -1});
       return std::tuple(splits, threads, c.layout.offset_of(0), c.layout.offset_of(2), fence,
-                        poison, shared, twice, depth, count, base);
+                        poison, shared, twice, callers, depth, count, base);
     };
     ENSURE(tied(read) == tied(test));
     ENSURE(format_cases({"", {expanded(read)}}) == format_cases({"", {expanded(test)}}));

@@ -9,8 +9,8 @@
 #include "engine/case/file.h"
 #include "engine/generate/bytes.h"
 #include "engine/generate/huge.h"
+#include "engine/generate/sequence.h"
 #include "engine/judge/specified.h"
-#include "engine/run/pacer.h"
 #include "engine/shrink/shrink.h"
 #include "engine/support/text.h"
 #include "engine/tensor/float_bits.h"
@@ -114,10 +114,12 @@ bool has_at_most(const Case& test, std::uint64_t elements) {
 }
 
 void add_seeded_cases(std::span<const Op> ops, const Declaration& target, Digests& digests) {
+  CaseSequence sequence(1, {.ops = ops, .target = &target});
   for (std::uint64_t number = 0; number < kPinnedCases; ++number) {
-    const Case test = draw_case(1, number, false, {.ops = ops}, target);
-    mix(digests.cases, test);
+    const Case test = sequence.at(number).test;
+    mix(digests.cases, describe(test.request));
     if (!has_at_most(test, 1 << 11)) continue;
+    mix(digests.cases, test);
     const Case whole = expanded(test);
     const Perturbed perturbed(target, whole, digests.cases);
     LocalRunner runner(perturbed);

@@ -47,7 +47,7 @@ void add_features(const Case& test, const Specification& specified, Features& fe
     add_if(view.pad > 0, "padded");
     add_if(view.pitch == 1024, "pitched");
     add_if(view.axes == View::Axes::Transposed, "transposed");
-    add_if(input.shape[0] > 1 && view_strides(input, view)[0] == 0, "stride 0");
+    add_if(input.shape[0] > 1 && arranged(input, view).strides[0] == 0, "stride 0");
   }
   add_if(layout.shared, "one buffer");
   add_if(layout.shared && layout.view_of(1), "one buffer transposed");

@@ -137,6 +137,64 @@ TEST_CASE("a simpler op does the same work") {
   });
 }
 
+/// What a product of [m,k] by [k,n] shrinks to, if it fails where `fails` says.
+std::string shrunk_product(
+    const Dims& sizes,
+    const std::function<bool(std::uint64_t, std::uint64_t, std::uint64_t)>& fails) {
+  const Op& op = built_in_ops().named("matmul");
+  const Case test{
+      {op, {dense_input({sizes[0], sizes[1]}, 1), dense_input({sizes[1], sizes[2]}, 2)}, {}, true}};
+  return describe(shrink(test, built_in_shapes(), [&](const Case& candidate) {
+                    const Dims now = op->dimensions(candidate.request);
+                    return fails(now[1], now[2], now[3]);
+                  }).request);
+}
+
+TEST_CASE("tied dimensions shrink together") {
+  CHECK(shrunk_product({96, 192, 5}, [](auto m, auto k, auto /*n*/) {
+          return m >= 3 && k == 2 * m;
+        }) == "[3,6] @ [6]");
+  CHECK(shrunk_product({200, 3, 201}, [](auto m, auto /*k*/, auto n) {
+          return m >= 9 && n == m + 1;
+        }) == "[9,1] @ [1,10]");
+  CHECK(shrunk_product({70, 70, 70}, [](auto m, auto k, auto n) {
+          return m >= 5 && m == k && k == n;
+        }) == "[5,5] @ [5,5]");
+}
+
+TEST_CASE("a long dimension is traded for a short one") {
+  for (const auto& [fault, inputs, most] :
+       std::initializer_list<std::tuple<const char*, const char*, std::uint64_t>>{
+           {"row-by-reciprocal", R"("op": "add", "inputs": [{"shape": [3, 1], "values": [1, 2, 3]},
+              {"shape": [60002], "seeded": {"function": "dense", "seed": 2}}])",
+            6000},
+           {"doubling-loses-phase", R"("op": "broadcast_to", "shape": [20, 1026],
+              "inputs": [{"shape": [1026], "seeded": {"function": "dense", "seed": 2}}])",
+            6}}) {
+    const Shell shell;
+    shell.write("in.json", fmt::format(R"({{"format": 1, "cases": [{{{}}}]}})", inputs));
+    const std::string text =
+        shell.expect(1, fmt::format("tensorlaws shrink in.json --target fault:{}", fault)).out;
+    const Case small = parse_cases(text, built_in_ops()).cases.front();
+    std::uint64_t elements = 0;
+    for (const Input& input : small.request.inputs) elements += data_size(input);
+    CAPTURE(fault);
+    CHECK(elements <= most);
+  }
+}
+
+TEST_CASE("an input that stays too large to list stays seeded") {
+  const Case test{{built_in_ops().named("sum"),
+                   {{DType::Float32, {3, 3 << 20}, Seeded{"dense", 1}}},
+                   {},
+                   true}};
+  const Case small = shrink(test, built_in_shapes(), [](const Case& candidate) {
+    return data_size(candidate.request.inputs[0]) > 5 << 20;
+  });
+  CHECK(small.request.inputs[0].seeded);
+  CHECK(data_size(small.request.inputs[0]) < 6 << 20);
+}
+
 TEST_CASE("a window at the end of a very large output follows the cuts") {
   const Shell shell;
   shell.write("in.json", R"({"format": 1, "cases": [{"op": "matmul", "large": true,

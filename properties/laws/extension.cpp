@@ -156,7 +156,7 @@ TEST_CASE("the judge's account of an op equals the op as Bend runs it") {
 TEST_CASE("a larger capacity changes only what was past the proved one") {
   for_all([](Choices& choices) {
     const List<U32> dims = draw_any_dims(choices);
-    const Result<shape::Shape> large = shape::construct(dims, request::kLargeCapacity);
+    const Result<shape::Shape> large = shape::construct(dims, {request::kLargeCapacity});
     const Result<shape::Shape> proved = shape::construct(dims);
     if (!fails_with(proved, Error::CapacityExceeded)) return ENSURE(large == proved);
     ENSURE(large.has_value() == (shape::logical_numel(dims) <= request::kLargeCapacity));

@@ -16,7 +16,7 @@ using request::position_of;
 using testing::for_all;
 using Integer = std::int64_t;
 
-constexpr Nat kLimit = shape::kProvedCapacity;
+constexpr shape::Limit kLimit;
 constexpr Integer kPast = Integer{1} << 32U;
 
 /// Counted from either end: mostly within `limit`, or just outside.
@@ -148,7 +148,7 @@ TEST_CASE("the plans do not wrap a number that Bend cannot express") {
   CHECK(plans::narrow(widest, 1, kPast - 1, 0, kLimit).has_value());
   CHECK(fails_with(plans::narrow(widest, 1, kPast, 0, kLimit), Error::OutOfRange));
 
-  constexpr Nat kLarge = request::kLargeCapacity;
+  constexpr shape::Limit kLarge{request::kLargeCapacity};
   const shape::Shape large = shape::construct({1 << 17, 1 << 16}, kLarge).value();
   CHECK(plans::reshape(large, List<Integer>{4, -1}, kLarge).value().dimensions[1] == 1U << 31U);
   CHECK(fails_with(plans::reshape(large, List<Integer>{2, -1}, kLarge), Error::CapacityExceeded));

@@ -92,7 +92,7 @@ Request draw_program_request(Choices& choices) {
     matrices.push_back(program.last());
   }
   Request request = program.request();
-  draw_program_values(choices, false, request);
+  draw_program_values(choices, {}, request);
   return request;
 }
 

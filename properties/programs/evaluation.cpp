@@ -135,7 +135,7 @@ TEST_CASE("weights that are read where they lie give the same product as a copy 
         {{terms * columns, 9, columns, 1}, {terms * columns, 0, 1, terms}, {0, 0, 1, terms}});
     const DType type = choices.pick({DType::Float32, DType::BFloat16});
     Request request = product_with_weights(sizes, strides, type, false);
-    draw_program_values(choices, false, request);
+    draw_program_values(choices, {}, request);
     const Program& direct = *request.program;
     const Program copying = *product_with_weights(sizes, strides, type, true).program;
     ENSURE(!evaluated_steps(direct)[1] && evaluated_steps(copying)[1]);

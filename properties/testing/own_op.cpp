@@ -75,8 +75,9 @@ Draft draft_fma_argmax(Sizes& sizes) {
 
 Values gathered(const Buffer& input) {
   Values values(element_count(input.shape));
-  for_each_place(input.shape, input.strides,
-                 [&](std::uint64_t at, std::int64_t place) { values[at] = input.values()[place]; });
+  for_each_place(input.shape, input.strides, [&](std::uint64_t at, std::int64_t place) {
+    values[at] = input.values()[input.origin + place];
+  });
   return values;
 }
 

@@ -13,6 +13,7 @@ Case bare_call(const Case& test) {
   return {{.op = request.op,
            .inputs = request.inputs,
            .arguments = request.arguments,
+           .high_rank = request.high_rank,
            .out_type = request.out_type,
            .overflow = request.overflow,
            .program = request.program},

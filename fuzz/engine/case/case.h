@@ -35,6 +35,8 @@ struct Layout {
   Poison poison = Poison::Signalling;
   /// Inputs whose memory would be the same get one buffer.
   bool shared = false;
+  /// By the output's position. Only a target that takes strided outputs gets them.
+  std::map<std::size_t, View> output_views;
 
   std::optional<View> view_of(std::size_t input) const {
     const auto found = views.find(input);
@@ -55,6 +57,8 @@ struct Schedule {
   std::optional<int> threads;
   /// The call is made again, to see whether the values change.
   bool twice = false;
+  /// How many threads call the target at once. Only a target that declares it gets more than one.
+  int callers = 1;
 };
 
 /// A tensor for each output, or a refusal.

@@ -6,7 +6,7 @@
 #include "engine/spec/program/program_op.h"
 #include "engine/support/json_field.h"
 #include "engine/support/json_text.h"
-#include "shape/shape.h"
+#include "extension/request.h"
 
 namespace tensorlaws {
 namespace {
@@ -33,7 +33,7 @@ Refusal read_refusal(const Field& field) {
   return refusal;
 }
 
-Limits read_limits(const Field& field) {
+Limits read_limits(const Field& field, std::size_t most_rank) {
   field.allow_only(
       {"min_rank", "max_rank", "min_extent", "max_extent", "multiple_of", "max_elements"});
   Limits limits;
@@ -41,7 +41,7 @@ Limits read_limits(const Field& field) {
                         std::uint64_t most) {
     if (const auto value = field.find(key)) limit = value->natural(least, most);
   };
-  read("min_rank", limits.min_rank, 0, 4);
+  read("min_rank", limits.min_rank, 0, most_rank);
   read("max_rank", limits.max_rank, limits.min_rank, UINT32_MAX);
   read("min_extent", limits.min_extent, 0, UINT32_MAX);
   read("max_extent", limits.max_extent, std::max<std::uint64_t>(limits.min_extent, 1), UINT32_MAX);
@@ -84,6 +84,49 @@ DeclaredTypes read_types(const Field& root) {
   if (const auto index = root.find("index_dtype")) types.index = index->parsed(index_type_named);
   if (const auto saturate = root.find("saturate")) types.saturating = read_saturating(*saturate);
   return types;
+}
+
+/// What a target gets only if it asks for it.
+void read_extensions(const Field& root, Declaration& declared) {
+  const auto read = [&](std::string_view key, bool is_possible, std::string_view otherwise) {
+    if (root.is_set(key) && !is_possible) root.at(key).fail(otherwise);
+    return root.is_set(key);
+  };
+  declared.negative_strides = read("negative_strides", declared.strided, "it needs strided too");
+  declared.overlapping = read("overlapping", declared.strided, "it needs strided too");
+  declared.strided_outputs = root.is_set("strided_outputs");
+  declared.high_ranks =
+      read("high_ranks", !declared.refuses(Refusal::RankExceeded),
+           "a target cannot both take ranks above 4 and refuse them as RankExceeded");
+  declared.concurrent = read("concurrent", !declared.on_gpu, "it is only for the CPU");
+}
+
+/// The types that are written in `inputs` become the declared ones.
+void add_usage(const UsageText& text, bool has_dtype, Declaration& target) {
+  target.usage.add(text);
+  const auto op = std::ranges::find_if(target.ops, [&](const Op& one) {
+    return !has_programs(*one) && std::ranges::all_of(text.inputs, [&](const auto& input) {
+      return std::ranges::count(one->signature().inputs, input.first, &InputSlot::name) > 0;
+    });
+  });
+  if (text.inputs.empty() || op == target.ops.end()) return;
+  std::vector<DType> floats;
+  for (const InputSlot& slot : (*op)->signature().inputs) {
+    const std::optional<DType> type = target.usage.type_of(slot.name);
+    if (slot.is_index()) {
+      if (type) target.types.index = index_type_named(name(*type));
+      continue;
+    }
+    const DType declared = target.types.input(floats.size());
+    const bool is_like_first = !floats.empty() && !text.inputs.contains(slot.name) && !has_dtype;
+    floats.push_back(type            ? float_type_named(name(*type))
+                     : is_like_first ? floats.front()
+                                     : declared);
+    if (has_dtype && floats.back() != declared)
+      throw UserError("inputs has {} for {}, but dtype has {}", name(floats.back()), slot.name,
+                      name(declared));
+  }
+  target.types.inputs = floats;
 }
 
 void require_sendable_types(const Declaration& target) {
@@ -131,6 +174,7 @@ void Declaration::apply(const Overrides& overrides) {
     types.inputs = overrides.dtypes;
     types.out.reset();
   }
+  add_usage(overrides.usage, !overrides.dtypes.empty(), *this);
   if (overrides.out_dtype) types.out = overrides.out_dtype;
   if (overrides.saturate) types.saturating = kFloat8Types;
   if (overrides.values) values = overrides.values;
@@ -148,6 +192,11 @@ std::string show_rules(const Declaration& target) {
                         list_ops(is_most ? others : ops));
   }
   return text;
+}
+
+std::size_t Declaration::most_rank() const {
+  return std::min(limits.max_rank,
+                  high_ranks ? oracle::request::kHighRank : oracle::shape::kProvedRank);
 }
 
 bool Declaration::takes_shape(const Dims& shape, bool is_index) const {
@@ -235,9 +284,19 @@ const Declaration& library_declaration() {
 Declaration parse_declaration(std::string_view text, const Catalogue& ops) {
   const nlohmann::json tree = parse_json(text);
   const Field root(tree);
-  root.allow_only({"name", "ops", "order", "allowances", "refusals", "strided", "splits",
-                   "alignment", "limits", "reuse", "device", "dtype", "out_dtype", "index_dtype",
-                   "saturate", "values", "precision"});
+  root.allow_only({"name",        "ops",
+                   "order",       "allowances",
+                   "refusals",    "strided",
+                   "splits",      "alignment",
+                   "limits",      "reuse",
+                   "device",      "dtype",
+                   "out_dtype",   "index_dtype",
+                   "saturate",    "values",
+                   "precision",   "negative_strides",
+                   "overlapping", "strided_outputs",
+                   "high_ranks",  "concurrent",
+                   "inputs",      "sizes",
+                   "arguments"});
   Declaration declared{.ops = read_ops(root.at("ops"), ops)};
   if (const auto name = root.find("name")) declared.name = name->text();
   if (const auto order = root.find("order")) declared.rules.order = order->parsed(order_named);
@@ -252,13 +311,16 @@ Declaration parse_declaration(std::string_view text, const Catalogue& ops) {
   if (const auto strided = root.find("strided")) declared.strided = strided->flag();
   if (const auto splits = root.find("splits")) declared.splits = splits->flag();
   if (const auto device = root.find("device")) declared.on_gpu = is_gpu(*device);
+  read_extensions(root, declared);
   if (const auto alignment = root.find("alignment")) {
     declared.alignment = alignment->natural(1, kMaxAlignment);
     if (!std::has_single_bit(declared.alignment)) alignment->fail("expected a power of two");
   }
-  if (const auto limits = root.find("limits")) declared.limits = read_limits(*limits);
+  if (const auto limits = root.find("limits"))
+    declared.limits = read_limits(*limits, declared.most_rank());
   if (const auto reuse = root.find("reuse")) declared.reuse = reuse->natural(1, kMaxReuse);
   declared.types = read_types(root);
+  add_usage(read_usage(root), root.find("dtype").has_value(), declared);
   if (const auto values = root.find("values")) declared.values = read_interval(*values);
   require_sendable_types(declared);
   return declared;

@@ -10,6 +10,7 @@
 
 #include "engine/case/case.h"
 #include "engine/case/types.h"
+#include "engine/case/usage.h"
 #include "engine/spec/catalogue.h"
 
 namespace tensorlaws {
@@ -24,6 +25,12 @@ struct Limits {
   std::uint64_t max_extent = UINT32_MAX;
   std::uint64_t multiple_of = 1;
   std::uint64_t max_elements = UINT64_MAX;
+
+  /// The least size above 0 that an axis may have.
+  std::uint32_t least_size() const {
+    return saturated((std::max<std::uint64_t>(min_extent, 1) + multiple_of - 1) / multiple_of *
+                     multiple_of);
+  }
 
   bool operator==(const Limits&) const = default;
 };
@@ -62,12 +69,21 @@ struct Declaration {
   /// them.
   std::vector<Refusal> refusals;
   bool strided = false;
+  bool negative_strides = false;
+  /// The rows of an input may overlap, as sliding windows do.
+  bool overlapping = false;
+  bool strided_outputs = false;
+  /// Ranks up to 8.
+  bool high_ranks = false;
+  /// Several threads may call it at once.
+  bool concurrent = false;
   bool splits = false;
   /// Its tensors are in a GPU's memory.
   bool on_gpu = false;
   /// In bytes.
   std::uint32_t alignment = 1;
   Limits limits;
+  Usage usage;
   /// How many cases in a row have the same shapes, for a target that compiles each.
   std::uint64_t reuse = 1;
   /// What is generated for it.
@@ -95,6 +111,9 @@ struct Declaration {
   /// Empty tensors with a size such as 2^32 - 1 beside the zero, over which a plain loop would spin
   /// for ever.
   bool takes_oversized_empties() const { return refuses(Refusal::CapacityExceeded); }
+
+  /// Of the tensors of a built-in op.
+  std::size_t most_rank() const;
 
   /// Whether the limits admit this shape for an input or an index.
   bool takes_shape(const Dims& shape, bool is_index) const;

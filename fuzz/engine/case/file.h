@@ -19,6 +19,7 @@ inline constexpr int kMaxThreads = 64;
 inline constexpr int kMaxOffset = 63;
 inline constexpr int kMaxViewStep = 8;
 inline constexpr int kMaxViewPad = 64;
+inline constexpr int kMaxCallers = 8;
 inline constexpr int kMaxViewPitch = 4096;
 inline constexpr int kMaxViewSizeLog2 = 22;
 

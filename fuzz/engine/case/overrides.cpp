@@ -4,21 +4,37 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "engine/case/values.h"
+#include "engine/support/text.h"
 
 namespace tensorlaws {
 namespace {
 
 constexpr std::string_view kNoAllowance = "none";
 
-std::vector<std::string> split_at_commas(std::string_view text) {
-  std::vector<std::string> parts;
-  std::istringstream stream(std::string(text) + ',');
-  for (std::string part; std::getline(stream >> std::ws, part, ',');) parts.push_back(part);
-  return parts;
+/// Each part of a usage, with its option and its key.
+constexpr std::array kUsageParts{std::tuple(&UsageText::inputs, "input", "inputs"),
+                                 std::tuple(&UsageText::sizes, "size", "sizes"),
+                                 std::tuple(&UsageText::arguments, "argument", "arguments")};
+
+/// As it would be written on the command line.
+std::string usage_text_of(const Field& field, bool has_brackets) {
+  if (field.is_text()) return field.text();
+  if (field.is_number()) {
+    const long double number = field.number();
+    return number == std::trunc(number) && std::abs(number) < 0x1p63
+               ? fmt::to_string(field.clamped_integer())
+               : fmt::to_string(static_cast<double>(number));
+  }
+  if (!field.is_list()) return field.flag() ? "true" : "false";
+  const auto items = field.list([](const Field& item) {
+    return item.is_text() ? item.text() : fmt::to_string(item.clamped_integer());
+  });
+  return has_brackets ? fmt::format("[{}]", fmt::join(items, ","))
+                      : fmt::to_string(fmt::join(items, ","));
 }
 
 Interval interval_named(std::string_view text) {
@@ -27,7 +43,7 @@ Interval interval_named(std::string_view text) {
                      text);
   };
   std::vector<float> ends;
-  for (const std::string& part : split_at_commas(text)) {
+  for (const std::string_view part : split_trimmed(text, ',')) {
     const char* end = part.data() + part.size();
     const auto [last, error] = std::from_chars(part.data(), end, ends.emplace_back());
     if (last != end || error != std::errc{}) throw refusal();
@@ -51,13 +67,23 @@ void Overrides::add_allowance(std::string_view text) {
 }
 
 bool Overrides::set(std::string_view option, std::string_view value) {
+  for (const auto& [part, flag, key] : kUsageParts) {
+    if (option != flag) continue;
+    const std::size_t equals = value.find('=');
+    if (equals == std::string_view::npos)
+      throw UserError("--{} takes NAME=VALUE, not \"{:.60}\"", option, value);
+    (usage.*part)[std::string(trimmed(value.substr(0, equals)))] =
+        trimmed(value.substr(equals + 1));
+    return true;
+  }
   if (option == "order") {
     order = order_named(value);
   } else if (option == "allow") {
-    for (const std::string& part : split_at_commas(value)) add_allowance(part);
+    for (const std::string_view part : split_trimmed(value, ',')) add_allowance(part);
   } else if (option == "dtype") {
     dtypes.clear();
-    for (const std::string& part : split_at_commas(value)) dtypes.push_back(float_type_named(part));
+    for (const std::string_view part : split_trimmed(value, ','))
+      dtypes.push_back(float_type_named(part));
   } else if (option == "out-dtype") {
     out_dtype = float_type_named(value);
   } else if (option == "saturate" && value.empty()) {
@@ -82,6 +108,10 @@ std::vector<std::pair<std::string, std::string>> Overrides::options() const {
   if (saturate) all.emplace_back("saturate", "");
   if (values) all.emplace_back("values", fmt::format("{},{}", values->least, values->most));
   if (precision) all.emplace_back("precision", name(*precision));
+  for (const auto& [part, flag, key] : kUsageParts) {
+    for (const auto& [name, text] : usage.*part)
+      all.emplace_back(flag, fmt::format("{}={}", name, text));
+  }
   return all;
 }
 
@@ -93,7 +123,7 @@ std::string Overrides::as_options() const {
                         value.empty()            ? ""
                         : value.starts_with('-') ? "="
                                                  : " ",
-                        value);
+                        value.contains('=') ? quote_for_shell(value) : value);
   }
   return text;
 }
@@ -111,12 +141,24 @@ Rules Overrides::applied_to(Rules declared) const {
 }
 
 int Overrides::format() const {
-  const bool has_types = !dtypes.empty() || out_dtype || saturate || values || precision;
+  const bool has_types =
+      !dtypes.empty() || out_dtype || saturate || values || precision || usage != UsageText{};
   return has_types ? 2 : applied_to({}).format();
 }
 
+UsageText read_usage(const Field& field) {
+  UsageText usage;
+  for (const auto& [part, flag, key] : kUsageParts) {
+    const std::optional<Field> object = field.find(key);
+    if (!object) continue;
+    for (const std::string& name : object->keys())
+      (usage.*part)[name] = usage_text_of(object->at(name), part != &UsageText::sizes);
+  }
+  return usage;
+}
+
 Overrides read_overrides(const Field& field) {
-  Overrides overrides;
+  Overrides overrides{.usage = read_usage(field)};
   if (const auto order = field.find("order")) overrides.order = order->parsed(order_named);
   if (const auto allow = field.find("allow")) {
     for (std::size_t at = 0; at < allow->size(); ++at) {
@@ -142,6 +184,9 @@ nlohmann::ordered_json overrides_to_json(const Overrides& overrides) {
   if (overrides.saturate) object["saturate"] = true;
   if (overrides.values) object["values"] = interval_to_json(*overrides.values);
   if (overrides.precision) object["precision"] = name(*overrides.precision);
+  for (const auto& [part, flag, key] : kUsageParts) {
+    for (const auto& [name, text] : overrides.usage.*part) object[key][name] = text;
+  }
   return object;
 }
 

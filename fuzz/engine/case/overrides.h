@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/case/usage.h"
 #include "engine/spec/rules.h"
 #include "engine/tensor/interval.h"
 
@@ -25,6 +26,7 @@ struct Overrides {
   bool saturate = false;
   std::optional<Interval> values;
   std::optional<StepPrecision> precision;
+  UsageText usage;
 
   /// Throws a UserError for an unknown name.
   void add_allowance(std::string_view text);
@@ -50,7 +52,11 @@ struct Overrides {
 
 /// The keys under which an object holds them.
 inline const std::vector<std::string_view> kOverrideKeys{
-    "order", "allow", "dtype", "out_dtype", "saturate", "values", "precision"};
+    "order",  "allow",     "dtype",  "out_dtype", "saturate",
+    "values", "precision", "inputs", "sizes",     "arguments"};
+
+/// From the keys "inputs", "sizes" and "arguments".
+UsageText read_usage(const Field& field);
 
 Overrides read_overrides(const Field& field);
 

@@ -4,6 +4,7 @@
 #include "engine/case/program_json.h"
 #include "engine/case/read_tensor.h"
 #include "engine/case/values.h"
+#include "engine/case/view_json.h"
 #include "engine/spec/program/program_op.h"
 #include "engine/spec/spec.h"
 #include "engine/support/error.h"
@@ -39,7 +40,8 @@ void read_inputs(const Field& field, Case& read) {
     const Field element = field.element(at);
     const Input& input = read.request.inputs.emplace_back(
         read_input(element, signature.inputs[at], read.request.huge));
-    if (const auto view = element.find("view")) read.layout.views[at] = read_view_of(*view, input);
+    if (const auto view = element.find("view"))
+      read.layout.views[at] = read_input_view(*view, input);
   }
 }
 
@@ -61,9 +63,10 @@ Argument read_argument(const Field& field, ParameterType type) {
 
 /// Also checks the case's keys, since the op decides which there are.
 Arguments read_arguments(const Field& field, const Signature& signature) {
-  std::vector<std::string_view> keys{"name",   "note",    "op",        "inputs",  "large", "huge",
-                                     "window", "splits",  "threads",   "layout",  "twice", "after",
-                                     "expect", "finding", "out_dtype", "saturate"};
+  std::vector<std::string_view> keys{"name",     "note",      "op",     "inputs",  "large",
+                                     "huge",     "window",    "splits", "threads", "layout",
+                                     "twice",    "after",     "expect", "finding", "out_dtype",
+                                     "saturate", "high_rank", "callers"};
   std::vector<std::string_view> scalars;
   for (const Parameter& parameter : signature.parameters) {
     (parameter.is_scalar() ? scalars : keys).push_back(parameter.name);
@@ -108,13 +111,22 @@ Schedule read_schedule(const Field& field) {
   if (const auto threads = field.find("threads")) {
     schedule.threads = threads->small_natural(1, kMaxThreads);
   }
-
+  if (const auto callers = field.find("callers"))
+    schedule.callers = callers->small_natural(1, kMaxCallers);
   return schedule;
 }
 
-/// Reads all but the views, which the file stores with their inputs.
+/// Reads all but the views of the inputs, which the file stores with them.
 void read_layout(const Field& field, const Signature& signature, Layout& layout) {
-  field.allow_only({"offset", "fence", "poison", "shared"});
+  field.allow_only({"offset", "fence", "poison", "shared", "output"});
+  if (const auto output = field.find("output")) {
+    const std::vector<View> views = output->one_or_list(read_output_view);
+    if (views.size() != signature.outputs.size())
+      output->fail(fmt::format("give {} views, one for each output", signature.outputs.size()));
+    for (std::size_t at = 0; at < views.size(); ++at) {
+      if (views[at] != View{}) layout.output_views[at] = views[at];
+    }
+  }
   layout.shared = field.is_set("shared");
   if (const auto poison = field.find("poison")) {
     layout.poison = static_cast<Poison>(poison->one_of("poison", kPoisonNames));
@@ -186,13 +198,14 @@ void read_op_request(const Field& field, Case& read) {
   request.arguments = read_arguments(field, request.op->signature());
   request.large = field.is_set("large");
   request.huge = field.is_set("huge");
+  request.high_rank = field.is_set("high_rank");
   read_inputs(field.at("inputs"), read);
   read_out_type(field, request);
 }
 
 void read_program_request(const Field& field, Case& read) {
   field.allow_only({"name", "note", "op", "sizes", "program", "inputs", "splits", "threads",
-                    "layout", "twice", "after", "expect", "finding"});
+                    "layout", "twice", "callers", "after", "expect", "finding"});
   const auto program = std::make_shared<const Program>(read_program(field.at("program")));
   if (const std::string why = why_too_large(*program); !why.empty()) field.at("program").fail(why);
   const Field sizes = field.at("sizes");

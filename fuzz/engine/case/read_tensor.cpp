@@ -50,19 +50,6 @@ Seeded read_seeded(const Field& field, DType type) {
   return seeded;
 }
 
-View read_view(const Field& field) {
-  field.allow_only({"axes", "step", "pad", "pitch", "repeats"});
-  View view;
-  if (const auto axes = field.find("axes")) {
-    view.axes = static_cast<View::Axes>(axes->one_of("order of axes", kAxesNames));
-  }
-  if (const auto step = field.find("step")) view.step = step->small_natural(1, kMaxViewStep);
-  if (const auto pad = field.find("pad")) view.pad = pad->small_natural(0, kMaxViewPad);
-  if (const auto pitch = field.find("pitch")) view.pitch = pitch->small_natural(1, kMaxViewPitch);
-  view.repeats = field.is_set("repeats");
-  return view;
-}
-
 void read_integers(const Field& field, Tensor& tensor) {
   tensor.resize(field.size());
   for (std::uint64_t at = 0; at < tensor.size(); ++at) {
@@ -75,17 +62,6 @@ void read_integers(const Field& field, Tensor& tensor) {
 }
 
 }  // namespace
-
-View read_view_of(const Field& field, const Input& input) {
-  const View view = read_view(field);
-  if (depth_for(data_size(input)) > kMaxViewSizeLog2) {
-    field.fail(fmt::format("a tensor with a view has a limit of 2^{} elements", kMaxViewSizeLog2));
-  }
-  if (data_size(input) * view.pitch > kMaxElements) {
-    field.fail(fmt::format("the elements times the pitch have a limit of 2^{}", kMaxSizeLog2));
-  }
-  return view;
-}
 
 Input read_input(const Field& field, const InputSlot& slot, bool huge) {
   const bool is_index = slot.is_index();

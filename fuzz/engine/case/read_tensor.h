@@ -9,8 +9,6 @@ namespace tensorlaws {
 
 Input read_input(const Field& field, const InputSlot& slot, bool huge);
 
-View read_view_of(const Field& field, const Input& input);
-
 /// Integers of any type stand under "entries".
 Tensor read_expected_tensor(const Field& field, DType type);
 

@@ -13,9 +13,10 @@ bool is_within_limits(const Declaration& target, const Request& request, const S
     if (!target.takes_shape(input.shape, !is_float(input.type))) return false;
   }
   return target.takes_arguments(*request.op, request.arguments) &&
+         (target.usage.empty() || target.usage.sizes_in(request)) &&
          std::ranges::all_of(outputs,
                              [&](const Dims& shape) { return target.takes_output(shape); }) &&
-         (target.takes_large() || !request.large);
+         (target.takes_large() || !request.large) && (target.high_ranks || !request.high_rank);
 }
 
 bool declares_refusal(const Declaration& target, const Request& request, Refusal expected) {

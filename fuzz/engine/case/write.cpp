@@ -7,6 +7,7 @@
 #include "engine/case/file.h"
 #include "engine/case/program_json.h"
 #include "engine/case/values.h"
+#include "engine/case/view_json.h"
 #include "engine/spec/spec.h"
 
 namespace tensorlaws {
@@ -33,19 +34,9 @@ Json shape_and_type(const Tensor& tensor) {
   return object;
 }
 
-Json to_json(const View& view) {
-  Json object = Json::object();
-  if (view.axes != View::Axes::Plain) object["axes"] = kAxesNames[std::to_underlying(view.axes)];
-  if (view.step != 1) object["step"] = view.step;
-  if (view.pad != 0) object["pad"] = view.pad;
-  if (view.pitch != 1) object["pitch"] = view.pitch;
-  if (view.repeats) object["repeats"] = true;
-  return object;
-}
-
 Json to_json(const Input& input, const std::optional<View>& view) {
   Json object = shape_and_type(input);
-  if (view) object["view"] = to_json(*view);
+  if (view) object["view"] = view_to_json(*view, input.shape.size());
   if (input.seeded) {
     object["seeded"] = {{"function", input.seeded->function}, {"seed", input.seeded->seed}};
     if (!is_float(input.type)) object["seeded"]["bound"] = input.seeded->bound;
@@ -93,7 +84,7 @@ Json to_json(const SavedFinding& saved) {
   return object;
 }
 
-void add_layout(const Layout& layout, Json& object) {
+void add_layout(const Layout& layout, std::size_t outputs, Json& object) {
   if (layout.fence != Fence::None) {
     object["layout"]["fence"] = layout.fence == Fence::End ? "end" : "start";
   } else if (!layout.offsets.empty()) {
@@ -104,6 +95,11 @@ void add_layout(const Layout& layout, Json& object) {
     object["layout"]["poison"] = kPoisonNames[std::to_underlying(layout.poison)];
   }
   if (layout.shared) object["layout"]["shared"] = true;
+  if (layout.output_views.empty()) return;
+  std::vector<Json> views(outputs, Json::object());
+  for (const auto& [at, view] : layout.output_views)
+    views.at(at) = view_to_json(view, std::nullopt);
+  object["layout"]["output"] = outputs == 1 ? views.front() : Json(views);
 }
 
 Json to_json(const Case& written) {
@@ -124,13 +120,15 @@ Json to_json(const Case& written) {
   if (request.overflow == Overflow::Saturate) object["saturate"] = true;
   if (request.large) object["large"] = true;
   if (request.huge) object["huge"] = true;
+  if (request.high_rank) object["high_rank"] = true;
   if (const std::optional<Window>& window = request.window) {
     object["window"] = {{"depth", window->depth}, {"count", window->count}, {"base", window->base}};
   }
   if (written.schedule.splits) object["splits"] = *written.schedule.splits;
   if (written.schedule.threads) object["threads"] = *written.schedule.threads;
-  add_layout(written.layout, object);
+  add_layout(written.layout, request.op->signature().outputs.size(), object);
   if (written.schedule.twice) object["twice"] = true;
+  if (written.schedule.callers > 1) object["callers"] = written.schedule.callers;
   object["inputs"] = Json::array();
   for (std::size_t at = 0; at < request.inputs.size(); ++at) {
     object["inputs"].push_back(to_json(request.inputs[at], written.layout.view_of(at)));
@@ -148,7 +146,12 @@ int format_for(const Input& input) {
 }
 
 int format_for(const Case& test) {
-  int format = has_narrow_type(test.request) || test.request.program ? 2 : 1;
+  int format = has_narrow_type(test.request) || test.request.program || test.request.high_rank ||
+                       test.schedule.callers > 1 || !test.layout.output_views.empty()
+                   ? 2
+                   : 1;
+  for (const auto& [at, view] : test.layout.views)
+    format = std::max(format, tensorlaws::format_for(view));
   for (const Input& input : test.request.inputs) format = std::max(format, format_for(input));
   for (const Case& earlier : test.after) format = std::max(format, format_for(earlier));
   if (!test.finding) return format;

@@ -56,7 +56,7 @@ const ValueFunction& draw_value_class(Choices& choices) {
   // Mostly finite values: in a long sum one NaN would hide every other term.
   static constexpr std::array kNames{"integers", "dense", "cancelling", "sparse", "tiny",
                                      "mixed",    "edges", "bits",       "hazards"};
-  return value_function(kNames[choices.weighted({4, 8, 2, 2, 2, 2, 3, 1, 1})]);
+  return value_function(kNames[choices.level(Aspect::Values, {4, 8, 2, 2, 2, 2, 3, 1, 1})]);
 }
 
 float draw_value(Choices& choices, DType type) {
@@ -67,7 +67,7 @@ float draw_value(Choices& choices, DType type) {
 Input draw_values(Choices& choices, Dims shape, const ValueFunction& value_class, DType type) {
   const std::uint64_t count = element_count(shape);
   Input input(type, std::move(shape));
-  if (count == 0 || count > kMaxDrawnElements) return input;
+  if (count == 0) return input;
   const std::size_t form = choices.weighted({12, 3, 1});
   if (count <= kMaxChosenElements) {
     input.resize(count);
@@ -115,8 +115,9 @@ void put_zeros_beside_specials(Choices& choices, Input& one, Input& other) {
 Input draw_indices(Choices& choices, Dims shape, std::uint32_t bound) {
   const std::uint64_t count = element_count(shape);
   Input input{std::move(shape), Indices{}};
-  if (count == 0 || count > kMaxDrawnElements) return input;
-  const IndexFunction& pattern = index_functions()[choices.weighted({5, 2, 1, 2, 4})];
+  const IndexFunction& pattern =
+      index_functions()[choices.level(Aspect::IndexPattern, {5, 2, 1, 2, 4})];
+  if (count == 0) return input;
   bound = std::max(bound, 1U);
   if (count <= kMaxChosenElements && pattern.name == "uniform") {
     input.resize(count);

@@ -7,7 +7,7 @@
 
 namespace tensorlaws {
 
-/// A larger tensor gets no data, so its request must be refused.
+/// Only the few cases that are planned to be large have a larger input.
 inline constexpr std::uint64_t kMaxDrawnElements = (std::uint64_t{1} << 21U) + (1U << 16U);
 
 inline constexpr std::uint64_t kSeeds = std::uint64_t{1} << 32U;

@@ -102,7 +102,7 @@ Case draw_earlier(Choices& choices, const Case& test, const Declaration& target,
   if (test.request.program) {
     // Its shapes follow from its program, so only the values can differ.
     Case earlier = bare_call(test);
-    draw_program_values(choices, true, earlier.request);
+    draw_program_values(choices, {.ordinary_values = true}, earlier.request);
     bound_values(target.values, earlier.request);
     return earlier;
   }

@@ -68,8 +68,8 @@ void add_data(Features& features, std::string_view op, uint64_t input,
 void add_schedule(Features& features, const Case& test, uint64_t cells) {
   const Request& request = test.request;
   const std::string_view family = request.op->signature().family;
-  const auto& [splits, threads, twice] = test.schedule;
-  const auto& [views, offsets, fence, poison, shared] = test.layout;
+  const auto& [splits, threads, twice, callers] = test.schedule;
+  const auto& [views, offsets, fence, poison, shared, output_views] = test.layout;
   const Window window = request.window.value_or(Window{depth_for(cells), cells, 0});
   if (splits) {
     const auto depth = static_cast<uint64_t>(std::min(*splits, window.depth));
@@ -80,10 +80,15 @@ void add_schedule(Features& features, const Case& test, uint64_t cells) {
   features.add(family, "layout",
                {static_cast<uint64_t>(test.layout.offset_of(0)) % kWidestVector,
                 std::to_underlying(fence), test.after.size()});
-  features.add(family, "buffers", {offsets.size(), std::to_underlying(poison), shared, twice});
+  features.add(family, "buffers",
+               {offsets.size(), std::to_underlying(poison), shared, twice, callers > 1,
+                output_views.size()});
   for (const auto& [input, view] : views) {
-    const auto& [axes, step, pad, repeats, pitch] = view;
+    const auto& [axes, step, pad, repeats, pitch, per_axis, hop, packed] = view;
     features.add(family, "view", {std::to_underlying(axes), step > 1, pad > 0, repeats, pitch > 1});
+    features.add(family, "strides",
+                 {per_axis.size(), std::ranges::any_of(per_axis, &AxisView::flipped), hop > 0,
+                  packed.has_value()});
   }
   if (!request.window) return;
   features.add(family, "base", {window.base % kWidestVector});

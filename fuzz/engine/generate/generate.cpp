@@ -5,11 +5,13 @@
 #include "engine/case/skip.h"
 #include "engine/generate/corrupt.h"
 #include "engine/generate/data.h"
+#include "engine/generate/draft.h"
 #include "engine/generate/earlier.h"
 #include "engine/generate/layout.h"
 #include "engine/generate/order_proof.h"
 #include "engine/generate/program_sizes.h"
 #include "engine/generate/program_values.h"
+#include "engine/spec/program/program_op.h"
 #include "shape/shape.h"
 
 namespace tensorlaws {
@@ -38,34 +40,6 @@ Op draw_op(Choices& choices, std::span<const Op> ops) {
   return choices.pick(families[choices.pick(shares)]);
 }
 
-std::uint64_t largest_input(const Draft& draft) {
-  return draft.shapes.empty() ? 0
-                              : element_count(std::ranges::max(draft.shapes, {}, element_count));
-}
-
-/// Only the op knows which of its sizes meet in one tensor, so a draft may be too large.
-Draft draw_draft(Choices& choices, const Spec& op, Scale scale, const Focus& focus) {
-  const int most_tries = focus.target->limits == Limits{} ? 24 : 200;
-  choices.begin(Part::Shapes);
-  for (const Scale tried : {scale, Scale::Tiny}) {
-    Sizes sizes(choices, tried, *focus.target);
-    if (focus.long_sum && tried == scale) sizes.fix_main_axis(*focus.long_sum);
-    for (int tries = 0; tries < most_tries; ++tries) {
-      Draft draft = focus.shapes->draft(op, sizes);
-      const std::uint64_t cells = element_count(draft.output);
-      const bool fits =
-          largest_input(draft) <= kMaxDrawnElements &&
-          (tried == Scale::WindowOnly || cells <= kMaxWholeOutput) &&
-          (tried != Scale::AllAxesLarge || products_of(op, draft) <= focus.most_products) &&
-          cells <= focus.most_cells && (cells == 0 || draft.terms <= focus.most_terms);
-      if (fits && is_within_limits(op, draft, *focus.target)) return draft;
-    }
-  }
-  // The target's limits leave nothing, so this one will be skipped and counted.
-  Sizes tiny(choices, Scale::Tiny);
-  return focus.shapes->draft(op, tiny);
-}
-
 /// Kernels have short cuts for the simplest factors.
 float draw_scalar(Choices& choices) {
   return choices.one_in(3) ? choices.pick({0.0F, 0.0F, 1.0F, 1.0F, -1.0F, 2.0F})
@@ -81,26 +55,29 @@ std::vector<std::string_view> draw_aimed_classes(Choices& choices, const Focus& 
   return {request.inputs.size(), choices.pick<std::string_view>({"ties", kEveryFunction})};
 }
 
-void draw_data(Choices& choices, Scale scale, const Focus& focus, Draft& draft, Request& request) {
+void draw_data(Choices& choices, Scale scale, const Focus& focus, const Draft& draft,
+               Request& request) {
   const Rules rules = focus.target->rules_for(*request.op);
   const Signature& signature = request.op->signature();
   choices.begin(Part::FirstInput);
   // The zero panels change the first input, so their choices belong to its `Part`.
-  const bool has_panels = scale != Scale::Tiny && choices.one_in(12);
+  const bool has_panels = scale != Scale::Tiny && !focus.plain_values && choices.one_in(12);
   SeededChoices panels(choices.below(kSeeds), 0);
   // A short sum has few terms for a NaN to hide.
-  const bool special_values = scale == Scale::Tiny && choices.one_in(3);
-  const ValueFunction& shared = special_values
-                                    ? value_function(choices.pick({"edges", "edges", "hazards"}))
-                                    : draw_value_class(choices);
+  const bool special_values = scale == Scale::Tiny && !focus.plain_values && choices.one_in(3);
+  const ValueFunction& drawn = draw_value_class(choices);
+  const ValueFunction& shared =
+      special_values ? value_function(choices.pick({"edges", "edges", "hazards"})) : drawn;
   const std::vector<std::string_view> aimed = draw_aimed_classes(choices, focus, request);
   for (std::size_t at = 0; at < draft.shapes.size(); ++at) {
     if (at == 1) choices.begin(Part::OtherInputs);
     Input& input = request.inputs[at];
     if (signature.inputs[at].is_index()) {
       input = draw_indices(choices, draft.shapes[at], draft.index_bound);
+    } else if (focus.plain_values) {
+      input = {input.type, draft.shapes[at], Seeded{"dense", choices.below(kSeeds)}};
     } else {
-      const ValueFunction& usual = choices.one_in(3) ? draw_value_class(choices) : shared;
+      const ValueFunction& usual = at > 0 && choices.one_in(2) ? draw_value_class(choices) : shared;
       input = draw_values(choices, draft.shapes[at],
                           aimed.empty() ? usual : value_function(aimed[at]), input.type);
     }
@@ -112,8 +89,12 @@ void draw_data(Choices& choices, Scale scale, const Focus& focus, Draft& draft, 
                                 (signature.sums != Sums::Nothing && is_narrow(request.out_type));
   if (focus.long_sum) {
     make_signs(choices, request);
-  } else if (needs_sharp_sums && !special_values && !choices.one_in(scale < Scale::Large ? 3 : 8)) {
-    make_order_proof(choices, draft, *focus.target, request);
+  } else if (needs_sharp_sums &&
+             (choices.level(Aspect::OrderProof, {scale < Scale::Large ? 1U : 4U,
+                                                 scale < Scale::Large ? 1U : 3U, 1}) < 2 ||
+              focus.plain_values) &&
+             !special_values) {
+    make_order_proof(choices, draft, *focus.target, request, focus.plain_values);
   }
   if (has_panels && !request.inputs.empty()) {
     const std::size_t zeros = panels.below(request.inputs.size());
@@ -121,7 +102,6 @@ void draw_data(Choices& choices, Scale scale, const Focus& focus, Draft& draft, 
                               request.inputs[(zeros + 1) % request.inputs.size()]);
   }
   bound_values(focus.target->values, request);
-  request.arguments = std::move(draft.arguments);
   for (const auto& [name, type] : signature.parameters) {
     if (type == ParameterType::Scalar) request.arguments.emplace(name, draw_scalar(choices));
     if (type == ParameterType::Flag) request.arguments.emplace(name, choices.one_in(2));
@@ -155,7 +135,12 @@ Window draw_window(Choices& choices, const Dims& shape) {
 Schedule draw_schedule(Choices& choices, const Focus& focus, int depth) {
   choices.begin(Part::Schedule);
   Schedule schedule;
-  if (focus.target->splits && has(choices, focus.split, focus.target->can.windows ? 3 : 2)) {
+  const bool is_split =
+      focus.target->splits &&
+      (focus.split == Frequency::Sometimes
+           ? choices.level(Aspect::Splits, {focus.target->can.windows ? 2U : 1U, 1}) == 1
+           : focus.split == Frequency::Always);
+  if (is_split) {
     const int most = depth > kMaxDrawnSplits ? kMaxDrawnSplits : depth + 2;
     // With splits == depth, each piece is one slot, and some pieces hold only padding.
     schedule.splits =
@@ -183,9 +168,9 @@ bool maybe_corrupt(Choices& choices, const Declaration& target, const Draft& dra
     bound_values(target.values, request);
     return true;
   }
-  if (target.refusals.empty()) return false;
+  if (target.refusals.empty() || request.high_rank) return false;
   const Request whole = expanded(request);
-  for (int tries = largest_input(draft) < 1 << 14 ? 8 : 2; tries > 0; --tries) {
+  for (int tries = largest_tensor(draft) < 1 << 14 ? 8 : 2; tries > 0; --tries) {
     Request corrupted = whole;
     corrupt_a_few_times(corrupted);
     bound_values(target.values, corrupted);
@@ -236,11 +221,52 @@ std::optional<Case> opening_long_sum(Choices& choices, std::uint64_t number, Foc
   return generate(choices, focus);
 }
 
-Case generate_for_reference(Choices& choices, const Op& op, const Focus& focus) {
-  Case test{draw_program(choices, op, focus)};
-  draw_decidable_values(choices, *focus.target, focus.ordinary_values, test.request);
+Case complete_program(Choices& choices, Request blank, const Focus& focus) {
+  Case test{std::move(blank)};
+  draw_decidable_values(choices, focus, test.request);
   test.schedule = draw_schedule(choices, focus, kMaxDrawnSplits / 2);
   draw_layout(choices, *focus.target, test);
+  return test;
+}
+
+/// `is_planned` keeps the whole of the draft: it is neither refused nor cut to a window.
+Case complete_draft(Choices& choices, const Op& op, const Draft& draft, Scale scale,
+                    bool is_planned, const Focus& focus) {
+  const Declaration& target = *focus.target;
+  Case test{hollow_request(op, draft, target)};
+  Request& request = test.request;
+  draw_data(choices, scale, focus, draft, request);
+
+  choices.begin(Part::Mistakes);
+  const std::uint64_t cells = element_count(draft.output);
+  if (largest_tensor(draft) > oracle::shape::kProvedCapacity) {
+    request.large = target.can.sees_large_flag && !is_planned
+                        ? !choices.one_in(scale == Scale::AtCapacity ? 2 : 8)
+                        : target.takes_large();
+  }
+  request.huge = is_planned && largest_tensor(draft) > kMaxElements;
+  // A corrupted request may still be valid, with another output size. So it gets no window, which
+  // might not fit, and it cannot be `large`. Empty tensors are corrupted more often, since kernels
+  // tend to return early for them, before their checks.
+  const bool corrupted = !request.large &&
+                         has(choices, focus.corrupted, scale == Scale::Empty ? 2 : 4) &&
+                         maybe_corrupt(choices, target, draft, request);
+  choices.begin(Part::Window);
+  const bool needs_window = scale == Scale::WindowOnly && cells > kMaxDrawnElements;
+  if (target.can.windows && request.op->signature().outputs.size() == 1 && !corrupted &&
+      !is_planned && (needs_window || (has(choices, focus.split, 3) && !choices.one_in(4)))) {
+    request.window = draw_window(choices, draft.output);
+  }
+  test.schedule =
+      draw_schedule(choices, focus, request.window ? request.window->depth : depth_for(cells));
+  draw_layout(choices, target, test);
+  const unsigned rarity = scale == Scale::Tiny ? 2 : scale <= Scale::Medium ? 5 : 11;
+  if (choices.level(Aspect::EarlierCall, {rarity, 1}) == 1 && scale <= Scale::AllAxesLarge &&
+      !request.large) {
+    test.after = {
+        draw_earlier(choices, test, target, *focus.shapes, std::min(focus.largest, Scale::Medium))};
+    bound_values(target.values, test.after.front().request);
+  }
   return test;
 }
 
@@ -249,7 +275,6 @@ Case generate_for_reference(Choices& choices, const Op& op, const Focus& focus) 
 Case case_of_reference(std::uint64_t seed, std::uint64_t number, Focus focus) {
   constexpr std::uint64_t kTakingTurns = 48;
   constexpr std::uint64_t kTurns = 6;
-  constexpr std::uint64_t kOrdinaryCases = 200;
   const std::uint64_t reuse = focus.target->reuse;
   SeededChoices shared(
       ~seed, reuse > 1 ? number / reuse
@@ -261,19 +286,6 @@ Case case_of_reference(std::uint64_t seed, std::uint64_t number, Focus focus) {
 }
 
 }  // namespace
-
-double products_of(const Spec& op, const Draft& draft) {
-  if (op.signature().sums != Sums::Products) return 0;
-  return static_cast<double>(element_count(draft.output)) * draft.terms;
-}
-
-bool is_within_limits(const Spec& op, const Draft& draft, const Declaration& target) {
-  for (std::size_t at = 0; at < draft.shapes.size(); ++at) {
-    const bool is_index = op.signature().inputs[at].is_index();
-    if (!target.takes_shape(draft.shapes[at], is_index)) return false;
-  }
-  return target.takes_arguments(op, draft.arguments) && target.takes_output(draft.output);
-}
 
 Scale draw_scale(Choices& choices, const Focus& focus) {
   choices.begin(Part::Scale);
@@ -288,43 +300,24 @@ Scale draw_scale(Choices& choices, const Focus& focus) {
 }
 
 Case generate(Choices& choices, const Focus& focus) {
-  const Declaration& target = *focus.target;
   const Op op = draw_op(choices, focus.ops);
-  if (op->reference() != nullptr) return generate_for_reference(choices, op, focus);
-  Case test{target.types.blank_request(op)};
-  Request& request = test.request;
+  if (op->reference() != nullptr)
+    return complete_program(choices, draw_program(choices, op, focus), focus);
   const Scale scale = draw_scale(choices, focus);
-  Draft draft = draw_draft(choices, *request.op, scale, focus);
-  draw_data(choices, scale, focus, draft, request);
+  return complete_draft(choices, op, draw_draft(choices, op, scale, focus), scale, false, focus);
+}
 
-  choices.begin(Part::Mistakes);
-  const std::uint64_t cells = element_count(draft.output);
-  if (std::max(cells, largest_input(draft)) > oracle::shape::kProvedCapacity) {
-    request.large = target.can.sees_large_flag ? !choices.one_in(scale == Scale::AtCapacity ? 2 : 8)
-                                               : target.takes_large();
-  }
-  // A corrupted request may still be valid, with another output size. So it gets no window, which
-  // might not fit, and it cannot be `large`. Empty tensors are corrupted more often, since kernels
-  // tend to return early for them, before their checks.
-  const bool corrupted = !request.large &&
-                         has(choices, focus.corrupted, scale == Scale::Empty ? 2 : 5) &&
-                         maybe_corrupt(choices, target, draft, request);
-  choices.begin(Part::Window);
-  const bool needs_window = scale == Scale::WindowOnly && cells > kMaxDrawnElements;
-  if (target.can.windows && request.op->signature().outputs.size() == 1 && !corrupted &&
-      (needs_window || (has(choices, focus.split, 3) && !choices.one_in(4)))) {
-    request.window = draw_window(choices, draft.output);
-  }
-  test.schedule =
-      draw_schedule(choices, focus, request.window ? request.window->depth : depth_for(cells));
-  draw_layout(choices, target, test);
-  const int rarity = scale == Scale::Tiny ? 3 : scale <= Scale::Medium ? 6 : 12;
-  if (scale <= Scale::AllAxesLarge && choices.one_in(rarity)) {
-    test.after = {
-        draw_earlier(choices, test, target, *focus.shapes, std::min(focus.largest, Scale::Medium))};
-    bound_values(target.values, test.after.front().request);
-  }
-  return test;
+Case generate_for_draft(Choices& choices, const Op& op, const Draft& draft, const Focus& focus) {
+  const std::uint64_t largest = largest_tensor(draft);
+  const Scale scale = largest <= 1 << 9    ? Scale::Small
+                      : largest <= 1 << 14 ? Scale::Medium
+                      : largest <= 1 << 18 ? Scale::Large
+                                           : Scale::Millions;
+  return complete_draft(choices, op, draft, scale, true, focus);
+}
+
+Case generate_for_sizes(Choices& choices, const Op& op, const Dims& sizes, const Focus& focus) {
+  return complete_program(choices, blank_request(op, sizes).value(), focus);
 }
 
 Case generate(std::uint64_t seed, std::uint64_t number, const Focus& focus) {

@@ -40,6 +40,10 @@ struct Focus {
   std::optional<std::uint32_t> long_sum;
   /// For a reference: magnitudes stay near those of real activations.
   bool ordinary_values = false;
+  /// Only values of which every element and every term shows in the result.
+  bool plain_values = false;
+  /// The case is drawn only to see which choices that takes.
+  bool is_dry_run = false;
   /// Only what it declares is drawn, and the values suit its rules.
   const Declaration* target = &library_declaration();
 };
@@ -49,17 +53,22 @@ inline Focus small_cases(std::span<const Op> ops) {
   return {.ops = ops, .largest = Scale::Small, .most_cells = 256, .most_terms = 16};
 }
 
-/// The multiplications of a product, or 0.
-double products_of(const Spec& op, const Draft& draft);
-
-bool is_within_limits(const Spec& op, const Draft& draft, const Declaration& target);
+/// Real kernels have limits, so a run on a reference begins with this many cases of
+/// `ordinary_values`.
+inline constexpr std::uint64_t kOrdinaryCases = 200;
 
 /// The scale that `generate` draws from the same choices.
 Scale draw_scale(Choices& choices, const Focus& focus);
 
 Case generate(Choices& choices, const Focus& focus = {});
 
-/// Case `number` of a seeded run. Runs of as many as the target's `reuse` share their shapes.
+// The same for shapes that are already chosen: of a built-in op, and of a reference that takes
+// them.
+Case generate_for_draft(Choices& choices, const Op& op, const Draft& draft, const Focus& focus);
+Case generate_for_sizes(Choices& choices, const Op& op, const Dims& sizes, const Focus& focus);
+
+/// Sampled case `number` of a seeded run. Runs of as many as the target's `reuse` share their
+/// shapes.
 Case generate(std::uint64_t seed, std::uint64_t number, const Focus& focus);
 
 }  // namespace tensorlaws

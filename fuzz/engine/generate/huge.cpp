@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "engine/generate/data.h"
-#include "engine/generate/generate.h"
+#include "engine/generate/draft.h"
 #include "engine/generate/order_proof.h"
 
 namespace tensorlaws {
@@ -37,9 +37,8 @@ bool is_affordable(const Spec& op, const Draft& draft) {
 }
 
 /// Of many drafts in which tensor number `tensor` is huge, one with the fewest other huge tensors.
-std::optional<Draft> draw_huge_draft(Choices& choices, const Spec& op,
-                                     const ShapeGenerators& shapes, const Declaration& target,
-                                     std::size_t tensor) {
+std::optional<Draft> draw_huge_draft(Choices& choices, const Op& op, const ShapeGenerators& shapes,
+                                     const Declaration& target, std::size_t tensor) {
   constexpr int kTries = 4000;
   const auto huge_tensors = [](const Draft& draft) {
     return std::ranges::count_if(sizes_of(draft), [](std::uint64_t n) { return n > kMaxElements; });
@@ -47,10 +46,10 @@ std::optional<Draft> draw_huge_draft(Choices& choices, const Spec& op,
   Sizes sizes(choices, Scale::PastInt32, target);
   std::optional<Draft> best;
   for (int tries = 0; tries < kTries; ++tries) {
-    Draft draft = shapes.draft(op, sizes);
-    if (sizes_of(draft)[tensor] > kPast && is_affordable(op, draft) &&
-        is_within_limits(op, draft, target) &&
-        (!best || huge_tensors(draft) < huge_tensors(*best))) {
+    std::optional<Draft> draft = try_draft(op, sizes, shapes, target);
+    if (draft && sizes_of(*draft)[tensor] > kPast && is_affordable(*op, *draft) &&
+        largest_tensor(*draft) <= target.limits.max_elements &&
+        (!best || huge_tensors(*draft) < huge_tensors(*best))) {
       best = std::move(draft);
     }
   }
@@ -58,8 +57,7 @@ std::optional<Draft> draw_huge_draft(Choices& choices, const Spec& op,
 }
 
 Request fill(Choices& choices, const Op& op, const Draft& draft, const Declaration& target) {
-  Request request = target.types.blank_request(op);
-  request.arguments = draft.arguments;
+  Request request = hollow_request(op, draft, target);
   request.large = request.huge = true;
   for (std::size_t at = 0; at < draft.shapes.size(); ++at) {
     Input& input = request.inputs[at];
@@ -92,7 +90,7 @@ std::vector<Case> huge_cases(const Op& op, const ShapeGenerators& shapes, const 
   if (op->reference() != nullptr) return cases;
   for (std::size_t tensor = 0; tensor <= op->signature().inputs.size(); ++tensor) {
     SeededChoices choices(seed, tensor);
-    if (const std::optional<Draft> draft = draw_huge_draft(choices, *op, shapes, target, tensor)) {
+    if (const std::optional<Draft> draft = draw_huge_draft(choices, op, shapes, target, tensor)) {
       cases.push_back({fill(choices, op, *draft, target)});
     }
   }

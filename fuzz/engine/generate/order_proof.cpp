@@ -75,7 +75,7 @@ void make_signs(Choices& choices, Request& request) {
 }
 
 void make_order_proof(Choices& choices, const Draft& draft, const Declaration& target,
-                      Request& request) {
+                      Request& request, bool has_every_term) {
   const bool products = request.op->signature().sums == Sums::Products;
   const CellTypes types = cell_types(request);
   const Precision precision = precision_of(target.rules_for(*request.op), products, types);
@@ -91,13 +91,16 @@ void make_order_proof(Choices& choices, const Draft& draft, const Declaration& t
   // A scatter shares its terms out among its rows.
   if (draft.index_bound > 0 && choices.one_in(2)) terms = 1 + 2 * (terms / draft.index_bound);
   std::uint32_t nonzero = std::min(terms, choices.pick({terms, terms, terms, 1U, 4U, 16U}));
-  if (types.has_narrow()) nonzero = std::min(nonzero, 1U << precision.exact_bits);
+  if (has_every_term) nonzero = terms;
+  // So many terms are drawn only on average, so the longest sums keep some room.
+  nonzero = std::min(nonzero, 1U << std::min(precision.exact_bits, 22));
   // A narrow output shows a lost term only if the sum is small, as one of 1 and -1 mostly is.
-  const bool only_signs = is_narrow(types.out) && choices.one_in(3);
+  const bool only_signs = is_narrow(types.out) && (has_every_term || choices.one_in(3));
   // Values average half of their range, so one more bit often still fits. Such a sum needs the full
   // precision of a float.
-  const int room =
-      only_signs ? 0 : precision.exact_bits - depth_for(nonzero) + (choices.one_in(3) ? 1 : 0);
+  const int room = only_signs ? 0
+                              : precision.exact_bits - depth_for(nonzero) +
+                                    (!has_every_term && choices.one_in(3) ? 1 : 0);
   // One factor of a term gets most of the room, and each other one `narrow` bits. A value of one
   // bit is 1 or -1, and takes no room.
   const int factors = products ? std::max<int>(std::ssize(sides), 1) : 1;

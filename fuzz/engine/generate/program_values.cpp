@@ -166,10 +166,11 @@ std::vector<bool> draw_mask(Choices& choices, const Dims& shape) {
   return mask;
 }
 
-Doubles draw_floats(Choices& choices, const Step& input, const InputUse& use, bool is_ordinary) {
-  Doubles values =
-      draw_pattern(choices, input.shape,
-                   static_cast<ValuePattern>(choices.weighted({36, 10, 8, 10, 10, 8, 8, 6, 4})));
+constexpr auto kPatternWeights = std::to_array<unsigned>({36, 10, 8, 10, 10, 8, 8, 6, 4});
+
+Doubles draw_floats(Choices& choices, const Step& input, const InputUse& use, bool is_ordinary,
+                    std::size_t pattern) {
+  Doubles values = draw_pattern(choices, input.shape, static_cast<ValuePattern>(pattern));
   if (choices.one_in(5)) draw_relief(choices, input.shape, is_ordinary, values);
   // A narrow type holds nothing beside a large offset.
   const int most_offset = is_ordinary ? 3 : std::min(format_of(input.type).precision() - 2, 12);
@@ -307,13 +308,13 @@ void unmask_if_undefined(const Rules& rules, Request& request) {
 
 }  // namespace
 
-void draw_decidable_values(Choices& choices, const Declaration& target, bool is_ordinary,
-                           Request& request) {
+void draw_decidable_values(Choices& choices, const Focus& focus, Request& request) {
   // A small case is cheap enough to waste, unless it gives just one number, as a loss does. And a
   // gross mistake shows in undecided cells too.
   constexpr double kLeastCost = 0x1p16;
   constexpr double kTolerated = 0.15;
   constexpr int kMostDraws = 5;
+  const Declaration& target = *focus.target;
   const Program& program = *request.program;
   const bool is_scalar = std::ranges::all_of(program.outputs, [&](const ProgramOutput& output) {
     return program.steps[output.step].shape.empty();
@@ -321,9 +322,13 @@ void draw_decidable_values(Choices& choices, const Declaration& target, bool is_
   const bool is_steered =
       (is_scalar || program.cost() >= kLeastCost) && program.cost() <= kMostRememberedCost;
   std::vector<Input> best;
+  Focus drawing = focus;
   double least = INFINITY;
   for (int draws = 0; draws < kMostDraws && least > kTolerated; ++draws) {
-    draw_program_values(choices, is_ordinary, request);
+    draw_program_values(choices, drawing, request);
+    if (focus.is_dry_run) return;
+    // Plain values leave long sums undecided.
+    drawing.plain_values = false;
     bound_values(target.values, request);
     unmask_if_undefined(target.rules_for(*request.op), request);
     if (!is_steered) return;
@@ -334,11 +339,13 @@ void draw_decidable_values(Choices& choices, const Declaration& target, bool is_
   request.inputs = std::move(best);
 }
 
-void draw_program_values(Choices& choices, bool is_ordinary, Request& request) {
+void draw_program_values(Choices& choices, const Focus& focus, Request& request) {
   choices.begin(Part::FirstInput);
   const std::vector<InputUse> uses = uses_in(*request.program);
   // With many inputs, one pattern or another would leave most results zero.
-  const std::uint64_t plain_in_eight = choices.pick({0, 0, 4, 4, 6, 8});
+  const std::uint64_t plain_in_eight = focus.plain_values ? 8 : choices.pick({0, 0, 4, 4, 6, 8});
+  std::optional<std::size_t> planned = choices.planned(Aspect::Values, kPatternWeights);
+  if (focus.plain_values) planned.reset();
   for (std::size_t at = 0; at < request.inputs.size(); ++at) {
     if (at == 1) choices.begin(Part::OtherInputs);
     const Step& declared = request.program->steps[at];
@@ -353,10 +360,12 @@ void draw_program_values(Choices& choices, bool is_ordinary, Request& request) {
       fill_integers(choices, declared, input);
       continue;
     }
+    const bool is_plain = !planned && choices.below(8) < plain_in_eight;
+    const std::size_t pattern =
+        planned ? *std::exchange(planned, std::nullopt) : choices.weighted(kPatternWeights);
     fill_floats(choices, uses[at],
-                choices.below(8) < plain_in_eight
-                    ? draw_pattern(choices, input.shape, ValuePattern::Dense)
-                    : draw_floats(choices, declared, uses[at], is_ordinary),
+                is_plain ? draw_pattern(choices, input.shape, ValuePattern::Dense)
+                         : draw_floats(choices, declared, uses[at], focus.ordinary_values, pattern),
                 input);
   }
 }

@@ -15,7 +15,8 @@ namespace tensorlaws {
 
 class Sizes;
 
-/// A request without its elements. It is valid unless it is too large or `index_bound` is 0.
+/// A request without its elements. It is valid unless it is too large or `index_bound` is 0. Where
+/// the target gives shapes or arguments, only `shapes` and `arguments` need be right.
 struct Draft {
   /// The shapes of the inputs.
   Shapes shapes;
@@ -56,6 +57,7 @@ class ShapeGenerators {
   Draft draft(const Spec& op, Sizes& sizes) const;
   std::optional<Case> simpler_op(const Case& test) const;
   void refit(Request& request) const;
+  bool can_refit(const Spec& op) const { return generators_.at(op.name()).refit != nullptr; }
   std::span<const std::string_view> borders(const Spec& op) const {
     return generators_.at(op.name()).borders;
   }

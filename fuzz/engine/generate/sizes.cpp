@@ -80,12 +80,12 @@ std::uint32_t Sizes::within_limits(std::uint64_t size) const {
   return std::min(units < least ? least + units % 4 : units, limits.max_extent / unit) * unit;
 }
 
-Dims Sizes::draw(std::size_t count, std::optional<std::size_t> main_axis) {
+Dims Sizes::draw_by_scale(std::size_t count, std::optional<std::size_t> main_axis) {
   if (count == 0) return {};
   Dims sizes(count);
   if (main_size_ && main_axis) {
-    for (std::uint32_t& size : sizes) size = within_limits(choices_.between(3, 5));
-    sizes[*main_axis] = within_limits(*main_size_);
+    for (std::uint32_t& size : sizes) size = choices_.between(3, 5);
+    sizes[*main_axis] = *main_size_;
     return sizes;
   }
   for (std::uint32_t& size : sizes) size = choices_.between(1, scale_ == Scale::Tiny ? 4 : 3);
@@ -149,59 +149,7 @@ Dims Sizes::draw(std::size_t count, std::optional<std::size_t> main_axis) {
   const bool has_tiles =
       scale_ == Scale::Medium || scale_ == Scale::Large || scale_ == Scale::AllAxesLarge;
   if (has_tiles && choices_.one_in(5)) align_tails(sizes);
-  for (std::uint32_t& size : sizes) size = within_limits(size);
   return sizes;
-}
-
-Dims Sizes::draw_without_ones(std::size_t count, std::optional<std::size_t> main_axis) {
-  Dims drawn = draw(count, main_axis);
-  if (count > 2 && scale_ <= Scale::Medium && choices_.one_in(2)) {
-    std::ranges::replace(drawn, 1U, within_limits(2));
-  }
-  return drawn;
-}
-
-std::int64_t Sizes::maybe_negative_axis(std::size_t axis, std::size_t rank) {
-  return static_cast<std::int64_t>(axis -
-                                   (choices_.one_in(3) ? std::max<std::size_t>(rank, 1) : 0));
-}
-
-std::vector<std::size_t> Sizes::shuffled(std::size_t count) {
-  std::vector<std::size_t> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  for (std::size_t at = 0; at + 1 < count; ++at) {
-    std::swap(order[at], order[choices_.between(at, count - 1)]);
-  }
-  return order;
-}
-
-std::pair<Dims, Dims> Sizes::broadcast_pair(const Dims& output) {
-  std::pair pair(output, output);
-  enum class Pattern : std::uint8_t { Same, OneValue, EachAxis, OneAxisKept, OneAxisLost, Outer };
-  const auto pattern = static_cast<Pattern>(choices_.weighted({3, 3, 6, 2, 1, 2}));
-  Dims& smaller = choices_.one_in(2) ? pair.first : pair.second;
-  const std::size_t special = choices_.below(std::max<std::size_t>(output.size(), 1));
-  for (std::size_t axis = 0; axis < output.size(); ++axis) {
-    // A bias varies along one axis, and a mean along all but one.
-    if (pattern == Pattern::OneValue || (pattern == Pattern::OneAxisKept && axis != special) ||
-        (pattern == Pattern::OneAxisLost && axis == special)) {
-      smaller[axis] = 1;
-    }
-    const std::size_t stretched = pattern == Pattern::EachAxis ? choices_.below(3)
-                                  : pattern == Pattern::Outer  ? 1 + (axis + special) % 2
-                                                               : 0;
-    if (stretched == 1) pair.first[axis] = 1;
-    if (stretched == 2) pair.second[axis] = 1;
-  }
-  // Only one side may lose its leading ones, or the output would lose them too.
-  const auto leading_ones = [](const Dims& shape) {
-    return std::ranges::find_if(shape, [](std::uint32_t n) { return n != 1; }) - shape.begin();
-  };
-  Dims& shorter = leading_ones(pair.first) > leading_ones(pair.second) ? pair.first : pair.second;
-  const auto ones = leading_ones(shorter);
-  const auto kept = static_cast<std::ptrdiff_t>(choices_.one_in(2) ? choices_.below(ones + 1) : 0);
-  shorter.erase(shorter.begin(), shorter.begin() + ones - kept);
-  return pair;
 }
 
 }  // namespace tensorlaws

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/case/arrangement.h"
 #include "engine/spec/program/program.h"
 #include "engine/support/error.h"
 #include "engine/support/machine.h"
@@ -51,9 +52,14 @@ Job job_for(const Case& test, const Specified& specified, const Declaration& tar
   const std::vector<OutputSlot>& slots = test.request.op->signature().outputs;
   for (std::size_t at = 0; at < slots.size(); ++at) {
     const Dims shape = shapes ? shapes->at(at) : Dims{kDummyElements};
-    job.outputs.push_back(
-        {slots[at].type_in(test.request), shape, contiguous_strides(shape),
-         slots.size() == 1 && !test.request.program ? "the output" : slots[at].name});
+    TensorForm& form = job.outputs.emplace_back(
+        TensorForm{slots[at].type_in(test.request), shape, contiguous_strides(shape),
+                   slots.size() == 1 && !test.request.program ? "the output" : slots[at].name});
+    const std::optional<Arrangement> placed = arrange_output(test, at, {form.type, shape}, target);
+    if (!placed || !shapes) continue;
+    form.strides = placed->strides;
+    form.origin = placed->origin;
+    job.strided_sizes[at] = placed->elements;
   }
   job.work = elements_of(job) + work_of(test.request, specified);
   for (const Case& earlier : test.after) {
@@ -74,7 +80,10 @@ Observation call(const Job& job, Runner& runner, const JudgeSettings& judging, V
   if (judging.hooks.affords && !judging.hooks.affords(job.work)) verdict.skip = Skip::Slow;
   if (verdict.skip) return {};
 
-  const Seconds timeout = judging.budget.timeout + judging.budget.time_per_step * job.work;
+  Seconds timeout = judging.budget.timeout + judging.budget.time_per_step * job.work;
+  // A timeout that the user gave is final.
+  if (judging.hooks.expected_time && judging.budget.time_per_step > Seconds::zero())
+    timeout += 4 * judging.hooks.expected_time(job.work);
   verdict.was_first_call = runner.is_fresh();
   Observation observation = observe(runner, job, timeout);
   if (observation.failure && observation.failure->kind == Failure::Kind::Signature) {

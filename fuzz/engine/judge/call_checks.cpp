@@ -111,6 +111,7 @@ std::vector<Finding> check_call(const Job& job, const Specified& specified,
 std::string distinguish(const Run& run, const std::vector<Run>& runs) {
   if (runs.size() == 1 || (runs.size() == 2 && runs.back().variant.again && !run.variant.again))
     return "";
+  if (run.variant.in_background) return "another thread";
   if (run.variant.again) return "the second of two calls";
   return run.variant.instruction_set + (run.variant.int32_indices ? " with int32 indices" : "");
 }

@@ -42,7 +42,10 @@ void add_arguments(const Arguments& arguments, Facts& facts) {
 }  // namespace
 
 Facts facts_of_case(const Case& test, const Specified& specified) {
-  Facts facts{{"views", test.layout.views.size()}, {"shared", test.layout.shared}};
+  Facts facts{{"views", test.layout.views.size()},
+              {"shared", test.layout.shared},
+              {"output_views", test.layout.output_views.size()},
+              {"callers", test.schedule.callers}};
   for (std::size_t at = 0; at < test.request.inputs.size(); ++at) {
     add_shape(fmt::format("{}.", test.request.op->signature().inputs[at].name),
               test.request.inputs[at].shape, facts);
@@ -57,7 +60,7 @@ Facts facts_of_case(const Case& test, const Specified& specified) {
 }
 
 std::vector<std::string> case_fact_names(const Spec& op) {
-  Facts facts{{"views", 0}, {"shared", 0}, {"splits", 0}};
+  Facts facts{{"views", 0}, {"shared", 0}, {"output_views", 0}, {"callers", 0}, {"splits", 0}};
   add_shape("", {}, facts);
   for (const InputSlot& input : op.signature().inputs)
     add_shape(fmt::format("{}.", input.name), {}, facts);

@@ -75,6 +75,10 @@ Verdict judge_call(const Case& test, Runner& runner, const JudgeSettings& judgin
     }
   }
   verdict.known = matches.uses();
+  if (verdict.cells > 0) {
+    verdict.dimensions = target.usage.names_of(*test.request.op);
+    verdict.sizes = target.usage.sizes_in(test.request).value();
+  }
   if (verdict.finding) verdict.finding->facts = facts_of_case(blamed, of_blamed);
   if (verdict.finding && observation.failure && judging.hooks.on_failure)
     judging.hooks.on_failure(test, *verdict.finding);

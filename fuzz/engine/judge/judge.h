@@ -70,6 +70,9 @@ struct Verdict {
   std::uint64_t undecided = 0;
   /// The elements of the case's largest tensor.
   std::uint64_t largest = 0;
+  /// The case's dimensions, and their sizes.
+  std::vector<std::string> dimensions;
+  Dims sizes;
   /// The same call twice gave different values, and the rules let it.
   bool unsteady = false;
   /// The call timed out, and did not when it was made again.

@@ -48,7 +48,7 @@ class ValueCheck {
     const auto is_small = [](const Input& input) {
       return data_size(input) <= kMaxProgramElements;
     };
-    if (specified_.spec().by_program && !test_.request.large &&
+    if (specified_.spec().by_program && !test_.request.large && !test_.request.high_rank &&
         std::ranges::all_of(test_.request.inputs, is_small) &&
         specified_.slots() <= kMaxProgramElements && specified_.steps() <= kMaxProgramSteps) {
       program_ =

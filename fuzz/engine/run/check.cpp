@@ -9,14 +9,16 @@
 #include <set>
 
 #include "engine/generate/every_value.h"
-#include "engine/generate/generate.h"
 #include "engine/generate/huge.h"
-#include "engine/run/findings.h"
-#include "engine/run/pacer.h"
-
+#include "engine/generate/models.h"
+#include "engine/generate/sequence.h"
 #include "engine/run/enough.h"
+#include "engine/run/findings.h"
 #include "engine/run/findings_folder.h"
+#include "engine/run/pacer.h"
 #include "engine/run/triage.h"
+#include "engine/spec/program/outputs.h"
+#include "engine/spec/program/program.h"
 #include "engine/support/error.h"
 #include "engine/support/interrupt.h"
 #include "engine/support/text.h"
@@ -40,9 +42,7 @@ constexpr std::uint64_t kFirstExtraCase = 1'000'000'000'000;
 /// Enough to draw a case again.
 struct Drawn {
   std::uint64_t number;
-  /// As a small case.
-  bool reduced = false;
-  /// If set, the case is of this op.
+  /// If set, the case is a small one of this op.
   Op op;
 };
 
@@ -53,6 +53,7 @@ class Checker {
         settings_(settings),
         pool_(settings),
         pacer_(settings),
+        sequence_(check.seed, focus_on(check.ops)),
         summary_(summary_of("check", settings)) {
     summary_.seed = check.seed;
   }
@@ -82,11 +83,22 @@ class Checker {
   void judge_all() {
     pool_.for_each(
         check_.cases.value_or(std::numeric_limits<std::uint64_t>::max()),
-        [this](std::uint64_t number, WorkerRunner& runner) { judge_case({number}, runner); },
-        [this] { return status(); }, [this] { return is_over(); });
+        [this](std::uint64_t number, WorkerRunner& runner) {
+          ++begun_;
+          judge_case({number}, runner);
+        },
+        [this] { return status(); }, [this] { return is_over() || is_past_default_time(); });
+    if (was_stopped_ && begun_ < check_.cases.value_or(0)) summary_.stopped_at = begun_;
     if (check_.ops.size() > 1 && settings_.min_judged > 0 && failed_ == 0) judge_unjudged_ops();
     if (failed_ == 0) judge_every_value();
-    if (check_.huge) judge_huge_cases();
+    if (check_.models)
+      summary_.models = judge_in_turn("model's case", [this](const Op& op) {
+        return model_cases(op, focus_on(check_.ops), check_.seed);
+      });
+    if (check_.huge)
+      summary_.huge = judge_in_turn("huge case", [this](const Op& op) {
+        return huge_cases(op, *settings_.shapes, settings_.declaration, check_.seed);
+      });
   }
 
   /// In a short run, an op's few cases may all be skipped by chance. That must not fail the run.
@@ -98,17 +110,31 @@ class Checker {
         return settings_.declaration.has(op) && is_unjudged(summary_.tally, op->name());
       };
       for (std::uint64_t more = 0; more < kMostExtraCases && needs_more(); ++more) {
-        judge_case({kFirstExtraCase + more * settings_.declaration.reuse, true, op}, runner);
+        judge_case({kFirstExtraCase + more * settings_.declaration.reuse, op}, runner);
       }
     };
     pool_.for_each(check_.ops.size(), judge_op, [this] { return status(); });
   }
 
-  Case draw(const Drawn& drawn) const {
-    const std::span<const Op> ops = drawn.op ? std::span(&drawn.op, 1) : std::span(check_.ops);
+  Focus focus_on(std::span<const Op> ops) const {
     Focus focus = check_.small ? small_cases(ops) : Focus{.ops = ops};
     focus.shapes = settings_.shapes;
-    return draw_case(check_.seed, drawn.number, drawn.reduced, focus, settings_.declaration);
+    focus.target = &settings_.declaration;
+    return focus;
+  }
+
+  CaseSequence::Numbered draw(const Drawn& drawn) {
+    if (!drawn.op) return sequence_.at(drawn.number);
+    Focus focus = focus_on({&drawn.op, 1});
+    focus.largest = Scale::Small;
+    return {generate(check_.seed, drawn.number, focus), Purpose::Sampled};
+  }
+
+  bool is_past_default_time() {
+    if (check_.default_time && Clock::now() - start_ >= *check_.default_time &&
+        sequence_.is_covered_before(begun_))
+      was_stopped_ = true;
+    return was_stopped_;
   }
 
   bool is_over() {
@@ -135,7 +161,9 @@ class Checker {
       if (setbacks_[test.request.op] >= kMostSetbacks) return given_up;
       judging.budget.repeats_hangs = !hung_.contains(test.request.op);
       judging.avoided = avoided_;
-      judging.tries_strict = summary_.tally.tightness.beyond_strict == 0;
+      judging.tries_strict =
+          summary_.tally.tightness.beyond_strict == 0 &&
+          (!test.request.program || test.request.program->cost() <= kMostRememberedCost);
     }
     if (!judging.budget.repeats_hangs)
       judging.budget.timeout =
@@ -158,19 +186,16 @@ class Checker {
   void judge_case(const Drawn& drawn, WorkerRunner& runner) {
     const std::uint64_t number = drawn.number;
     const bool was_fresh = runner.is_fresh();
-    auto [test, verdict, reduced] = pacer_.judge_case(
-        number, [&](bool small) { return draw({number, drawn.reduced || small, drawn.op}); },
-        settings_.judging,
-        [&](const Case& one, const JudgeSettings& judging) {
-          return judge_unless_given_up(one, judging, runner);
-        });
+    auto [test, purpose] = draw(drawn);
+    const Verdict verdict = judge_unless_given_up(
+        test, pacer_.paced(settings_.judging, *test.request.op, purpose), runner);
+    pacer_.note(verdict);
 
     const std::string key = verdict.finding ? key_of(test, verdict.finding->kind) : "";
 
     const std::scoped_lock lock(mutex_);
     std::deque<Drawn>& history = histories_[&runner];
     if (was_fresh) history.clear();
-    summary_.tally.reduced += reduced ? 1 : 0;
     count(verdict);
     if (verdict.finding) {
       Failing failing{number, std::move(test), *verdict.finding,
@@ -179,15 +204,14 @@ class Checker {
         failing.history = [this, history] { return draw_all(history); };
       add_failing(key, std::move(failing));
     }
-    if (!verdict.skip || verdict.skip == Skip::Unsupported)
-      history.push_back({number, drawn.reduced || reduced, drawn.op});
+    if (!verdict.skip || verdict.skip == Skip::Unsupported) history.push_back(drawn);
     if (history.size() > kLongestHistory) history.pop_front();
   }
 
-  std::vector<Case> draw_all(const std::deque<Drawn>& history) const {
+  std::vector<Case> draw_all(const std::deque<Drawn>& history) {
     std::vector<Case> cases;
     cases.reserve(history.size());
-    for (const Drawn& drawn : history) cases.push_back(draw(drawn));
+    for (const Drawn& drawn : history) cases.push_back(draw(drawn).test);
     return cases;
   }
 
@@ -227,34 +251,40 @@ class Checker {
     }
   }
 
-  void judge_huge_cases() {
+  /// One case at a time, since each may need much of the memory. Returns how many were judged.
+  std::uint64_t judge_in_turn(std::string_view noun,
+                              const std::function<std::vector<Case>(const Op&)>& cases_of) {
+    const auto is_stopped = [this] { return check_.fail_fast && failed_ > 0; };
     std::vector<Case> cases;
     for (const Op& op : check_.ops) {
-      if (!settings_.declaration.has(op)) continue;
-      std::ranges::move(huge_cases(op, *settings_.shapes, settings_.declaration, check_.seed),
-                        std::back_inserter(cases));
+      if (settings_.declaration.has(op) && !is_stopped())
+        std::ranges::move(cases_of(op), std::back_inserter(cases));
     }
-    if (cases.empty()) summary_.tally.add(Verdict{.skip = Skip::Limits});
-    const auto is_stopped = [this] { return check_.fail_fast && failed_ > 0; };
+    if (cases.empty() && !is_stopped()) summary_.tally.add(Verdict{.skip = Skip::Limits});
+    std::atomic<std::uint64_t> judged = 0;
+    JudgeSettings judging = settings_.judging;
+    judging.diagnoses = false;
     std::mutex turn;
     const auto judge_one = [&](std::uint64_t at, Runner& runner) {
-      // Huge cases run one at a time, so the run may have stopped during the wait.
       const std::scoped_lock waiting(turn);
+      // The run may have stopped during the wait.
       if (is_stopped()) return;
-      const Verdict verdict = judge(cases[at], runner, settings_.judging);
+      const Verdict verdict =
+          judge(cases[at], runner, cases[at].request.huge ? settings_.judging : judging);
+      runner.memory().trim();
       const std::scoped_lock lock(mutex_);
       count(verdict);
-      summary_.huge += verdict.skip ? 0 : 1;
+      judged += verdict.skip ? 0 : 1;
       if (!verdict.finding) return;
       add_failing(key_of(cases[at], verdict.finding->kind),
                   {UINT64_MAX - cases.size() + at, cases[at], *verdict.finding,
-                   fmt::format("a huge case of seed {}", check_.seed)});
+                   fmt::format("a {} of seed {}", noun, check_.seed)});
     };
     const auto status = [&] {
-      const std::scoped_lock lock(mutex_);
-      return fmt::format("{} of {}", summary_.huge, counted(cases.size(), "huge case"));
+      return fmt::format("{} of {}", judged.load(), counted(cases.size(), noun));
     };
     pool_.for_each(cases.size(), judge_one, status, is_stopped);
+    return judged;
   }
 
   void list_tests() {
@@ -274,6 +304,9 @@ class Checker {
   const Clock::time_point start_ = Clock::now();
   Pool pool_;
   Pacer pacer_;
+  CaseSequence sequence_;
+  std::atomic<std::uint64_t> begun_ = 0;
+  std::atomic<bool> was_stopped_ = false;
 
   std::mutex mutex_;
   Summary summary_;

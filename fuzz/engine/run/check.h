@@ -14,10 +14,14 @@ struct CheckSettings {
   std::uint64_t seed = 1;
   std::optional<std::uint64_t> cases;
   std::optional<Seconds> time;
+  /// Like `time`, but it ends no run before the covering design is done.
+  std::optional<Seconds> default_time;
   /// Draws only `small_cases`.
   bool small = false;
   /// Adds `huge_cases` after the others.
   bool huge = false;
+  /// Adds `model_cases` too.
+  bool models = false;
   /// Stops at the earliest case that fails.
   bool fail_fast = false;
   Path out = "findings";

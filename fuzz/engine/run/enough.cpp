@@ -29,8 +29,8 @@ std::string advice_on(const Tally& tally) {
   if (commonest->first == "unsupported") {
     if (is_of_programs)
       return "The target does not support most cases. State what it takes with sizes, so that only such cases are generated.";
-    return "The target does not support most cases. State what it takes with multiple_of, rank, min_extent and "
-           "max_extent, so that only such cases are generated.";
+    return "The target does not support most cases. State what it takes with inputs, sizes and arguments, or with limits "
+           "such as rank and multiple_of, so that only such cases are generated.";
   }
   if (commonest->first == "limits") {
     return "Too few shapes are within the target's limits. Loosen multiple_of, rank, min_extent, max_extent or max_elements.";
@@ -66,12 +66,27 @@ std::string shortfall_of(const Tally& tally, double min_judged) {
                      fmt::join(ops, ", "));
 }
 
-void add_untried_shapes(const Limits& limits, std::vector<std::string>& untried) {
-  if (limits.min_rank == limits.max_rank) {
+void add_untried_layouts(const Declaration& target, std::vector<std::string>& untried) {
+  if (!target.strided) untried.emplace_back("strided inputs");
+  if (target.strided && !target.negative_strides) untried.emplace_back("negative strides");
+  if (target.strided && !target.overlapping) untried.emplace_back("overlapping rows");
+  if (target.strided && !target.strided_outputs) untried.emplace_back("strided outputs");
+  if (!target.concurrent) untried.emplace_back("concurrent calls");
+}
+
+void add_untried_shapes(const Declaration& target, std::vector<std::string>& untried) {
+  const Limits& limits = target.limits;
+  const UsageText& usage = target.usage.text();
+  for (const auto& [name, text] : usage.sizes) untried.push_back("other sizes of " + name);
+  for (const auto& [name, text] : usage.arguments)
+    untried.push_back(fmt::format("{} other than {}", name, text));
+  if (!usage.inputs.empty()) {
+    untried.emplace_back("shapes other than those in inputs");
+  } else if (limits.min_rank == limits.max_rank) {
     untried.push_back(fmt::format("ranks other than {}", limits.min_rank));
   } else {
     if (limits.min_rank > 0) untried.push_back(fmt::format("ranks below {}", limits.min_rank));
-    untried.push_back(fmt::format("ranks above {}", std::min<std::uint64_t>(limits.max_rank, 4)));
+    untried.push_back(fmt::format("ranks above {}", target.most_rank()));
   }
   if (limits.min_extent == 1) untried.emplace_back("empty tensors");
   if (limits.min_extent > 1) untried.push_back(fmt::format("sizes below {}", limits.min_extent));
@@ -104,7 +119,7 @@ std::vector<std::string> untried_with(const Op& op, const Tally& tally, const De
   if (target.values)
     untried.push_back(
         fmt::format("values outside {} to {}", target.values->least, target.values->most));
-  if (!target.strided) untried.emplace_back("strided inputs");
+  add_untried_layouts(target, untried);
   untried.push_back("tensors of more than " + counted(tally.largest, "element"));
   return untried;
 }
@@ -144,11 +159,11 @@ std::vector<std::string> untried_inputs(const Tally& tally, const Declaration& t
   if (target.values)
     untried.push_back(
         fmt::format("values outside {} to {}", target.values->least, target.values->most));
-  if (!target.strided) untried.emplace_back("strided inputs");
+  add_untried_layouts(target, untried);
   if (tally.refused == 0) untried.emplace_back("invalid requests");
   if (target.alignment > size_of(target.types.output()))
     untried.push_back(fmt::format("buffers not aligned to {} bytes", target.alignment));
-  add_untried_shapes(target.limits, untried);
+  add_untried_shapes(target, untried);
   // A campaign that an earlier release ran has no record of these two.
   if (tally.decided.empty()) return untried;
   untried.push_back("tensors of more than " + counted(tally.largest, "element"));

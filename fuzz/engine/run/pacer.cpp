@@ -1,49 +1,30 @@
 #include "engine/run/pacer.h"
 
 #include <algorithm>
+#include <array>
 
 namespace tensorlaws {
-namespace {
 
-/// 2^20 for the first case, and 2^31 after about 700.
-double most_work_of(std::uint64_t number) {
-  const double growth = 1 + static_cast<double>(number) / 16;
-  return 0x1p20 * growth * growth;
+JudgeSettings Pacer::paced(JudgeSettings judging, const Spec& op, Purpose purpose) {
+  if (settings_.declaration.can.fast) return judging;
+  judging.hooks.affords = [this, &op, purpose](double work) { return affords(op, purpose, work); };
+  judging.hooks.expected_time = [this, &op](double work) { return expected_time(op, work); };
+  return judging;
 }
 
-}  // namespace
-
-Paced Pacer::judge_case(std::uint64_t number, const Draw& draw, JudgeSettings judging,
-                        const Judge& judge) {
-  Paced paced{draw(false)};
-  if (!settings_.declaration.can.fast) {
-    judging.hooks.affords = [&](double work) {
-      paced.reduced = work > most_work_of(number);
-      return !paced.reduced && affords(*paced.test.request.op, work);
-    };
-    judging.hooks.expected_time = [&](double work) {
-      return expected_time(*paced.test.request.op, work);
-    };
-  }
-  paced.verdict = judge(paced.test, judging);
-  if (paced.reduced) {
-    judging.hooks.affords = nullptr;
-    paced.test = draw(true);
-    paced.verdict = judge(paced.test, judging);
-  }
-  note(paced.verdict);
-  return paced;
-}
-
-bool Pacer::affords(const Spec& op, double work) {
-  const Seconds longest =
-      settings_.has_default_timeout() ? Seconds(1) : settings_.judging.budget.timeout / 8;
+bool Pacer::affords(const Spec& op, Purpose purpose, double work) {
+  constexpr std::array kLongestByPurpose{Seconds(1), Seconds(5), Seconds(5), Seconds(30)};
+  constexpr double kMostGrowth = 256;
   const std::scoped_lock lock(mutex_);
   const Speed& speed = speeds_[op.signature().family];
-  // A quick call's time is mostly overhead and noise. And the target's limits may leave no small
-  // case.
-  if (speed.time < longest / 10 || work <= 8 * speed.least_work) return true;
-  return speed.per_step * work <= longest;
+  const Seconds longest =
+      settings_.has_default_timeout()
+          ? std::max(kLongestByPurpose[std::to_underlying(purpose)], 4 * speed.overhead)
+          : settings_.judging.budget.timeout / (purpose == Purpose::Sampled ? 8 : 3);
+  // A quick call's time is mostly noise. And the target's limits may leave no small case.
+  const bool is_quick = speed.latest_time < std::min(longest, Seconds(1)) / 20 &&
+                        work <= kMostGrowth * speed.most_work;
+  return is_quick || work <= 8 * speed.least_work || speed.per_step * work <= longest;
 }
 
 Seconds Pacer::expected_time(const Spec& op, double work) {
@@ -52,32 +33,26 @@ Seconds Pacer::expected_time(const Spec& op, double work) {
 }
 
 void Pacer::note(const Verdict& verdict) {
+  constexpr double kSmallWork = 1024;
   // A call that did not run to its end says nothing of the speed, and a worker's first includes its
   // start.
   if (verdict.cells == 0 || verdict.was_first_call) return;
   const std::scoped_lock lock(mutex_);
   Speed& speed = speeds_[verdict.op->signature().family];
-  // Nor does the first call on each shape, of a target that compiles.
-  const bool is_representative =
-      settings_.declaration.reuse > 1
-          ? speed.per_step == Seconds::zero() || verdict.time / verdict.work < speed.per_step
-          : verdict.work >= speed.most_work / 8;
   speed.least_work = std::min(speed.least_work, verdict.work);
   speed.most_work = std::max(speed.most_work, verdict.work);
-  if (!is_representative) return;
-  speed.per_step = std::min(speed.latest_per_step, verdict.time / verdict.work);
-  speed.latest_per_step = verdict.time / verdict.work;
-  speed.time = verdict.time;
-}
-
-Case draw_case(std::uint64_t seed, std::uint64_t number, bool reduced, Focus focus,
-               const Declaration& target) {
-  focus.target = &target;
-  // Most faults show in a small case of the right kind, which takes a tenth of the usual time.
-  if (reduced || (target.can.fast && number % 2 == 1)) focus.largest = Scale::Small;
-  // The pacer skips any case that is too slow for the target, so the bound can be high.
-  if (!target.can.fast) focus.most_products = 0x1p31;
-  return generate(seed, number, focus);
+  if (verdict.work <= kSmallWork)
+    speed.overhead += (verdict.time - speed.overhead) / ++speed.small_calls;
+  if (verdict.work < speed.most_work / 8) return;
+  const Seconds time = std::max(verdict.time - speed.overhead, Seconds::zero());
+  // Any one call may have been stalled, or have compiled its shape. So the faster of the last two
+  // counts, if they had about the same work.
+  const bool is_like_latest = verdict.work <= 8 * speed.latest_work;
+  speed.per_step = is_like_latest
+                       ? std::min(speed.latest_time / speed.latest_work, time / verdict.work)
+                       : time / verdict.work;
+  speed.latest_work = verdict.work;
+  speed.latest_time = time;
 }
 
 }  // namespace tensorlaws

@@ -75,6 +75,10 @@ struct Summary {
   Tally tally;
   /// How many `--huge` cases were judged.
   std::uint64_t huge = 0;
+  /// The same for `--models`.
+  std::optional<std::uint64_t> models;
+  /// If the default time ended the run: the number of cases that repeats it.
+  std::optional<std::uint64_t> stopped_at;
   /// The ops that passed on every value of their narrow input.
   std::vector<Op> exhausted;
   /// What a pass says nothing of.

@@ -41,7 +41,11 @@ void Tally::add(const Verdict& verdict) {
   const bool is_idle = verdict.skip || 2 * verdict.undecided > verdict.cells;
   if (verdict.op)
     ++(is_idle ? idle : verdict.cells > 0 ? decided : without_cells)[verdict.op->name()];
-  if (!is_idle && verdict.cells > 0) largest = std::max(largest, verdict.largest);
+  if (!is_idle && verdict.cells > 0) {
+    largest = std::max(largest, verdict.largest);
+    if (verdict.op)
+      reach[verdict.op->name()].add(verdict.dimensions, verdict.sizes, verdict.largest);
+  }
   if (verdict.skip) {
     ++skipped;
     ++skips[std::string(kSkipReasons[std::to_underlying(*verdict.skip)].name)];
@@ -67,6 +71,7 @@ void Tally::add(const Verdict& verdict) {
 void Tally::add(const Tally& other) {
   largest = std::max(largest, other.largest);
   tightness.add(other.tightness);
+  for (const auto& [op, more] : other.reach) reach[op].add(more);
   for (const auto number : kNumbers) this->*number += other.*number;
   for (const auto counts : kCounts) add_counts(this->*counts, other.*counts);
 }
@@ -74,6 +79,7 @@ void Tally::add(const Tally& other) {
 void Tally::reset() {
   largest = 0;
   tightness = {};
+  for (auto& [op, one] : reach) one.reset();
   for (const auto number : kNumbers) this->*number = 0;
   for (const auto counts : kCounts) reset_counts(this->*counts);
 }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "engine/judge/judge.h"
+#include "engine/run/reach.h"
 
 namespace tensorlaws {
 
@@ -29,7 +30,7 @@ struct Tally {
   std::uint64_t undecided = 0;
   std::uint64_t unsteady = 0;
   std::uint64_t stalled = 0;
-  /// Small cases that stood in for large ones, which the target was too slow for.
+  /// Small cases that stood in for large ones. Only campaigns of an earlier release have any.
   std::uint64_t reduced = 0;
   /// The elements of the largest tensor in a decided case.
   std::uint64_t largest = 0;
@@ -46,6 +47,7 @@ struct Tally {
   Counts known_fits;
   Counts known_occurs;
   Tightness tightness;
+  Reaches reach;
 
   void add(const Verdict& verdict);
   void add(const Tally& other);

@@ -2,32 +2,12 @@
 #include <algorithm>
 #include <bit>
 
-#include "engine/shrink/search.h"
+#include "engine/shrink/cuts.h"
+#include "engine/shrink/together.h"
 #include "engine/spec/program/program_op.h"
 
 namespace tensorlaws {
 namespace {
-
-/// Fills `smaller` from the start or the end of each axis. An axis that grew repeats its values.
-void crop(Input input, bool keeps_end, Input& smaller) {
-  if (input.shape == smaller.shape) {
-    smaller = std::move(input);
-    return;
-  }
-  expand(input);
-  smaller.resize(element_count(smaller.shape));
-  if (input.size() == 0) return;
-  const Strides strides = contiguous_strides(input.shape);
-  for (std::uint64_t at = 0; at < smaller.size(); ++at) {
-    std::uint64_t source = 0;
-    for (std::uint64_t axis = strides.size(), rest = at; axis-- > 0; rest /= smaller.shape[axis]) {
-      const std::uint32_t size = input.shape[axis];
-      const std::uint32_t skipped = keeps_end ? size - std::min(size, smaller.shape[axis]) : 0;
-      source += (rest % smaller.shape[axis] + skipped) % size * strides[axis];
-    }
-    smaller.elements().set(at, input.elements()[source]);
-  }
-}
 
 /// Indices follow the axis that they index.
 void follow_range(const Step& before, const Step& after, bool keeps_end, Input& input) {
@@ -47,29 +27,32 @@ bool fill_from(const Request& before, bool keeps_end, Request& smaller) {
   for (std::size_t at = 0; at < before.inputs.size(); ++at) {
     Input& input = smaller.inputs[at];
     if (input.shape.size() != before.inputs[at].shape.size()) return false;
-    crop(before.inputs[at], keeps_end, input);
+    input = cropped(before.inputs[at], input.shape, keeps_end);
     follow_range(before.program->steps[at], smaller.program->steps[at], keeps_end, input);
   }
   return true;
 }
 
 /// An earlier call of the same sizes keeps them, since a cache may be keyed by them.
-bool try_sizes(Search& search, const Dims& sizes) {
-  if (search.is_spent()) return false;
-  const std::expected<Request, std::string> blank = blank_request(search.best().request.op, sizes);
-  if (!blank) return false;
-  for (const bool keeps_end : {false, true}) {
-    const Case& best = search.best();
-    Case candidate{*blank, best.layout, best.schedule, best.after};
-    if (!fill_from(best.request, keeps_end, candidate.request)) return false;
-    for (Case& earlier : candidate.after) {
-      if (earlier.request.op != blank->op || earlier.request.arguments != best.request.arguments)
-        continue;
-      fill_from(std::exchange(earlier.request, *blank), keeps_end, earlier.request);
-    }
-    if (search.offer(std::move(candidate))) return true;
+std::optional<Case> with_sizes(const Case& best, const Dims& sizes, bool keeps_end) {
+  const std::expected<Request, std::string> blank = blank_request(best.request.op, sizes);
+  if (!blank) return std::nullopt;
+  Case candidate{*blank, best.layout, best.schedule, best.after};
+  if (!fill_from(best.request, keeps_end, candidate.request)) return std::nullopt;
+  for (Case& earlier : candidate.after) {
+    if (earlier.request.op != blank->op || earlier.request.arguments != best.request.arguments)
+      continue;
+    fill_from(std::exchange(earlier.request, *blank), keeps_end, earlier.request);
   }
-  return false;
+  return candidate;
+}
+
+bool try_sizes(Search& search, const Dims& sizes) {
+  return std::ranges::any_of(std::array{false, true}, [&](bool keeps_end) {
+    std::optional<Case> candidate =
+        search.is_spent() ? std::nullopt : with_sizes(search.best(), sizes, keeps_end);
+    return candidate && search.offer(*std::move(candidate));
+  });
 }
 
 /// Lowers one dimension, alone or with all others that have its size.
@@ -82,8 +65,7 @@ void lower_dimension(Search& search, const Reference& reference, std::size_t at,
     Dims tried = sizes;
     for (std::size_t other = 0; other < sizes.size(); ++other) {
       if (other != at && !(with_equals && sizes[other] == sizes[at])) continue;
-      tried[other] =
-          dimensions[other].size(dimensions[other].number_of(dimensions[at].size(lesser)));
+      tried[other] = dimensions[other].at_most(dimensions[at].size(lesser));
     }
     if (!try_sizes(search, tried)) return false;
     sizes = tried;
@@ -100,6 +82,17 @@ void lower_dimension(Search& search, const Reference& reference, std::size_t at,
 }
 
 }  // namespace
+
+Movable named_dimensions(const Search& search) {
+  const Reference* reference = search.best().request.op->reference();
+  if (reference == nullptr) return {};
+  const Dims now = reference->sizes_in(search.best().request).value();
+  return {now, [&search, reference, now](Dims sizes, bool keeps_end) {
+            for (std::size_t at = 0; at < sizes.size(); ++at)
+              sizes[at] = reference->description().dimensions[at].at_most(sizes[at]);
+            return sizes == now ? std::nullopt : with_sizes(search.best(), sizes, keeps_end);
+          }};
+}
 
 void cut_dimensions(Search& search) {
   const Reference* reference = search.best().request.op->reference();

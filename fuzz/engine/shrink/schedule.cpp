@@ -24,20 +24,40 @@ bool drop_half_of_the_pieces(Search& search) {
   return splits > 0 && (try_half(whole.base) || try_half(whole.base + whole.slots() / 2));
 }
 
-void simplify_view(Search& search, std::size_t input) {
-  const auto view = [&] { return search.best().layout.view_of(input).value_or(View{}); };
-  const auto try_view = [&](const auto& change) {
-    search.try_change([&](Case& c) { change(c.layout.views.at(input)); });
-  };
-  if (!search.best().layout.view_of(input) ||
-      search.try_change([&](Case& c) { c.layout.views.erase(input); })) {
+using Views = std::map<std::size_t, View>;
+
+/// Inputs that are one view of one buffer change together.
+void simplify_view(Search& search, Views Layout::* views, std::size_t at) {
+  if (!(search.best().layout.*views).contains(at) ||
+      search.try_change([&](Case& c) { (c.layout.*views).erase(at); }))
     return;
+  const auto try_view = [&](const auto& change) {
+    const View before = (search.best().layout.*views).at(at);
+    View simpler = before;
+    change(simpler);
+    if (simpler == before) return;
+    search.try_change([&](Case& c) {
+      for (auto& [other, view] : c.layout.*views) {
+        if (other == at || (c.layout.shared && view == before)) view = simpler;
+      }
+    });
+  };
+  try_view([](View& v) { v.packed.reset(); });
+  try_view([](View& v) { v.per_axis.clear(); });
+  try_view([](View& v) { v.axes = View::Axes::Plain; });
+  try_view([](View& v) { v.repeats = false; });
+  try_view([](View& v) { v.hop = 0; });
+  try_view([](View& v) { v.step = 1; });
+  try_view([](View& v) { v.pad = 0; });
+  try_view([](View& v) { v.pitch = 1; });
+  for (std::size_t axis = 0; axis < (search.best().layout.*views).at(at).per_axis.size(); ++axis) {
+    try_view([axis](View& v) { v.per_axis[axis].gap = 0; });
+    try_view([axis](View& v) { v.per_axis[axis].flipped = false; });
   }
-  if (view().axes != View::Axes::Plain) try_view([](View& v) { v.axes = View::Axes::Plain; });
-  if (view().repeats) try_view([](View& v) { v.repeats = false; });
-  if (view().step > 1) try_view([](View& v) { v.step = 1; });
-  if (view().pad > 0) try_view([](View& v) { v.pad = 0; });
-  if (view().pitch > 1) try_view([](View& v) { v.pitch = 1; });
+  try_view([](View& v) {
+    for (std::size_t axis = 0; axis < v.per_axis.size(); ++axis)
+      v.per_axis[axis].depth = static_cast<int>(axis);
+  });
 }
 
 void simplify_layout(Search& search) {
@@ -55,8 +75,12 @@ void simplify_layout(Search& search) {
     lower(search, layout.offsets[at],
           [at](Case& c, std::uint64_t offset) { c.layout.offsets[at] = static_cast<int>(offset); });
   }
-  for (std::size_t input = 0; input < search.best().request.inputs.size(); ++input)
-    simplify_view(search, input);
+  if (layout.views.size() > 1) search.try_change([](Case& c) { c.layout.views.clear(); });
+  const Signature& signature = search.best().request.op->signature();
+  const std::size_t outputs = signature.outputs.size();
+  for (std::size_t at = 0, inputs = signature.inputs.size(); at < inputs; ++at)
+    simplify_view(search, &Layout::views, at);
+  for (std::size_t at = 0; at < outputs; ++at) simplify_view(search, &Layout::output_views, at);
 }
 
 }  // namespace
@@ -64,6 +88,10 @@ void simplify_layout(Search& search) {
 void simplify_schedule(Search& search) {
   const Schedule& schedule = search.best().schedule;
   if (search.best().request.large) search.try_change([](Case& c) { c.request.large = false; });
+  if (search.best().request.high_rank)
+    search.try_change([](Case& c) { c.request.high_rank = false; });
+  lower(search, schedule.callers - 1,
+        [](Case& c, std::uint64_t more) { c.schedule.callers = 1 + static_cast<int>(more); });
   if (!search.best().after.empty()) search.try_change([](Case& c) { c.after.clear(); });
   if (schedule.splits) search.try_change([](Case& c) { c.schedule.splits.reset(); });
   // One thread makes a finding about the order of pieces repeat every time.

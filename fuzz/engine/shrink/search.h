@@ -10,6 +10,9 @@
 
 namespace tensorlaws {
 
+/// A larger float input stays seeded, so that its case fits a file.
+inline constexpr std::uint64_t kMostListedElements = 1 << 22;
+
 /// Holds the smallest failing case so far. A pass offers only candidates that are simpler.
 class Search {
  public:
@@ -52,6 +55,9 @@ void cut_axes(Search& search);
 void fill_empty_axes(Search& search);
 void drop_axes(Search& search);
 void cut_dimensions(Search& search);
+void lower_together(Search& search);
+/// Returns whether it changed the case.
+bool trade_dimensions(Search& search);
 void simplify_data(Search& search);
 void simplify_arguments(Search& search);
 

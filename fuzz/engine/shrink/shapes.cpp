@@ -5,60 +5,12 @@
 #include <set>
 
 #include "base/nat.h"
+#include "engine/shrink/cuts.h"
 #include "engine/shrink/search.h"
-#include "engine/shrink/tied_axes.h"
 #include "engine/spec/spec.h"
 
 namespace tensorlaws {
 namespace {
-
-/// Positions `from` up to `to` along an axis.
-struct Cut {
-  std::uint32_t from;
-  std::uint32_t to;
-};
-
-void cut_input(Input& input, std::size_t axis, const Cut& cut) {
-  const std::uint64_t count = element_count(input.shape);
-  const std::uint64_t size = input.shape[axis];
-  const std::uint64_t inner = element_count(
-      Dims(input.shape.begin() + static_cast<std::ptrdiff_t>(axis) + 1, input.shape.end()));
-  input.shape[axis] -= cut.to - cut.from;
-  if (input.size() != count) {  // A miscounted input stays miscounted.
-    input.resize(input.size() > count ? element_count(input.shape) + 1 : 0);
-    return;
-  }
-  const std::size_t slice = inner * size_of(input.type);
-  std::vector<std::byte> kept;
-  for (std::size_t line = 0; line < input.bytes.size(); line += size * slice) {
-    const std::byte* first = &input.bytes[line];
-    kept.insert(kept.end(), first, first + cut.from * slice);
-    kept.insert(kept.end(), first + cut.to * slice, first + size * slice);
-  }
-  input.bytes = std::move(kept);
-}
-
-void cut_tied(Request& request, const Tied& tied, const Cut& cut) {
-  const auto shapes = all_shapes(request);
-  for (const auto& [shape, position] : tied) {
-    if (shape < request.inputs.size()) {
-      cut_input(request.inputs[shape], position, cut);
-    } else {
-      (*shapes[shape])[position] -= cut.to - cut.from;
-    }
-  }
-}
-
-/// Makes indices follow a cut in the axis that they index.
-void follow_cut(Request& request, const Cut& cut) {
-  for (Input& input : request.inputs) {
-    if (is_float(input.type)) continue;
-    for (std::int64_t& index : input.indices()) {
-      if (index < cut.from) continue;
-      index = index >= cut.to ? index - (cut.to - cut.from) : 0;
-    }
-  }
-}
 
 /// Whether the earlier call has these axes too, with the same sizes.
 bool is_mirrored(const Case& test, const Tied& tied) {
@@ -71,12 +23,36 @@ bool is_mirrored(const Case& test, const Tied& tied) {
   });
 }
 
+/// A view keeps what it says of the axes that remain. The output's are counted from its end.
+void follow_dropped_axes(const Request& before, const Tied& tied, Case& test) {
+  std::optional<std::size_t> from_end;
+  for (const auto& [shape, position] : tied) {
+    if (shape >= before.inputs.size() ||
+        test.request.inputs[shape].shape.size() == before.inputs[shape].shape.size())
+      continue;
+    from_end = before.inputs[shape].shape.size() - position;
+    const auto view = test.layout.views.find(shape);
+    if (view == test.layout.views.end() || position >= view->second.per_axis.size()) continue;
+    view->second.per_axis.erase(view->second.per_axis.begin() +
+                                static_cast<std::ptrdiff_t>(position));
+  }
+  if (!from_end || test.layout.output_views.empty()) return;
+  const Specification specified = specify(test.request);
+  for (auto& [output, view] : test.layout.output_views) {
+    std::vector<AxisView>& axes = view.per_axis;
+    if (specified && axes.size() == (*specified)[output].shape.size() + 1 &&
+        *from_end <= axes.size())
+      axes.erase(axes.end() - static_cast<std::ptrdiff_t>(*from_end));
+  }
+}
+
 /// Changes these axes in the request alone, or if that does not work, in the earlier call too.
 bool try_on_axes(Search& search, const Tied& tied, const std::function<void(Request&)>& change) {
   const auto try_on = [&](bool both) {
     return search.try_change([&](Case& candidate) {
       change(candidate.request);
       if (both) change(candidate.after.front().request);
+      follow_dropped_axes(search.best().request, tied, candidate);
       search.refit(candidate);
     });
   };
@@ -126,19 +102,6 @@ void cut_all(Search& search, std::uint32_t size) {
     };
     if (search.try_change(change)) return;
   }
-}
-
-/// Whether cutting these axes together can leave an accepted request accepted.
-bool can_cut(const Request& request, const ShapeGenerators& shapes, const Tied& tied,
-             std::uint32_t size) {
-  const Specification before = specify(request);
-  if (!before) return true;
-  Request candidate = request;
-  const Cut cut{size - 1, size};
-  cut_tied(candidate, tied, cut);
-  follow_cut(candidate, cut);
-  shapes.refit(candidate);
-  return specify(candidate).has_value();
 }
 
 void cut_set(Search& search, const Tied& tied, std::uint32_t axis_size) {

@@ -53,11 +53,18 @@ void follow_shared_inputs(const Request& before, Case& changed) {
       // With only two inputs, they must be the shared pair.
       const bool were_one =
           inputs.size() == 2 || before.inputs[one].bytes == before.inputs[other].bytes;
-      if (were_one && !changed.layout.view_of(other) && inputs[one].type == inputs[other].type &&
+      if (were_one && changed.layout.view_of(one) == changed.layout.view_of(other) &&
+          inputs[one].type == inputs[other].type &&
           data_size(inputs[one]) == data_size(inputs[other])) {
         inputs[other].bytes = inputs[one].bytes;
       }
     }
+  }
+}
+
+void expand_where_small(Request& request) {
+  for (Input& input : request.inputs) {
+    if (!is_float(input.type) || data_size(input) <= kMostListedElements) expand(input);
   }
 }
 
@@ -94,6 +101,7 @@ bool Search::offer(Case candidate) {
       earlier.request.window->count = std::min(earlier.request.window->count, cell_count(*before));
     }
   }
+  expand_where_small(candidate.request);
   for (const Input& input : candidate.request.inputs)
     work_ += static_cast<double>(data_size(input)) / 4;
   const Specification specified = specify(candidate.request);
@@ -113,7 +121,7 @@ bool Search::offer(Case candidate) {
     if (slots > kMaxElements) return false;
     const auto size = static_cast<double>(slots);
     const Output& costliest = *std::ranges::max_element(*specified, {}, &Output::steps_per_cell);
-    work_ += 2 * size +
+    work_ += std::min(2 * size, kMaxStepsCounted / 4 + size / 2) +
              std::min(size * static_cast<double>(costliest.steps_per_cell) / 4, kMaxStepsCounted);
   }
   work_ += kWorkPerCall + (candidate.request.program ? 2 * candidate.request.program->cost() : 0);
@@ -153,14 +161,17 @@ Case shrink_one_call(Case start, const ShapeGenerators& shapes, const StillFails
   Search search(std::move(start), shapes, still_fails);
   try {
     std::uint64_t before = 0;
+    const auto cut_sizes = search.best().request.program ? cut_dimensions : cut_axes;
+    // Only in the first round are the values rich enough to fail in any shape.
+    bool may_trade = true;
     do {
       before = search.successes();
       simplify_schedule(search);
-      if (search.best().request.program) {
-        cut_dimensions(search);
-      } else {
-        simplify_window(search);
-        cut_axes(search);
+      if (!search.best().request.program) simplify_window(search);
+      cut_sizes(search);
+      lower_together(search);
+      if (std::exchange(may_trade, false) && trade_dimensions(search)) cut_sizes(search);
+      if (!search.best().request.program) {
         fill_empty_axes(search);
         drop_axes(search);
         simplify_op(search);
@@ -191,13 +202,13 @@ Case shrink(const Case& failing, const ShapeGenerators& shapes, const StillFails
     return candidate;
   };
   std::size_t calls = 0;
-  // The seeded inputs of a program are too large to list, and stay seeded while they are.
-  Case small = whole(shrink_one_call(
-      start.request.program ? start : expanded(start), shapes, [&](const Case& candidate) {
-        if (first_calls.empty()) return still_fails(candidate);
-        calls += first_calls.size();
-        return calls < kMostEarlierCalls && still_fails(whole(candidate));
-      }));
+  expand_where_small(start.request);
+  for (Case& earlier : start.after) earlier = expanded(std::move(earlier));
+  Case small = whole(shrink_one_call(start, shapes, [&](const Case& candidate) {
+    if (first_calls.empty()) return still_fails(candidate);
+    calls += first_calls.size();
+    return calls < kMostEarlierCalls && still_fails(whole(candidate));
+  }));
 
   if (small.after.size() > kMostShrunkCalls) {
     // Perhaps only the number of earlier calls matters.

@@ -37,7 +37,7 @@ struct Output {
   /// Groups of cells that must all hold different values, as the indices of a sorted row do.
   std::function<std::vector<std::vector<std::uint64_t>>()> distinct_cells;
   /// The Bend program's `build` of a window at a split depth, which the judge compares with
-  /// `values`. Only for a request within the proved capacity.
+  /// `values`. Only for a request within the proved capacity and rank.
   std::function<oracle::Array<float>(const Window&, int)> by_program;
   /// For people: a cell's formula, then the values that it reads, unless they are `terms`.
   std::function<std::vector<std::string>(std::uint64_t)> derive;

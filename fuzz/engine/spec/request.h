@@ -45,6 +45,8 @@ struct Request {
   /// Raises the size limit from kMaxSizeLog2 to kMaxHugeSizeLog2. Tensors past kMaxSizeLog2 stay
   /// seeded.
   bool huge = false;
+  /// Lifts the limit on ranks from 4 to 8.
+  bool high_rank = false;
   /// Only an op with one output can have one.
   std::optional<Window> window;
   /// The type of every float output, and how a result is cast to it.

@@ -83,6 +83,8 @@ struct Signature {
   /// Its own refusals in order. They come after those of constructing its inputs.
   std::vector<Refusal> refusals;
   Sums sums = Sums::Nothing;
+  /// The sizes that kernels tile and loop over. One may stand for several axes, or for none.
+  std::vector<std::string> dimensions{"batch", "rows", "columns"};
 
   ParameterType type_of(std::string_view parameter) const {
     return std::ranges::find(parameters, parameter, &Parameter::name)->type;
@@ -119,6 +121,11 @@ class Spec {
   /// everything were in range, or the refusal that it would then get.
   virtual std::expected<Shapes, Refusal> shapes_if_in_range(const Request& /*request*/) const {
     return std::unexpected(Refusal::OutOfRange);
+  }
+
+  /// The size of each of the signature's dimensions, from the shapes alone.
+  virtual Dims dimensions(const Request& request) const {
+    return as_batch_of_matrices(operand_shape(request));
   }
 
   /// The shapes and arguments, as in "[2,3] @ [3]".

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tensorlaws {
 
@@ -15,6 +16,12 @@ std::string escape_markup(std::string_view text);
 
 /// Quotes the text as a single word for a POSIX shell.
 std::string quote_for_shell(std::string_view text);
+
+/// Without the white space at its ends.
+std::string_view trimmed(std::string_view text);
+
+/// The trimmed parts between the separators. There is at least one.
+std::vector<std::string_view> split_trimmed(std::string_view text, char separator);
 
 /// "1 case", "12,000 cases".
 std::string counted(std::uint64_t count, std::string_view noun);

@@ -5,33 +5,37 @@
 
 namespace tensorlaws {
 
-InputContents::InputContents(const Input& input, const std::optional<View>& view, Element gap)
-    : elements_(data_size(input)), type_(gap.type), strides_(contiguous_strides(input.shape)) {
+InputContents::InputContents(std::span<const Input> inputs,
+                             std::span<const InputArrangement> arrangements, std::size_t owner,
+                             Element gap)
+    : elements_(arrangements[owner].elements), type_(gap.type) {
+  const Input& input = inputs[owner];
+  const bool has_view = arrangements[owner].has_view;
   if (input.seeded) {
     seeded_.emplace(*input.seeded, type_);
     return;
   }
-  const bool has_view = view && elements_ > 0 && size_matches_shape(input);
   if (!has_view && type_ == input.type) {
     borrowed_ = input.bytes;
     return;
   }
-  if (has_view) {
-    strides_ = view_strides(input, *view);
-    elements_ = 1;
-    for (std::size_t axis = 0; axis < strides_.size(); ++axis) {
-      elements_ += strides_[axis] * (input.shape[axis] - 1);
-    }
-  }
   own_.resize(elements_ * element_size());
-  const WritableElements laid_out{type_, own_};
-  const Elements given = input.elements();
   // Narrowing an index keeps its low bytes.
-  const auto put = [&](std::uint64_t position, std::uint64_t place) {
-    laid_out.set(place, given[position]);
-  };
-  for (std::uint64_t at = 0; at < elements_; ++at) laid_out.set(at, has_view ? gap : given[at]);
-  if (has_view) for_each_place(input.shape, strides_, put);
+  const WritableElements laid_out{type_, own_};
+  if (!has_view) {
+    for (std::uint64_t at = 0; at < elements_; ++at) laid_out.set(at, input.elements()[at]);
+    return;
+  }
+  laid_out.fill(gap);
+  for (std::size_t at = owner; at < inputs.size(); ++at) {
+    const InputArrangement& placed = arrangements[at];
+    if (placed.owner != owner) continue;
+    const Elements given = inputs[at].elements();
+    for_each_place(inputs[at].shape, placed.strides,
+                   [&](std::uint64_t position, std::int64_t place) {
+                     laid_out.set(placed.origin + place, given[position]);
+                   });
+  }
 }
 
 bool InputContents::has_same_bytes(const InputContents& other) const {

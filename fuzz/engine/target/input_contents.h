@@ -6,22 +6,22 @@
 #include <span>
 #include <vector>
 
-#include "engine/tensor/seeded.h"
-#include "engine/tensor/view.h"
+#include "engine/case/arrangement.h"
 
 namespace tensorlaws {
 
-/// The bytes that a target is given for an input. It refers to the input.
+/// The bytes of the buffer that an input lies in, with any inputs that are packed beside it. It
+/// refers to the input.
 class InputContents {
  public:
   /// The gaps of a view are filled with `gap`. Its type is the input's, or a narrower integer type
   /// that holds the indices.
-  InputContents(const Input& input, const std::optional<View>& view, Element gap);
+  InputContents(std::span<const Input> inputs, std::span<const InputArrangement> arrangements,
+                std::size_t owner, Element gap);
 
   /// With the gaps.
   std::uint64_t elements() const { return elements_; }
   std::size_t element_size() const { return size_of(type_); }
-  const Strides& strides() const { return strides_; }
 
   bool has_same_bytes(const InputContents& other) const;
 
@@ -37,7 +37,6 @@ class InputContents {
 
   std::uint64_t elements_;
   DType type_;
-  Strides strides_;
   // At most one of these three has the bytes.
   std::span<const std::byte> borrowed_;
   std::vector<std::byte> own_;

@@ -24,7 +24,10 @@ struct Job {
   /// The terms and elements of its largest call.
   double work = 0;
 
-  /// The size of an output's buffer, in elements.
+  /// The size of each strided output's buffer, with its gaps.
+  std::map<std::size_t, std::uint64_t> strided_sizes;
+
+  /// The cells of an output, or the slots of its window.
   std::size_t slots(std::size_t output) const;
   std::size_t all_slots() const;
 };
@@ -40,12 +43,14 @@ struct StrayWrite {
 struct Run {
   Variant variant;
   Answer answer;
-  /// In the runner's memory, until that is used again.
+  /// In the runner's memory, until that is used again, or in `gathered`.
   std::vector<Elements> outputs;
   std::uint64_t pieces = 0;
   std::optional<StrayWrite> stray_write;
   std::string remark;
   std::string mode_change;
+  /// The cells of the strided outputs, in order.
+  std::vector<std::shared_ptr<const Tensor>> gathered;
 };
 
 struct Observation {

@@ -57,7 +57,7 @@ class PluginCall {
   }
 
   DLTensor tensor(const Buffer& buffer) {
-    return {.data = buffer.bytes.data(),
+    return {.data = buffer.data(),
             .device = device_,
             .ndim = static_cast<int>(buffer.shape.size()),
             .dtype = {.code = traits_of(buffer.type).dlpack_code,

@@ -4,6 +4,9 @@
 #include <sanitizer/asan_interface.h>
 
 #include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
 
 #include "engine/target/crashes.h"
 #include "engine/target/executors.h"
@@ -123,6 +126,40 @@ StepResult perform_step(const Target& target, TensorMemory& memory, const Batch&
   }
 }
 
+/// The steps in the background have all begun when the others start, and go on until those end.
+std::vector<StepResult> perform_steps(const Target& target, TensorMemory& memory,
+                                      const Batch& batch, kernels::Executor& executor) {
+  std::vector<StepResult> results(batch.steps.size());
+  const auto perform_one = [&](std::size_t at) {
+    results[at] = perform_step(target, memory, batch, batch.steps[at], executor);
+  };
+  // Only one thread may map memory.
+  for (const PlacedCall& step : batch.steps) {
+    for (const Placement& buffer : step.buffers()) memory.address_of(buffer.region);
+  }
+  std::atomic<std::size_t> begun = 0;
+  std::vector<std::future<void>> ends;
+  std::vector<std::jthread> threads;
+  for (std::size_t at = 0; at < results.size(); ++at) {
+    if (!batch.steps[at].variant.in_background) continue;
+    std::packaged_task<void(std::stop_token)> task([&, at](const std::stop_token& stop) {
+      ++begun;
+      do {
+        perform_one(at);
+      } while (!stop.stop_requested());
+    });
+    ends.push_back(task.get_future());
+    threads.emplace_back(std::move(task));
+  }
+  while (begun < threads.size()) std::this_thread::yield();
+  for (std::size_t at = 0; at < results.size(); ++at) {
+    if (!batch.steps[at].variant.in_background) perform_one(at);
+  }
+  for (std::jthread& thread : threads) thread.request_stop();
+  for (std::future<void>& end : ends) end.get();
+  return results;
+}
+
 }  // namespace
 
 Reply perform(const Target& target, TensorMemory& memory, const Batch& batch) {
@@ -131,22 +168,18 @@ Reply perform(const Target& target, TensorMemory& memory, const Batch& batch) {
   FewThreads few_threads;
   kernels::Executor& executor =
       threads ? static_cast<kernels::Executor&>(plain_threads) : few_threads;
-  std::vector<StepResult> results;
-  for (const PlacedCall& step : batch.steps) {
-    try {
-      results.push_back(perform_step(target, memory, batch, step, executor));
-    } catch (const Failure& failure) {
-      return std::unexpected(failure);
-    } catch (const GpuFault& fault) {
-      return std::unexpected(Failure{Failure::Kind::Gpu, fmt::format("{:.1000}", fault.what())});
-    } catch (const std::bad_alloc&) {
-      return std::unexpected(Failure{Failure::Kind::Memory, "an allocation failed"});
-    } catch (const std::exception& error) {
-      return std::unexpected(
-          Failure{Failure::Kind::Crash, fmt::format("an exception: {:.1000}", error.what())});
-    }
+  try {
+    return perform_steps(target, memory, batch, executor);
+  } catch (const Failure& failure) {
+    return std::unexpected(failure);
+  } catch (const GpuFault& fault) {
+    return std::unexpected(Failure{Failure::Kind::Gpu, fmt::format("{:.1000}", fault.what())});
+  } catch (const std::bad_alloc&) {
+    return std::unexpected(Failure{Failure::Kind::Memory, "an allocation failed"});
+  } catch (const std::exception& error) {
+    return std::unexpected(
+        Failure{Failure::Kind::Crash, fmt::format("an exception: {:.1000}", error.what())});
   }
-  return results;
 }
 
 }  // namespace tensorlaws

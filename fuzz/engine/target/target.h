@@ -24,6 +24,8 @@ struct Variant {
   bool int32_indices = false;
   /// The second call of a case that is run twice.
   bool again = false;
+  /// It is made over and over on a thread of its own, while the other calls are made.
+  bool in_background = false;
 };
 
 /// What a target is told of a case beside its tensors. It has no specification, so it can be sent
@@ -55,6 +57,8 @@ struct TensorForm {
   Strides strides;
   /// For messages.
   std::string name;
+  /// How many elements of the buffer come before the one whose coordinates are all 0.
+  std::uint64_t origin = 0;
 };
 
 /// A tensor in the memory of the target, which may be a GPU's.
@@ -63,6 +67,7 @@ struct Buffer : TensorForm {
   /// For a target that copies it with its guards.
   Placement placement;
 
+  std::byte* data() const { return bytes.data() + origin * size_of(type); }
   WritableElements elements() const { return {type, bytes}; }
   std::span<float> values() const { return elements().as<float>(); }
 };

@@ -13,7 +13,7 @@ namespace tensorlaws {
 
 template <class Archive>
 void serialize(Archive& archive, TensorForm& form) {
-  archive(form.type, form.shape, form.strides, form.name);
+  archive(form.type, form.shape, form.strides, form.name, form.origin);
 }
 
 template <class Archive>
@@ -34,8 +34,8 @@ void serialize(Archive& archive, Placement& placement) {
 
 template <class Archive>
 void serialize(Archive& archive, PlacedCall& step) {
-  auto& [instruction_set, int32_indices, again] = step.variant;
-  archive(instruction_set, int32_indices, again, step.inputs, step.outputs);
+  auto& [instruction_set, int32_indices, again, in_background] = step.variant;
+  archive(instruction_set, int32_indices, again, in_background, step.inputs, step.outputs);
 }
 
 template <class Archive>

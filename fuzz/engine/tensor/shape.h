@@ -27,6 +27,15 @@ inline std::vector<std::int64_t> signed_sizes(const Dims& shape) {
 /// The least d for which 2^d is at least `cells`.
 int depth_for(std::uint64_t cells);
 
+/// The shape that both broadcast to, if they do.
+Dims broadcast_shape(Dims one, Dims other);
+
+/// All axes but the last two as one, and then those two. A missing axis has the size 1.
+Dims as_batch_of_matrices(const Dims& shape);
+
+/// The axes before `axis` as one, that axis, and those after it as one.
+Dims around_axis(const Dims& shape, std::size_t axis);
+
 /// "[2,3]"
 std::string show(const Dims& shape);
 

@@ -2,13 +2,25 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "engine/tensor/tensor.h"
 
 namespace tensorlaws {
 
-/// How an input lies in memory for a target that takes strides. It fits a tensor of any rank.
+struct AxisView {
+  /// Axes with a higher one vary faster in memory.
+  int depth = 0;
+  /// The unused elements after each run along it.
+  int gap = 0;
+  /// Its stride is negative.
+  bool flipped = false;
+
+  bool operator==(const AxisView&) const = default;
+};
+
+/// How a tensor lies in memory for a target that takes strides. It fits a tensor of any rank.
 struct View {
   /// The order of the axes: row-major, the last two swapped, column-major, or the first fastest.
   enum class Axes : std::uint8_t { Plain, Transposed, Reversed, Rotated } axes = Axes::Plain;
@@ -19,6 +31,17 @@ struct View {
   bool repeats = false;
   /// Lines are padded further, to a multiple of this.
   int pitch = 1;
+  /// It replaces `axes`, but only for a tensor of this rank.
+  std::vector<AxisView> per_axis;
+  /// If each line repeats the one before it from this element on, the two overlap as windows do.
+  int hop = 0;
+  /// The packed inputs of one type lie side by side, each with this many of its fastest axes.
+  std::optional<int> packed;
+
+  /// `per_axis`, or what `axes` means at this rank.
+  std::vector<AxisView> axes_at(std::size_t rank) const;
+
+  bool operator==(const View&) const = default;
 };
 
 /// In elements, one for each axis.
@@ -26,8 +49,23 @@ using Strides = std::vector<std::int64_t>;
 
 Strides contiguous_strides(const Dims& shape);
 
-/// For a tensor that holds as many elements as its shape asks for, and at least one.
-Strides view_strides(const Tensor& tensor, const View& view);
+/// The axes in memory order, the fastest-varying first.
+std::vector<std::size_t> axes_in_memory(std::size_t rank, const View& view);
+
+/// Where a tensor's elements lie in its buffer.
+struct Arrangement {
+  Strides strides;
+  /// The place of the element whose coordinates are all 0.
+  std::uint64_t origin = 0;
+  /// The size of the buffer, with its gaps.
+  std::uint64_t elements = 0;
+  /// For a packed view: how much of each line of the shared buffer it takes.
+  std::int64_t band = 0;
+};
+
+/// For a tensor of at least one element. If the view repeats or hops, the tensor must hold its
+/// elements. `line` is the sum of the bands of the tensors that are packed together.
+Arrangement arranged(const Tensor& tensor, const View& view, std::int64_t line = 0);
 
 /// Calls `visit(position, place)` for each element in row-major order.
 template <class Visit>

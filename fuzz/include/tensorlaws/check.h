@@ -27,11 +27,12 @@ struct CheckOptions {
   /// For the op "reference": a PyTorch function, as "FILE.py:FUNCTION". It needs the Python package
   /// in `python3`.
   std::string reference{};
-  /// Each argument of the reference, in order, as in "x=float16[rows, cols]".
+  /// Each input of a built-in op, or each argument of the reference in order, as in
+  /// "x=float16[rows, cols]".
   std::vector<std::string> inputs{};
   /// Also ask for the gradients of the reference's float inputs.
   bool grad = false;
-  /// What a dimension of a reference or a named program may be, as in "dim=64,128" or
+  /// What a dimension may be, as in "dim=64,128" or
   /// "seq=128:4097:128".
   std::vector<std::string> sizes{};
 };
@@ -49,8 +50,8 @@ struct CheckResult {
 };
 
 /// `description` and `kernel` stand for a plug-in's tensorlaws_describe and tensorlaws_run. The
-/// kernel is called on this thread. Saved findings run first. If the kernel crashes, the case is
-/// saved.
+/// kernel is called on this thread, and on others only if it declares "concurrent". Saved findings
+/// run first. If the kernel crashes, the case is saved.
 TENSORLAWS_EXPORT CheckResult check_kernel(const std::string& description,
                                            const std::function<int(const tensorlaws_call&)>& kernel,
                                            const CheckOptions& options = {});

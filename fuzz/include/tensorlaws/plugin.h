@@ -56,7 +56,7 @@ typedef struct {
   int64_t dim;            /* may be negative, to count from the last axis; 0 if the op has none */
   const DLTensor* inputs; /* of the declared types; `strides` is never null */
   int32_t input_count;
-  DLTensor* output; /* shaped, allocated and contiguous, but not cleared */
+  DLTensor* output; /* shaped and allocated, but not cleared; contiguous by default */
   const tensorlaws_argument* arguments;
   int32_t argument_count;
   int32_t splits;       /* cut the work into 2^splits pieces; -1 leaves that to the kernel */
@@ -102,7 +102,7 @@ static inline int64_t tensorlaws_elements(const DLTensor* tensor) {
 TENSORLAWS_EXPORT const char* tensorlaws_describe(void);
 
 /* Must write every cell (element) of the output before it returns; on a GPU, it may return once
- * that is queued. It is called from one thread at a time. */
+ * that is queued. It is called from one thread at a time, unless it declares "concurrent". */
 TENSORLAWS_EXPORT int tensorlaws_run(const tensorlaws_call* call);
 
 #ifdef __cplusplus

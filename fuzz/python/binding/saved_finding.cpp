@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "engine/case/arrangement.h"
 #include "engine/case/file.h"
 #include "engine/judge/call.h"
 #include "engine/judge/slots.h"
@@ -16,19 +17,38 @@ namespace {
 /// A script judges about this many cells at most, to stay within memory.
 constexpr double kMostScriptCells = 1 << 20;
 
+/// The keywords that a script's `Memory` takes for it.
+nb::dict view_of(const Strides& strides, std::uint64_t origin, std::uint64_t elements) {
+  nb::dict view;
+  view["strides"] = nb::cast(strides);
+  view["origin"] = origin;
+  view["size"] = elements;
+  return view;
+}
+
 nb::dict call_of(const Case& test) {
   const Specified specified(test.request);
-  const Job job = job_for(test, specified, Declaration{});
+  const Job job = job_for(test, specified, taking_every_view());
   nb::list tensors;
-  nb::list strides;
+  nb::list views;
   nb::list offsets;
   nb::list poisons;
-  for (const Input& input : test.request.inputs) {
-    const std::optional<View> view = test.layout.view_of(tensors.size());
+  for (const InputArrangement& placed : arrange_inputs(test, taking_every_view())) {
+    const Input& input = test.request.inputs[tensors.size()];
+    const nb::dict view =
+        placed.has_view ? view_of(placed.strides, placed.origin, placed.elements) : nb::dict();
+    if (placed.owner != tensors.size())
+      view["within"] = test.request.op->signature().inputs[placed.owner].name;
+    views.append(view);
     tensors.append(array_of(input));
     poisons.append(repeated(job.poisons.of_input(input.type)));
-    strides.append(view && data_size(input) > 0 ? nb::cast(view_strides(input, *view))
-                                                : nb::none());
+  }
+  nb::list output_views;
+  for (const TensorForm& form : job.outputs) {
+    const auto size = job.strided_sizes.find(output_views.size());
+    output_views.append(size == job.strided_sizes.end()
+                            ? nb::dict()
+                            : view_of(form.strides, form.origin, size->second));
   }
   for (std::size_t buffer = 0; buffer < tensors.size() + job.outputs.size(); ++buffer)
     offsets.append(test.layout.offset_of(buffer));
@@ -43,7 +63,9 @@ nb::dict call_of(const Case& test) {
   call["names"] = names;
   call["tensors"] = tensors;
   call["outputs"] = outputs;
-  call["strides"] = strides;
+  call["views"] = views;
+  call["output_views"] = output_views;
+  call["callers"] = test.schedule.callers;
   call["arguments"] = dict_of(test.request.arguments);
   call["offsets"] = offsets;
   call["fence"] = fence == Fence::None ? "" : fence == Fence::End ? "end" : "start";
@@ -103,7 +125,7 @@ nb::dict read_finding(const std::string& file) {
   finding["target"] = record.target;
   finding["kind"] = record.kind;
   finding["message"] = record.message;
-  finding["is_steady"] = record.reproduced && !record.intermittent;
+  finding["is_steady"] = record.reproduced && !record.intermittent && test.schedule.callers == 1;
   nb::list admitted;
   nb::list distinct;
   for (const SpecifiedOutput& output : specified.outputs()) {

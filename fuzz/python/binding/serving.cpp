@@ -123,7 +123,7 @@ class PythonTarget : public Target {
 
   nb::object ask(const Call& call) const {
     const auto array_in = [this](const Buffer& buffer) {
-      return array_on(buffer.bytes.data(), buffer.type, buffer.shape, buffer.strides, owner_);
+      return array_on(buffer.data(), buffer.type, buffer.shape, buffer.strides, owner_);
     };
     const nb::list guarded = copies_ ? guarded_buffers(call) : nb::list();
     if (takes_programs_) {

@@ -12,18 +12,12 @@ from tensorlaws._frameworks import import_library
 from tensorlaws._hosting import Hosted, call_here, call_in_workers
 from tensorlaws._loading import name_of
 from tensorlaws._ops import OPS
-from tensorlaws._options import (
-    MOST_SIZE,
-    NOT_FOR_REFERENCES,
-    Declared,
-    allowed_sizes,
-    format_name,
-    normalised,
-)
+from tensorlaws._options import NOT_FOR_REFERENCES, Declared, format_name, normalised
 from tensorlaws._program_call import REFERENCE_OP
 from tensorlaws._progress import ProgressLine
 from tensorlaws._report import Failure, Report
 from tensorlaws._target import Function
+from tensorlaws._usage import usage_flags
 
 INTERRUPTED = 130
 
@@ -52,7 +46,9 @@ def check(
     inputs: Mapping[str, str] | None = None,
     example: object = None,
     sizes: Mapping[str, int | Iterable[int]] | None = None,
+    arguments: Mapping[str, object] | None = None,
     grad: bool = False,
+    models: bool = False,
     cases: int | None = None,
     time: float | None = None,
     seed: int | None = None,
@@ -66,30 +62,37 @@ def check(
     """Calls `function` on generated cases, and raises `Failure` at the first wrong one.
 
     It is held to a built-in `op`, or to a PyTorch `reference` whose arguments `inputs` or `example`
-    describes. The wrong case is shrunk and saved in `out`, and the saved cases run first next time.
+    describes. For an op, `inputs`, `sizes` and `arguments` narrow what is sent. The wrong case is
+    shrunk and saved in `out`, and the saved cases run first next time.
 
-    By default there are 10,000 cases of an op, and 2,000 of a reference or a named program, or as
-    many as a minute allows. The function takes PyTorch tensors with a reference, and otherwise
-    NumPy arrays.
+    By default there are 10,000 cases of an op, and 2,000 of a reference or a named program. A slow
+    function gets as many as a minute allows, but at least those that cover every pair of sizes.
+    `models` adds the layer shapes of current transformers. The function takes PyTorch tensors with
+    a reference, and otherwise NumPy arrays.
 
     It raises ValueError if too little was judged for a pass. With `isolate`, the function runs in
     forked workers, so that a crash or a hang is shrunk like any other finding.
     """
     __tracebackhide__ = True
-    described = {"inputs": inputs, "example": example, "grad": grad or None}
+    described = {"example": example, "grad": grad or None}
     if (op is None) == (reference is None):
         raise TypeError("give either an op or a reference")
     if reference is None:
         for key in (key for key, value in described.items() if value is not None):
             raise TypeError(f"{key} needs a reference")
+        for key in declared.keys() & set(OPS[op].parameters if op in OPS else ()):
+            raise TypeError(f"to fix {key}, give arguments={{{key!r}: ...}}")
         hosted = Hosted(function, name_of(function), normalised({"op": op, **declared}))
+    elif arguments is not None:
+        raise TypeError("arguments is for a built-in op; put a reference's in example")
     else:
-        hosted = _held_to(function, reference, described | {"sizes": sizes}, dict(declared))
+        described |= {"inputs": inputs, "sizes": sizes}
+        hosted = _held_to(function, reference, described, dict(declared))
     if out is None:
         out = DEFAULTS.folder / folder_name(function, op or label_of(reference))
         out = out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out
     flags = {
-        "cases": 10000 if cases is None and time is None and op in OPS else cases,
+        "cases": cases,
         "reference": None if op else "<host>",
         "time": time,
         "seed": DEFAULTS.seed if seed is None else seed,
@@ -98,15 +101,8 @@ def check(
         "timeout": timeout,
         "min-judged": min_judged,
     }
-    of_op = [_size_flag(*item) for item in (sizes or {}).items() if op]
-    return _run(hosted, ["check", "--fail-fast", *_as_arguments(flags), *of_op], isolate)
-
-
-def _size_flag(name: str, given: object) -> str:
-    allowed = allowed_sizes(name, given)
-    if isinstance(allowed, range):
-        return f"--size={name}={allowed[0]}:{min(allowed[-1] + 1, MOST_SIZE)}:{allowed.step}"
-    return f"--size={name}={','.join(map(str, allowed))}"
+    more = ["--models"] * models + (usage_flags(op, inputs, sizes, arguments) if op else [])
+    return _run(hosted, ["check", "--fail-fast", *_as_arguments(flags), *more], isolate)
 
 
 def _held_to(

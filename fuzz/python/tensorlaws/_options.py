@@ -13,9 +13,26 @@ LIMITS = ("min_rank", "max_rank", "min_extent", "max_extent", "multiple_of", "ma
 NUMBERS = (*LIMITS, "rank", "alignment", "reuse")
 LISTS = ("op", "allow", "refusals", "dtype")
 TYPES = ("dtype", "out_dtype", "index_dtype")
+TAKEN = (
+    "strided",
+    "negative_strides",
+    "overlapping",
+    "strided_outputs",
+    "high_ranks",
+    "concurrent",
+)
 # Options that a description has under the same key.
-PASSED_ON = ("strided", "alignment", "reuse", "saturate", "values", "precision", *TYPES)
-NOT_FOR_REFERENCES = (*LIMITS, "rank", "dtype", "index_dtype", "saturate", "order", "refusals")
+PASSED_ON = (*TAKEN, "alignment", "reuse", "saturate", "values", "precision", *TYPES)
+NOT_FOR_REFERENCES = (
+    *LIMITS,
+    "rank",
+    "high_ranks",
+    "dtype",
+    "index_dtype",
+    "saturate",
+    "order",
+    "refusals",
+)
 
 
 class Declared(TypedDict, total=False):
@@ -33,6 +50,11 @@ class Declared(TypedDict, total=False):
     allow: Sequence[str]
     refusals: Sequence[str]
     strided: bool
+    negative_strides: bool
+    overlapping: bool
+    strided_outputs: bool
+    high_ranks: bool
+    concurrent: bool
     alignment: int
     reuse: int
     rank: int

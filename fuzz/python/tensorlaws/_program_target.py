@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tensorlaws._options import describe, framework_in
-from tensorlaws._program_call import ProgramKernel, Template
+from tensorlaws._program_call import ProgramKernel, Template, is_module
 from tensorlaws._target import Answer, Function, Results, Target, as_array
 from tensorlaws._torch_allocations import TorchAllocations
 
@@ -27,6 +27,10 @@ class ProgramTarget(Target):
     ) -> None:
         if not callable(function):
             raise TypeError(f"expected a function to test, not {type(function).__name__}")
+        if options.get("concurrent") and is_module(function):
+            raise ValueError(
+                "a module gets its parameters swapped for each call, so it cannot be concurrent"
+            )
         framework = framework_in(options)
         super().__init__(describe(name, options), framework, options.get("device", "cpu"))
         self.kernel = ProgramKernel(function, self.convert, framework, template)

@@ -76,6 +76,10 @@ class Target:
     guards_allocations = False
 
     def __init__(self, description: dict[str, Any], framework: str, device: str) -> None:
+        if description.get("negative_strides") and framework == "torch":
+            raise ValueError("PyTorch has no negative strides")
+        if description.get("concurrent") and device != "cpu":
+            raise ValueError("concurrent is only for the CPU")
         self.description = json.dumps(description, default=int)
         self.convert = converter(framework, device)
         self.device = self.convert if isinstance(self.convert, TorchDevice) else None

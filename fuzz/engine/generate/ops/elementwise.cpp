@@ -7,7 +7,8 @@ namespace tensorlaws {
 namespace {
 
 Draft draft_elementwise(Sizes& sizes) {
-  const std::size_t rank = sizes.choices().weighted({1, 4, 6, 4, 4});
+  if (sizes.has_shapes()) return {.shapes = sizes.given().shapes};
+  const std::size_t rank = sizes.draw_grid_rank({1, 4, 6, 4, 4});
   const Dims output = sizes.draw(rank, rank - 1);
   auto [left, right] = sizes.broadcast_pair(output);
   return {.shapes = {std::move(left), std::move(right)}, .output = output};

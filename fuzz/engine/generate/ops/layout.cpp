@@ -8,13 +8,27 @@
 namespace tensorlaws {
 namespace {
 
+/// Some axes of size 1 grow, and one may come in front.
+Draft broadcast_given(Sizes& sizes) {
+  const Dims& input = sizes.given().shapes.front();
+  Dims output = input;
+  if (output.size() < sizes.target().most_rank() && sizes.choices().one_in(2))
+    output.insert(output.begin(), 1);
+  for (std::uint32_t& size : output) {
+    if (size == 1) size = sizes.choices().pick({1, 2, 3, 8, 17, 64});
+  }
+  return {.shapes = {input}, .arguments = {{"shape", output}}};
+}
+
 Draft draft_broadcast(Sizes& sizes) {
-  const std::size_t rank = sizes.choices().weighted({1, 4, 6, 4, 4});
-  Dims output = sizes.draw(rank, rank - 1);
+  if (sizes.has_shapes()) return broadcast_given(sizes);
+  const std::size_t rank = sizes.draw_grid_rank({1, 4, 6, 4, 4});
+  Dims output = sizes.fixed<Dims>("shape").value_or(sizes.draw(rank, rank - 1));
   const auto [one, other] = sizes.broadcast_pair(output);
   Dims input = one == output ? other : one;
   // A whole tensor for each item of a batch, which makes a large output of a small input.
-  if (rank < 4 && element_count(output) <= 1 << 14 && sizes.choices().one_in(2)) {
+  if (sizes.is_free() && rank < sizes.target().most_rank() && element_count(output) <= 1 << 14 &&
+      sizes.choices().one_in(2)) {
     input = output;
     output.insert(output.begin(), std::min(sizes.draw(1).front(), 16U));
   }
@@ -22,11 +36,13 @@ Draft draft_broadcast(Sizes& sizes) {
 }
 
 Draft draft_permute(Sizes& sizes) {
-  const std::size_t rank = sizes.choices().weighted({1, 1, 6, 8, 10});
+  const std::optional<Integers> fixed =
+      sizes.has_shapes() ? std::nullopt : sizes.fixed<Integers>("axes");
+  const std::size_t rank = fixed ? fixed->size() : sizes.draw_grid_rank({1, 1, 6, 8, 10});
   const Dims input = sizes.draw_without_ones(rank);
   Integers axes;
   Dims output;
-  for (const std::size_t axis : sizes.shuffled(rank)) {
+  for (const std::size_t axis : sizes.choices().permutation(rank)) {
     axes.push_back(sizes.maybe_negative_axis(axis, rank));
     output.push_back(input[axis]);
   }
@@ -35,9 +51,9 @@ Draft draft_permute(Sizes& sizes) {
 
 Draft draft_transpose(Sizes& sizes) {
   Choices& choices = sizes.choices();
-  const std::size_t rank = choices.weighted({1, 1, 10, 6, 5});
+  const std::size_t rank = sizes.draw_grid_rank({1, 1, 10, 6, 5});
   const Dims input = sizes.draw_without_ones(rank);
-  const std::vector<std::size_t> order = sizes.shuffled(std::max<std::size_t>(rank, 1));
+  const std::vector<std::size_t> order = choices.permutation(std::max<std::size_t>(rank, 1));
   const std::size_t one = order.front();
   const std::size_t other = choices.one_in(10) ? one : order.back();
   Dims output = input;
@@ -55,8 +71,9 @@ std::optional<Case> as_permute(const Case& test) {
 }
 
 /// Shares the factors out among some axes.
-Dims regrouped(Choices& choices, const Dims& factors) {
-  Dims shape(choices.between(factors.empty() ? 0 : 1, 4), 1);
+Dims regrouped(Sizes& sizes, const Dims& factors) {
+  Choices& choices = sizes.choices();
+  Dims shape(choices.between(factors.empty() ? 0 : 1, sizes.target().most_rank()), 1);
   for (const std::uint64_t factor : factors) {
     std::uint32_t& size = shape[choices.below(shape.size())];
     size = saturated(size * factor);
@@ -66,9 +83,11 @@ Dims regrouped(Choices& choices, const Dims& factors) {
 
 Draft draft_reshape(Sizes& sizes) {
   Choices& choices = sizes.choices();
-  const Dims factors = sizes.draw(choices.weighted({1, 2, 5, 5, 4}));
-  const Dims input = choices.one_in(2) ? regrouped(choices, factors) : factors;
-  const Dims output = regrouped(choices, factors);
+  const Dims factors = sizes.draw(sizes.draw_grid_rank({1, 2, 5, 5, 4}));
+  const Dims input = sizes.is_free() && sizes.target().limits == Limits{} && choices.one_in(2)
+                         ? regrouped(sizes, factors)
+                         : factors;
+  const Dims output = regrouped(sizes, factors);
   Integers asked = signed_sizes(output);
   if (!asked.empty() && choices.one_in(2)) asked[choices.below(asked.size())] = -1;
   // If another size is zero, a -1 cannot be inferred.

@@ -14,11 +14,41 @@ Dims joined(Dims batch, std::optional<std::uint32_t> rows, std::optional<std::ui
   return batch;
 }
 
+/// The operand whose gradient is wanted has the shape of that gradient.
+Draft product_given(ProductPart wanted, const Shapes& shapes) {
+  if (wanted == ProductPart::Result) return {.shapes = shapes};
+  Dims operand = shapes[0];
+  const Dims& other = shapes[1];
+  if (other.size() == 1) {
+    operand.insert(
+        operand.end() - (wanted == ProductPart::RightGradient && !operand.empty() ? 1 : 0),
+        other[0]);
+  } else if (!other.empty() && !operand.empty()) {
+    const bool is_left = wanted == ProductPart::LeftGradient;
+    operand[operand.size() - (is_left || operand.size() < other.size() ? 1 : 2)] =
+        other[other.size() - (is_left ? 2 : 1)];
+    if (operand.size() < other.size()) operand = {operand.back()};
+  }
+  return {.shapes = shapes, .arguments = {{"input_shape", operand}}};
+}
+
 Draft draft_batched(ProductPart wanted, Sizes& sizes) {
+  if (sizes.has_shapes()) return product_given(wanted, sizes.given().shapes);
   Choices& choices = sizes.choices();
-  const std::size_t batch_rank = choices.weighted({5, 3, 2});
+  // One matrix of weights for the whole batch, which kernels merge into one product.
+  enum class Weights : std::uint8_t { Batched, Right, Left };
+  const Limits& limits = sizes.target().limits;
+  const unsigned shares = limits.min_rank <= 2 ? 1 : 0;
+  const auto weights = static_cast<Weights>(choices.level(Aspect::Form, {4, shares, shares}));
+  const std::size_t rank = sizes.draw_rank({0, 0, 5, 3, 2}, sizes.needs(0) ? 3 : 2);
+  const std::size_t batch_rank = oracle::nat::sub(rank, 2);
   // Which operands are vectors: neither, the left, the right, or both.
-  const std::size_t vectors = choices.weighted({12, 2, 2, batch_rank == 0 ? 1U : 0U});
+  const unsigned left_vector = limits.min_rank <= 1 && !sizes.needs(1) ? 1 : 0;
+  const unsigned right_vector = limits.min_rank <= 1 && !sizes.needs(3) ? 1 : 0;
+  const std::size_t vectors =
+      rank < 2 ? 3
+               : choices.weighted({12, 2 * left_vector, 2 * right_vector,
+                                   batch_rank == 0 ? left_vector * right_vector : 0});
   const bool has_rows = vectors % 2 == 0;
   const bool has_columns = vectors < 2;
   // The sizes are in this order: batch axes, rows, the shared axis, columns.
@@ -27,7 +57,11 @@ Draft draft_batched(ProductPart wanted, Sizes& sizes) {
   const std::size_t summed = wanted == ProductPart::Result         ? shared
                              : wanted == ProductPart::LeftGradient ? count - 1
                                                                    : batch_rank;
-  Dims batch = sizes.draw(count, summed);
+  std::vector<std::size_t> dimensions(batch_rank, 0);
+  if (has_rows) dimensions.push_back(1);
+  dimensions.push_back(2);
+  if (has_columns) dimensions.push_back(3);
+  Dims batch = sizes.draw_axes(dimensions, summed);
   const auto take_if = [&batch](bool present) -> std::optional<std::uint32_t> {
     if (!present) return std::nullopt;
     const std::uint32_t size = batch.back();
@@ -40,12 +74,11 @@ Draft draft_batched(ProductPart wanted, Sizes& sizes) {
   // A vector has no batch.
   auto [left_batch, right_batch] = !has_rows      ? std::pair(Dims{}, batch)
                                    : !has_columns ? std::pair(batch, Dims{})
-                                                  : sizes.broadcast_pair(batch);
-  // One matrix of weights for the whole batch, which kernels merge into one product.
-  if (has_rows && has_columns && choices.one_in(3)) {
-    if (element_count(batch) == 1 && !batch.empty()) batch.back() = 2;
+                                                  : sizes.broadcast_pair(batch, 2);
+  if (has_rows && has_columns && weights != Weights::Batched) {
+    if (sizes.is_free() && element_count(batch) == 1 && !batch.empty()) batch.back() = 2;
     left_batch = right_batch = batch;
-    (choices.one_in(2) ? left_batch : right_batch).clear();
+    (weights == Weights::Left ? left_batch : right_batch).clear();
   }
   const Dims left = joined(left_batch, rows, inner);
   const Dims right = joined(right_batch, inner, columns);
@@ -67,7 +100,8 @@ Draft draft_batched(ProductPart wanted, Sizes& sizes) {
 
 /// Both matrices have the summed axis last, or both have it first.
 Draft draft_transposed(bool sums_last_axis, Sizes& sizes) {
-  const Dims drawn = sizes.draw(3, 1);
+  if (sizes.has_shapes()) return {.shapes = sizes.given().shapes};
+  const Dims drawn = sizes.draw_axes({1, 2, 3}, 1);
   const std::uint32_t terms = drawn[1];
   const auto side = [&](std::uint32_t lines) {
     return sums_last_axis ? Dims{lines, terms} : Dims{terms, lines};
@@ -94,7 +128,7 @@ Input transposed(const Input& input) {
 std::optional<Case> as_matmul(const Case& test) {
   using Storage = oracle::matrix::Order;
   const oracle::Result<ProductPlan> plan = product_plan(test.request);
-  if (!plan) return std::nullopt;
+  if (!plan || test.request.high_rank) return std::nullopt;
   const auto& [lo, ro, inner, rows, columns, l1, l2, r1, r2, o2] = plan->layout;
   // A forward product reads its left side as Kept and its right side as Swapped.
   const auto side = [&](std::size_t input, const oracle::List<oracle::Nat>& wanted, bool flip) {

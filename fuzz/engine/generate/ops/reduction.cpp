@@ -11,7 +11,7 @@ namespace {
 /// Which axes are summed: mostly the last, the first, all but one, or every other.
 std::vector<bool> draw_summed(Choices& choices, std::size_t rank) {
   std::vector<bool> summed(rank);
-  const std::size_t pattern = choices.weighted({3, 3, 2, 4, 1, 3});
+  const std::size_t pattern = choices.level(Aspect::Form, {3, 3, 2, 4, 1, 3});
   const std::size_t special = choices.below(std::max<std::size_t>(rank, 1));
   for (std::size_t axis = 0; axis < rank; ++axis) {
     summed[axis] = std::array{axis + 1 == rank,  axis == 0, axis != special,
@@ -25,7 +25,7 @@ Integers draw_axes(Sizes& sizes, const std::vector<bool>& summed) {
   if (std::ranges::count(summed, false) == 0 && sizes.choices().one_in(2)) return {};
   if (rank == 0) return {sizes.maybe_negative_axis(0, 0)};
   Integers axes;
-  for (const std::size_t axis : sizes.shuffled(rank)) {
+  for (const std::size_t axis : sizes.choices().permutation(rank)) {
     if (summed[axis]) axes.push_back(sizes.maybe_negative_axis(axis, rank));
   }
   return axes;
@@ -33,11 +33,15 @@ Integers draw_axes(Sizes& sizes, const std::vector<bool>& summed) {
 
 Draft draft_reduction(SumForm form, Sizes& sizes) {
   Choices& choices = sizes.choices();
-  const std::size_t rank = choices.weighted({1, 3, 7, 5, 5});
+  const std::size_t rank = sizes.draw_grid_rank({1, 3, 7, 5, 5});
   std::vector<bool> summed = draw_summed(choices, rank);
   // sum and sum_dims have no way to ask for a sum over no axes.
   if (form == SumForm::Sum || (form == SumForm::SumDims && std::ranges::count(summed, true) == 0)) {
     summed.assign(rank, true);
+  }
+  if (const std::optional<Integers> axes = sizes.fixed<Integers>("axes"); axes && rank > 0) {
+    summed.assign(rank, axes->empty());
+    for (const std::int64_t axis : *axes) summed[(axis % std::ssize(summed) + rank) % rank] = true;
   }
   const std::size_t first = std::ranges::find(summed, true) - summed.begin();
   const Dims input = sizes.draw_without_ones(rank, first < rank ? first : rank - 1);

@@ -4,6 +4,8 @@
 #include <bit>
 
 #include "engine/generate/ops/families.h"
+#include "extension/plans.h"
+#include "extension/request.h"
 
 namespace tensorlaws {
 namespace {
@@ -66,27 +68,90 @@ int64_t draw_rows(Choices& choices, SliceForm form, int64_t size, Arguments& arg
   return rows_in(stop - start);
 }
 
+/// The least size of the axis that has the rows which the target's arguments name.
+std::uint32_t size_for_fixed_rows(const Sizes& sizes) {
+  const auto reach = [&](const char* name) {
+    return std::abs(
+        std::clamp<int64_t>(sizes.fixed<int64_t>(name).value_or(0), -INT32_MAX, INT32_MAX));
+  };
+  return saturated(sizes.fixed<int64_t>("index")    ? reach("index") + 1
+                   : sizes.fixed<int64_t>("length") ? reach("start") + reach("length")
+                                                    : 0);
+}
+
+/// The shape that a given gradient is a part of.
+Dims whole_of(Sizes& sizes, SliceForm form, Dims part, std::size_t axis) {
+  Choices& choices = sizes.choices();
+  if (form == SliceForm::Select) part.insert(part.begin() + static_cast<std::ptrdiff_t>(axis), 1);
+  if (part.empty()) return part;
+  const int64_t step =
+      form != SliceForm::Slice
+          ? 1
+          : std::clamp<int64_t>(sizes.fixed<int64_t>("step").value_or(choices.pick({1, 2, 3})), 1,
+                                1 << 16);
+  part[axis] = sizes.nearest(saturated(part[axis] * step + choices.pick({0, 0, 1, 5, 64})));
+  return part;
+}
+
+/// How many rows the arguments select, if they are valid.
+std::optional<int64_t> rows_selected(SliceForm form, const Arguments& arguments,
+                                     std::uint32_t size) {
+  const auto at = [&](const char* name) { return std::get<int64_t>(arguments.at(name)); };
+  if (form != SliceForm::Slice)
+    return form == SliceForm::Narrow ? std::optional(std::max<int64_t>(at("length"), 0)) : 1;
+  const auto planned = oracle::plans::slice({{size}, size}, 0, at("start"), at("stop"), at("step"),
+                                            {oracle::request::kLargeCapacity});
+  return planned ? std::optional(static_cast<int64_t>(planned->plan.length)) : std::nullopt;
+}
+
 Draft draft_slice(SliceForm form, bool backward, Sizes& sizes) {
   Choices& choices = sizes.choices();
-  const std::size_t rank = 1 + choices.weighted({3, 5, 4, 3});
-  const std::size_t axis = choices.one_in(2) ? rank - 1 : choices.below(rank);
-  Dims whole = sizes.draw(rank, axis);
+  const std::size_t dropped = backward && form == SliceForm::Select ? 1 : 0;
+  std::optional<std::size_t> known_rank;
+  if (sizes.has_shapes()) known_rank = sizes.given().shapes.front().size() + dropped;
+  // The gradient of a row has one axis less, and is held to the limits too.
+  const std::size_t least_rank = sizes.target().limits.min_rank + dropped;
+  if (!known_rank && dropped > 0 && least_rank > 1)
+    known_rank = sizes.draw_rank({0, 3, 5, 4, 3}, least_rank);
+  const auto [rank, axis] = sizes.draw_along({0, 3, 5, 4, 3}, 2, known_rank);
+  std::vector<std::size_t> dimensions(rank, 2);
+  std::fill_n(dimensions.begin(), axis, 0);
+  dimensions[axis] = 1;
+  Dims whole = !sizes.has_shapes() ? sizes.draw_axes(dimensions, axis)
+               : backward          ? whole_of(sizes, form, sizes.given().shapes.front(), axis)
+                                   : sizes.given().shapes.front();
+  if (backward) whole = sizes.fixed<Dims>("input_shape").value_or(whole);
+  whole.resize(rank, 1);
   // A short axis has few slices.
-  if (!choices.one_in(4)) std::swap(whole[axis], *std::ranges::max_element(whole));
+  if (sizes.is_free() && !choices.one_in(4))
+    std::swap(whole[axis], *std::ranges::max_element(whole));
   // Only a start far along an axis exposes a kernel that keeps it in too few bits.
   if (const std::uint64_t count = element_count(whole);
-      count > 1 << 10 && count <= 1 << 14 && choices.one_in(4)) {
+      sizes.is_free() && sizes.target().limits == Limits{} && count > 1 << 10 && count <= 1 << 14 &&
+      choices.one_in(4)) {
     std::ranges::fill(whole, 1);
     whole[axis] = count + (1 << 17);
   }
   if (form == SliceForm::Select) whole[axis] = std::max(whole[axis], 1U);
+  if (!sizes.has_shapes()) whole[axis] = std::max(whole[axis], size_for_fixed_rows(sizes));
   Arguments arguments{{"dim", sizes.maybe_negative_axis(axis, rank)}};
-  const int64_t rows = draw_rows(choices, form, whole[axis], arguments);
+  int64_t rows =
+      draw_rows(choices, form,
+                std::max<std::uint32_t>(whole[axis], form == SliceForm::Select ? 1 : 0), arguments);
+  if (!sizes.given().arguments.empty()) {
+    for (const auto& [name, argument] : sizes.given().arguments) arguments[name] = argument;
+    rows = rows_selected(form, arguments, whole[axis]).value_or(rows);
+  }
+  // `refit_slice` then finds arguments for a gradient that the target takes.
+  if (backward && !sizes.target().takes_shape({saturated(rows)}, true))
+    rows = sizes.nearest(saturated(rows));
   const Dims part = form == SliceForm::Select ? oracle::slice::dropped(whole, axis)
                                               : oracle::slice::resized(whole, axis, rows);
   if (!backward) return {.shapes = {whole}, .arguments = arguments, .output = part};
   arguments["input_shape"] = whole;
-  return {.shapes = {part}, .arguments = arguments, .output = whole};
+  return {.shapes = sizes.has_shapes() ? sizes.given().shapes : Shapes{part},
+          .arguments = arguments,
+          .output = whole};
 }
 
 std::optional<Case> as_slice(SliceForm form, bool backward, const Case& test) {

@@ -7,6 +7,22 @@
 #include "engine/spec/spec.h"
 
 namespace tensorlaws {
+namespace {
+
+nlohmann::ordered_json reach_to_json(const Reach& reach) {
+  using Json = nlohmann::ordered_json;
+  Json object{{"sizes", Json::object()}, {"largest", reach.largest}, {"never_sent", Json::array()}};
+  for (std::size_t at = 0; at < reach.names.size(); ++at)
+    object["sizes"][reach.names[at]] = {reach.least[at], reach.most[at]};
+  for (const std::vector<Reach::ClassOf>& classes : reach.never_sent()) {
+    Json& named = object["never_sent"].emplace_back();
+    for (const auto [dimension, size_class] : classes)
+      named[reach.names[dimension]] = kSizeClassNames[std::to_underlying(size_class)];
+  }
+  return object;
+}
+
+}  // namespace
 
 std::string format_json(const Summary& summary) {
   using Json = nlohmann::ordered_json;
@@ -62,6 +78,7 @@ std::string format_json(const Summary& summary) {
               {"cells", tally.cells},
               {"undecided", tally.undecided},
               {"untried", summary.untried},
+              {"reach", Json::object()},
               {"seconds", summary.time.count()},
               {"interrupted", summary.interrupted},
               {"errors", summary.errors},
@@ -81,6 +98,10 @@ std::string format_json(const Summary& summary) {
     if (tally.tightness.tried_strict > 0)
       report["holds_strictly"] = tally.tightness.beyond_strict == 0;
   }
+  for (const auto& [op, reach] : tally.reach) {
+    if (reach.has_cases()) report["reach"][op] = reach_to_json(reach);
+  }
+  if (summary.stopped_at) report["stopped_at"] = *summary.stopped_at;
   if (summary.seed) report["seed"] = *summary.seed;
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "engine/case/arrangement.h"
 #include "engine/case/file.h"
 #include "engine/run/report/inputs.h"
 #include "engine/run/report/report.h"
@@ -13,10 +14,33 @@
 namespace tensorlaws {
 namespace {
 
+void add_strides(const Case& test, std::vector<std::string>& parts) {
+  const Signature& signature = test.request.op->signature();
+  const auto strides_of = [](std::string_view name, const Arrangement& placed) {
+    return fmt::format("{} has the strides [{}]", name, fmt::join(placed.strides, ","));
+  };
+  const std::vector<InputArrangement> inputs = arrange_inputs(test, taking_every_view());
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    if (!inputs[at].has_view) continue;
+    parts.push_back(strides_of(signature.inputs[at].name, inputs[at]));
+    if (inputs[at].owner == at) continue;
+    parts.back() += fmt::format(" and starts at element {} of the buffer of {}", inputs[at].origin,
+                                signature.inputs[inputs[at].owner].name);
+  }
+  const Specification specified = specify(test.request);
+  for (std::size_t at = 0; specified && at < specified->size(); ++at) {
+    const Output& output = (*specified)[at];
+    if (const auto placed =
+            arrange_output(test, at, {output.type, output.shape}, taking_every_view()))
+      parts.push_back(
+          strides_of(specified->size() == 1 ? "the output" : signature.outputs[at].name, *placed));
+  }
+}
+
 std::string show_schedule(const Reported& reported) {
   const Case& failing = reported.failing;
-  const auto& [splits, threads, twice] = failing.schedule;
-  const auto& [views, offsets, fence, poison, shared] = failing.layout;
+  const auto& [splits, threads, twice, callers] = failing.schedule;
+  const auto& [views, offsets, fence, poison, shared, output_views] = failing.layout;
   std::vector<std::string> parts;
   if (const std::optional<Window>& window = failing.request.window) {
     parts.push_back(fmt::format("window (depth {}, count {}, base {})", window->depth,
@@ -35,14 +59,8 @@ std::string show_schedule(const Reported& reported) {
     parts.emplace_back(failing.request.inputs.size() == 2 ? "one buffer as both inputs"
                                                           : "one buffer for equal inputs");
   }
-  for (const auto& [at, view] : views) {
-    Input input = failing.request.inputs[at];
-    expand(input);
-    if (data_size(input) == 0 || !size_matches_shape(input)) continue;
-    parts.push_back(fmt::format("{} has the strides [{}]",
-                                failing.request.op->signature().inputs[at].name,
-                                fmt::join(view_strides(input, view), ",")));
-  }
+  if (!views.empty() || !output_views.empty()) add_strides(expanded(failing), parts);
+  if (callers > 1) parts.push_back(fmt::format("called from {} threads at once", callers));
   if (twice) parts.emplace_back("called twice");
   if (!reported.finding.variant.empty()) parts.push_back("on " + reported.finding.variant);
   return fmt::to_string(fmt::join(parts, ", "));

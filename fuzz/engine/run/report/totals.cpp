@@ -67,6 +67,22 @@ void add_note_on_wide_output(const Op& op, std::vector<std::string>& notes) {
       wide->name, name(*half)));
 }
 
+void add_notes_on(const Reaches& reaches, std::vector<std::string>& notes) {
+  constexpr std::size_t kMostNamed = 3;
+  const std::vector<ReachLine> lines = describe_reach(reaches);
+  for (const auto& [ops, ranges, largest, never_sent] : lines) {
+    notes.push_back(fmt::format("sizes{}: {}; up to {}", lines.size() > 1 ? " of " + ops : "",
+                                ranges, counted(largest, "element")));
+    if (never_sent.empty()) continue;
+    const std::size_t named = std::min(never_sent.size(), kMostNamed);
+    notes.push_back(
+        fmt::format("  never sent: {}{}", fmt::join(std::span(never_sent).first(named), "; "),
+                    named < never_sent.size()
+                        ? fmt::format("; {} more in the JSON report", never_sent.size() - named)
+                        : ""));
+  }
+}
+
 std::vector<std::string> notes_on(const Summary& summary) {
   const Tally& tally = summary.tally;
   std::vector<std::string> notes;
@@ -84,6 +100,7 @@ std::vector<std::string> notes_on(const Summary& summary) {
   if (summary.findings.empty()) add_notes_on(tally.tightness, notes);
   if (summary.findings.empty() && summary.reference && tally.tightness.tried_strict > 0)
     add_note_on_wide_output(summary.reference, notes);
+  if (summary.findings.empty() && summary.command != "replay") add_notes_on(tally.reach, notes);
   note(tally.sampled, "large case", "in {} the oracle was asked for chosen cells only");
   if (!summary.exhausted.empty()) {
     notes.push_back(
@@ -91,7 +108,14 @@ std::vector<std::string> notes_on(const Summary& summary) {
                     summary.declared.values ? " in the range" : "", list_ops(summary.exhausted)));
   }
   note(summary.huge, "case", "{} had a tensor past 2^31 elements");
-  note(tally.reduced, "large case", "early in the run, a small case stood in for {}");
+  if (summary.models)
+    notes.push_back(
+        fmt::format("{} had the shapes of a model's layer", counted(*summary.models, "case")));
+  if (summary.stopped_at) {
+    notes.push_back(fmt::format(
+        "the target is slow, so the run ended early; --cases {0} or cases={0} repeats it",
+        *summary.stopped_at));
+  }
   note(tally.unsteady, "case",
        "in {} the same call twice gave different values, as the rules allow");
   note(tally.stalled, "case", "{} passed the timeout, but not when run alone");

@@ -44,6 +44,10 @@ class ElementwiseOp : public Spec {
             .lr = scalar_of<float>(request, "lr")};
   }
 
+  Dims dimensions(const Request& request) const override {
+    return as_batch_of_matrices(broadcast_shape(request.inputs[0].shape, request.inputs[1].shape));
+  }
+
   Specification specify(const Request& request) const override {
     const oracle::Result<ElementwisePlan> planned = elementwise_plan(request);
     if (!planned) return std::unexpected(planned.error());
@@ -96,7 +100,7 @@ class ElementwiseOp : public Spec {
 oracle::Result<ElementwisePlan> elementwise_plan(const Request& request) {
   const oracle::Result<OracleShapes> shapes = construct_shapes(request);
   if (!shapes) return oracle::Fail(shapes.error());
-  auto plan = oracle::shape::broadcast_checked(shapes->at(0), shapes->at(1), capacity_of(request));
+  auto plan = oracle::shape::broadcast_checked(shapes->at(0), shapes->at(1), limit_of(request));
   if (!plan) return oracle::Fail(plan.error());
   return ElementwisePlan{dynamic_cast<const ElementwiseOp&>(*request.op).operation(request),
                          *std::move(plan)};

@@ -36,11 +36,15 @@ class BroadcastOp : public Spec {
                               {Refusal::IncompatibleBroadcast, Refusal::CapacityExceeded,
                                Refusal::NotBroadcastable})) {}
 
+  Dims dimensions(const Request& request) const override {
+    return as_batch_of_matrices(request.argument<Dims>("shape"));
+  }
+
   Specification specify(const Request& request) const override {
     const oracle::Result<OracleShapes> shapes = construct_shapes(request);
     if (!shapes) return std::unexpected(shapes.error());
     const auto plan =
-        oracle::broadcast::planned(shapes->front(), shapes->back(), capacity_of(request));
+        oracle::broadcast::planned(shapes->front(), shapes->back(), limit_of(request));
     if (!plan) return std::unexpected(plan.error());
     Output output = copied(request, plan->output.dimensions,
                            std::bind_front(oracle::elementwise::left_walk, index_map(*plan)));
@@ -106,7 +110,7 @@ class PermuteOp : public PermutationOp {
  private:
   oracle::Result<Permutation> permutation(const Request& request,
                                           const oracle::shape::Shape& input) const override {
-    return oracle::plans::permute(input, request.argument<Integers>("axes"), capacity_of(request));
+    return oracle::plans::permute(input, request.argument<Integers>("axes"), limit_of(request));
   }
 };
 
@@ -126,7 +130,7 @@ class TransposeOp : public PermutationOp {
   oracle::Result<Permutation> permutation(const Request& request,
                                           const oracle::shape::Shape& input) const override {
     return oracle::plans::transpose(input, request.argument<std::int64_t>("dim0"),
-                                    request.argument<std::int64_t>("dim1"), capacity_of(request));
+                                    request.argument<std::int64_t>("dim1"), limit_of(request));
   }
 };
 
@@ -142,7 +146,7 @@ class ReshapeOp : public Spec {
     const oracle::Result<OracleShapes> shapes = construct_shapes(request);
     if (!shapes) return std::unexpected(shapes.error());
     const auto shape = oracle::plans::reshape(shapes->front(), request.argument<Integers>("shape"),
-                                              capacity_of(request));
+                                              limit_of(request));
     if (!shape) return std::unexpected(shape.error());
     Output output = copied(request, shape->dimensions, std::identity());
     output.by_program = [&request, dims = output.shape](const Window& window, int /*splits*/) {

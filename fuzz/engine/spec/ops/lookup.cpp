@@ -105,12 +105,20 @@ class LookupOp : public Spec {
       picked = table;
       picked[axis_of(request).value()] = request.inputs[1].shape.at(0);
     }
-    if (element_count(picked) > capacity_of(request)) {
+    if (element_count(picked) > limit_of(request).elements) {
       return std::unexpected(Refusal::CapacityExceeded);
     }
     if (!backward_) return Shapes{picked};
     if (picked != request.inputs[0].shape) return std::unexpected(Refusal::GradientShapeMismatch);
     return Shapes{table};
+  }
+
+  Dims dimensions(const Request& request) const override {
+    const std::size_t axis = axis_of(request).value_or(0);
+    const Dims table = around_axis(operand_shape(request), axis);
+    return {table[0], table[1],
+            around_axis(request.inputs[1].shape, kind_ == Lookup::Selected ? 0 : axis)[1],
+            table[2]};
   }
 
   std::string_view law_of(Refusal refusal) const override {
@@ -141,7 +149,8 @@ class LookupOp : public Spec {
                             : std::vector{RankExceeded, CapacityExceeded, ValueCountMismatch,
                                           AxisOutOfBounds, IndexRankMismatch, IndexShapeMismatch,
                                           OutOfRange},
-        .sums = backward ? Sums::Values : Sums::Nothing};
+        .sums = backward ? Sums::Values : Sums::Nothing,
+        .dimensions = {"outer", "size", "indices", "inner"}};
     if (backward) {
       signature.parameters.push_back({"input_shape", ParameterType::Shape});
       signature.refusals.push_back(GradientShapeMismatch);
@@ -156,7 +165,7 @@ class LookupOp : public Spec {
 oracle::Result<gather::Planned> forward_plan(const Request& request, Lookup kind,
                                              const oracle::shape::Shape& table,
                                              const oracle::List<oracle::U32>& indices) {
-  const oracle::Nat limit = capacity_of(request);
+  const oracle::shape::Limit limit = limit_of(request);
   const auto dim = oracle::request::position_of(request.argument<std::int64_t>("dim"));
   if (kind == Lookup::Selected) return gather::select_plan(table, dim, indices, limit);
   const oracle::Result<gather::Index> index =

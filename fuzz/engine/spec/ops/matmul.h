@@ -11,6 +11,9 @@ struct ProductPlan {
   /// Which of the case's inputs the layout reads on each side.
   std::size_t left_input;
   std::size_t right_input;
+  /// For a request of high rank: where a position of the layout lies in each of the case's inputs.
+  std::array<std::function<oracle::Nat(oracle::Nat)>, 2> positions{std::identity(),
+                                                                   std::identity()};
 };
 
 /// The oracle's plan for a request of this family.

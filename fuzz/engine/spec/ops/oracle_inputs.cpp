@@ -12,15 +12,16 @@
 
 namespace tensorlaws {
 
-oracle::Nat capacity_of(const Request& request) {
-  return request.large ? oracle::request::kLargeCapacity : oracle::shape::kProvedCapacity;
+oracle::shape::Limit limit_of(const Request& request) {
+  return {request.large ? oracle::request::kLargeCapacity : oracle::shape::kProvedCapacity,
+          request.high_rank ? oracle::request::kHighRank : oracle::shape::kProvedRank};
 }
 
 oracle::Result<OracleShapes> construct_shapes(const Request& request) {
   OracleShapes shapes;
   for (const Input& input : request.inputs) {
     if (!is_float(input.type)) continue;
-    auto shape = oracle::request::operand(input.shape, data_size(input), capacity_of(request));
+    auto shape = oracle::request::operand(input.shape, data_size(input), limit_of(request));
     if (!shape) return oracle::Fail(shape.error());
     shapes.push_back(*std::move(shape));
   }
@@ -28,7 +29,7 @@ oracle::Result<OracleShapes> construct_shapes(const Request& request) {
     if (parameter.type != ParameterType::Shape && parameter.type != ParameterType::OutputShape)
       continue;
     auto shape =
-        oracle::shape::construct(request.argument<Dims>(parameter.name), capacity_of(request));
+        oracle::shape::construct(request.argument<Dims>(parameter.name), limit_of(request));
     if (!shape) return oracle::Fail(shape.error());
     shapes.push_back(*std::move(shape));
   }

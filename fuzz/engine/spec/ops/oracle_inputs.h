@@ -14,7 +14,7 @@ namespace tensorlaws {
 
 using OracleShapes = std::vector<oracle::shape::Shape>;
 
-oracle::Nat capacity_of(const Request& request);
+oracle::shape::Limit limit_of(const Request& request);
 
 /// What every op does first: constructs each float input in turn, then each shape argument.
 oracle::Result<OracleShapes> construct_shapes(const Request& request);

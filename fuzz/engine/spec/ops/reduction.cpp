@@ -23,7 +23,7 @@ using oracle::shape::Shape;
 oracle::Result<ReductionPlan> plan_of(const Request& request, SumForm form) {
   const oracle::Result<OracleShapes> shapes = construct_shapes(request);
   if (!shapes) return oracle::Fail(shapes.error());
-  const oracle::Nat limit = capacity_of(request);
+  const oracle::shape::Limit limit = limit_of(request);
   Shape target = form == SumForm::Sum ? Shape{} : shapes->back();
   Dims output = target.dimensions;
   if (form == SumForm::SumDims) {

@@ -75,10 +75,15 @@ class SliceOp : public Spec {
       if (length < 0 || length > part[axis]) return std::unexpected(Refusal::OutOfRange);
       part[axis] = length;
     }
-    if (element_count(part) > capacity_of(request)) return std::unexpected(Refusal::OutOfRange);
+    if (element_count(part) > limit_of(request).elements)
+      return std::unexpected(Refusal::OutOfRange);
     if (!backward_) return Shapes{part};
     if (part != request.inputs[0].shape) return std::unexpected(Refusal::GradientShapeMismatch);
     return Shapes{operand_shape(request)};
+  }
+
+  Dims dimensions(const Request& request) const override {
+    return around_axis(operand_shape(request), axis_of(request).value_or(0));
   }
 
   std::string_view law_of(Refusal refusal) const override {
@@ -95,7 +100,7 @@ class SliceOp : public Spec {
     const oracle::Result<OracleShapes> shapes = construct_shapes(request);
     if (!shapes) return oracle::Fail(shapes.error());
     const auto call = [&](auto planner, auto... names) {
-      return planner(shapes->back(), request.argument<int64_t>(names)..., capacity_of(request));
+      return planner(shapes->back(), request.argument<int64_t>(names)..., limit_of(request));
     };
     oracle::Result<slice::Planned> planned =
         form_ == SliceForm::Slice    ? call(oracle::plans::slice, "dim", "start", "stop", "step")
@@ -113,7 +118,8 @@ class SliceOp : public Spec {
         .inputs = {{backward ? "gradient" : "input"}},
         .parameters = {{"dim", ParameterType::Axis}},
         .law = backward ? "slice_scatter_hit" : "slice_build_cells",
-        .refusals = {AxisOutOfBounds, form == SliceForm::Slice ? StepNotPositive : OutOfRange}};
+        .refusals = {AxisOutOfBounds, form == SliceForm::Slice ? StepNotPositive : OutOfRange},
+        .dimensions = {"outer", "size", "inner"}};
     using Names = std::vector<std::string_view>;
     for (const std::string_view integer : form == SliceForm::Slice ? Names{"start", "stop", "step"}
                                           : form == SliceForm::Narrow ? Names{"start", "length"}

@@ -12,8 +12,10 @@ namespace {
 
 Signature signature_for(std::string_view op, const Program& program,
                         const std::vector<std::string>& dimensions) {
-  Signature signature{
-      .name = std::string(op), .family = std::string(kProgramFamily), .outputs = {}};
+  Signature signature{.name = std::string(op),
+                      .family = std::string(kProgramFamily),
+                      .outputs = {},
+                      .dimensions = dimensions};
   for (const Step& input : program.inputs())
     signature.inputs.push_back(
         {input.name, is_float(input.type) ? InputType::Values : InputType::Index, input.type});
@@ -31,6 +33,13 @@ class ProgramOp : public Spec {
 
   Specification specify(const Request& request) const override {
     return outputs_of_program(request);
+  }
+
+  Dims dimensions(const Request& request) const override {
+    Dims sizes;
+    for (const std::string& name : signature().dimensions)
+      sizes.push_back(request.argument<std::int64_t>(name));
+    return sizes;
   }
 
   std::string describe(const Request& request) const override {

@@ -43,7 +43,7 @@ std::optional<Dims> Reference::sizes_in(const Request& request) const {
   for (const Dimension& dimension : description_.dimensions) {
     if (!request.arguments.contains(dimension.name)) return std::nullopt;
     sizes.push_back(request.argument<std::int64_t>(dimension.name));
-    if (dimension.size(dimension.number_of(sizes.back())) != sizes.back()) return std::nullopt;
+    if (dimension.at_most(sizes.back()) != sizes.back()) return std::nullopt;
   }
   return sizes;
 }

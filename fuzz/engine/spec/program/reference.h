@@ -1,6 +1,7 @@
 // A reference gives a program for each choice of its named dimensions.
 #pragma once
 
+#include <algorithm>
 #include <expected>
 #include <map>
 #include <memory>
@@ -30,6 +31,13 @@ struct Dimension {
   }
   /// Of the greatest size up to this one, or else of the least.
   std::uint64_t number_of(std::uint32_t size) const;
+
+  // The nearest size on that side, or else on the other.
+  std::uint32_t at_most(std::uint32_t wanted) const { return size(number_of(wanted)); }
+  std::uint32_t at_least(std::uint32_t wanted) const {
+    return at_most(wanted) >= wanted ? at_most(wanted)
+                                     : size(std::min(number_of(wanted) + 1, choices() - 1));
+  }
 };
 
 /// Or why the reference does not take these sizes.

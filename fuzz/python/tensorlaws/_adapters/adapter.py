@@ -110,6 +110,8 @@ class Adapter:
     differences: Sequence[Difference] = ()
     allowances: Sequence[Allowance] = ()
     strided: bool = False
+    # What else it takes beside strides, by the keys of a description.
+    extensions: Sequence[str] = ()
     reuse: int = 1
     # Other modules that the adapter needs, but its scripts do not.
     needs: Sequence[str] = ()
@@ -210,6 +212,7 @@ class AdapterTarget(OpTarget):
             "strided": adapter.strided,
             "reuse": adapter.reuse,
         }
+        declared |= dict.fromkeys(adapter.extensions, options.get("strided", True))
         description = describe(f"{adapter.name} {library.__version__}", declared | options)
         allowances = [*adapter.allowances, *(adapter.gpu_allowances if device != "cpu" else ())]
         description["allowances"] += [{"name": one.name, "ops": one.ops} for one in allowances]

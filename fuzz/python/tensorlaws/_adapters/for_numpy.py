@@ -84,5 +84,6 @@ ADAPTERS = [
             ),
         ],
         strided=True,
+        extensions=["negative_strides", "overlapping", "high_ranks"],
     )
 ]

@@ -125,6 +125,7 @@ EAGER = Adapter(
     ],
     saturates=saturating_types,
     strided=True,
+    extensions=["overlapping", "high_ranks"],
 )
 
 COMPILED = replace(
@@ -136,6 +137,7 @@ import torch
 torch._dynamo.config.recompile_limit = torch._dynamo.config.accumulated_recompile_limit = 10**6""",
     source=compiled,
     strided=False,
+    extensions=[],
     reuse=200,
 )
 

@@ -1,12 +1,14 @@
 """Lays out a call's tensors between guards, and judges the call. Every script has a copy."""
 
+import contextlib
 import ctypes
 import functools
 import mmap
 import resource
 import struct
 import sys
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,6 +36,8 @@ class Memory:
         # Each buffer's name, pages, start and size, and what the pages held before the call.
         self.buffers: list[tuple[str, memoryview, int, int, bytes]] = []
         self.inputs: dict[str, memoryview] = {}
+        # For each strided output, which of its bytes are gaps.
+        self.gaps: dict[str, Any] = {}
 
     def place(
         self, name: str, data: bytes, poison: int, step: int, offset: int | None
@@ -56,28 +60,55 @@ class Memory:
         values: Any,
         shape: Sequence[int],
         poison: int,
-        strides: Sequence[int] = (),
         offset: int = 0,
+        strides: Sequence[int] = (),
+        origin: int = 0,
+        size: int = 0,
+        within: str = "",
     ) -> Any:
-        """The inputs' guards and gaps have a poison of their own."""
-        steps = [stride * values.itemsize for stride in strides] or None
-        size = (
-            values.itemsize + int(np.dot(np.subtract(shape, 1), steps)) if steps else values.nbytes
-        )
-        data = bytearray(struct.pack("I", poison) * (size // 4 + 1))[:size]
-        np.ndarray(shape, values.dtype, data, strides=steps)[...] = values.reshape(shape)
-        twins = [other for other in self.inputs.values() if self.shared and other == data]
-        step = max(values.itemsize, self.alignment)
+        """A view starts at element `origin` of a buffer of `size`, which may be another input's.
+
+        The inputs' guards and gaps have a poison of their own.
+        """
+        width, step = values.itemsize, max(values.itemsize, self.alignment)
+        steps = [stride * width for stride in strides] or None
+        lead = 0 if within else -origin * width % step
+        start, length = lead + origin * width, lead + (size or values.size) * width
+        data: Any = bytearray(struct.pack("I", poison) * (length // 4 + 1))[:length]
+        data = self.inputs[within] if within else data
+        np.ndarray(shape, values.dtype, data, start, steps)[...] = values.reshape(shape)
+        if within:
+            self.buffers = [(*buffer[:4], bytes(buffer[1])) for buffer in self.buffers]
+        twins = [
+            one for one in self.inputs.values() if one is data or (self.shared and one == data)
+        ]
         self.inputs[name] = (
             twins[0] if twins else self.place(name, bytes(data), poison, step, offset)
         )
-        return np.ndarray(shape, values.dtype, self.inputs[name], strides=steps)
+        return np.ndarray(shape, values.dtype, self.inputs[name], start, steps)
 
-    def output(self, shape: Sequence[int], dtype: str, offset: int = 0, name: str = "out") -> Any:
-        size = np.dtype(dtype).itemsize
-        data = struct.pack("2I", self.poison, self.poison)[:size] * int(np.prod(shape))
-        step = max(size, self.alignment)
-        return np.ndarray(shape, dtype, self.place(name, data, self.poison, step, offset))
+    def output(
+        self,
+        shape: Sequence[int],
+        dtype: str,
+        offset: int = 0,
+        name: str = "out",
+        strides: Sequence[int] = (),
+        origin: int = 0,
+        size: int = 0,
+    ) -> Any:
+        width = np.dtype(dtype).itemsize
+        step = max(width, self.alignment)
+        lead = -origin % (step // width)
+        count = lead + (size or int(np.prod(shape)))
+        if strides:
+            gaps = np.ones(count, bool)
+            np.ndarray(shape, bool, gaps, lead + origin, strides)[...] = False
+            self.gaps[name] = np.flatnonzero(np.repeat(gaps, width))
+        data = struct.pack("2I", self.poison, self.poison)[:width] * count
+        buffer = self.place(name, data, self.poison, step, offset)
+        steps = [stride * width for stride in strides] or None
+        return np.ndarray(shape, dtype, buffer, (lead + origin) * width, steps)
 
     def verify(self) -> None:
         for name, pages, start, size, before in self.buffers:
@@ -85,8 +116,32 @@ class Memory:
                 np.flatnonzero(np.frombuffer(pages, np.uint8) != np.frombuffer(before, np.uint8))
                 - start
             )
-            stray = changed if name in self.inputs else changed[(changed < 0) | (changed >= size)]
+            is_stray = (changed < 0) | (changed >= size) | np.isin(changed, self.gaps.get(name, []))
+            stray = changed if name in self.inputs else changed[is_stray]
             assert not stray.size, f"byte {stray[0]} of {name} was written; it has {size} bytes"
+
+
+@contextlib.contextmanager
+def meanwhile(threads: int, call: Callable[[], object]) -> Iterator[None]:
+    """Other threads make that call over and over."""
+    begun, done = threading.Barrier(threads + 1), threading.Event()
+
+    def repeat() -> None:
+        begun.wait()
+        while not done.is_set():
+            with contextlib.suppress(Exception), np.errstate(all="ignore"):
+                call()
+
+    others = [threading.Thread(target=repeat) for _ in range(threads)]
+    for thread in others:
+        thread.start()
+    begun.wait()
+    try:
+        yield
+    finally:
+        done.set()
+        for thread in others:
+            thread.join()
 
 
 def float_mode() -> list[bytes]:

@@ -54,6 +54,7 @@ class Subject:
     framework: str
     device: str
     strided: bool
+    strided_outputs: bool
     alignment: int
     index_dtype: str
     takes_programs: bool
@@ -83,6 +84,7 @@ def subject_of(name: str) -> Subject:
         framework,
         str(options.get("device", "cpu")),
         strided,
+        bool(options.get("strided_outputs")),
         int(options.get("alignment", 1)),
         options.get("index_dtype", "int64"),
         takes_programs(options),
@@ -147,14 +149,14 @@ def lay_out(call: dict[str, Any], layout: dict[str, Any], subject: Subject) -> l
     tensors = zip(
         call["names"],
         call["tensors"],
-        call["strides"],
+        call["views"],
         layout["offsets"],
         call["input_poisons"],
         strict=False,
     )
-    for name, array, strides, offset, poison in tensors:
+    for name, array, placed, offset, poison in tensors:
         values = flat_array(array.astype(subject.index_dtype) if array.dtype == np.int64 else array)
-        view = keywords({"strides": strides if subject.strided else None, "offset": offset})
+        view = keywords({"offset": offset} | (placed if subject.strided else {}))
         held = f"inputs[{name!a}]" if subject.takes_programs else name
         lines.append(f"{held} = memory.input({name!a}, {values}, {array.shape}, {poison:#x}{view})")
     arguments = {} if subject.takes_programs else call["arguments"]
@@ -163,6 +165,23 @@ def lay_out(call: dict[str, Any], layout: dict[str, Any], subject: Subject) -> l
 
 def keywords(options: dict[str, Any]) -> str:
     return "".join(f", {name}={value!r}" for name, value in options.items() if value)
+
+
+def output_view(call: dict[str, Any], at: int, subject: Subject) -> str:
+    return keywords(call["output_views"][at] if subject.strided_outputs else {})
+
+
+def beside_others(call: dict[str, Any], line: str, other_call: str) -> list[str]:
+    """The other threads' inputs are this call's in reverse order."""
+    if call["callers"] == 1:
+        return [line]
+    other_call = other_call.replace("convert(", "mirrored(")
+    return [
+        "def mirrored(array):",
+        "    return convert(np.array(np.flip(array)))",
+        f"with meanwhile({call['callers'] - 1}, lambda: {other_call}):",
+        f"    {line}",
+    ]
 
 
 def invoke(call: dict[str, Any], layout: dict[str, Any], subject: Subject) -> list[str]:
@@ -174,11 +193,9 @@ def invoke(call: dict[str, Any], layout: dict[str, Any], subject: Subject) -> li
     alone = f"convert(np.broadcast_to(left, {shape}).copy())" if is_broadcast else "convert(left)"
     send, bring_back = SEND * subject.copies, BRING_BACK * subject.copies
     if not subject.is_function:
-        return [
-            *send,
-            f"result = watch(memory, lambda: kernel({alone if op.name in UNARY else every}))",
-            *bring_back,
-        ]
+        run = f"kernel({alone if op.name in UNARY else every})"
+        line = f"result = watch(memory, lambda: {run})"
+        return [*send, *beside_others(call, line, run), *bring_back]
 
     counts = argument_counts(op.name, subject.head.rpartition(":")[0])
     gets_out = "convention.out is not None" if call["has_shape"] else "convention.needs_out"
@@ -186,7 +203,7 @@ def invoke(call: dict[str, Any], layout: dict[str, Any], subject: Subject) -> li
     run = f"convention.call(kernel, arguments, {out})"
     if subject.framework == "torch":
         run = f"allocations.call(lambda: {run}, memory.poison)"
-    offset = keywords({"offset": layout["offsets"][-1]})
+    offset = keywords({"offset": layout["offsets"][-1]}) + output_view(call, 0, subject)
     arguments = (
         f"[{alone}] if convention.taken == 1 else [{every}]" if len(counts) > 1 else f"[{every}]"
     )
@@ -198,7 +215,9 @@ def invoke(call: dict[str, Any], layout: dict[str, Any], subject: Subject) -> li
         "def call():",
         f"    arguments = {arguments}",
         f"    return {run}",
-        "result = watch(memory, call)",
+        *beside_others(
+            call, "result = watch(memory, call)", f"convention.call(kernel, {arguments}, {out})"
+        ),
         *bring_back,
         *DEVICE_CHECK * subject.copies,
     ]
@@ -208,17 +227,21 @@ def invoke_program(call: dict[str, Any], subject: Subject) -> list[str]:
     """Calls the kernel, and defines `results`."""
     lines = ["outputs = {}"]
     offsets = call["offsets"][len(call["names"]) :]
-    for (name, shape, dtype), offset in zip(call["outputs"], offsets, strict=True):
-        buffer = f"memory.output({shape}, {dtype!r}, {offset}, {'the new ' + name!a})"
+    for at, (name, shape, dtype) in enumerate(call["outputs"]):
+        view = output_view(call, at, subject)
+        buffer = f"memory.output({shape}, {dtype!r}, {offsets[at]}, {'the new ' + name!a}{view})"
         lines.append(f"outputs[{name!a}] = {buffer}")
         lines += [f"outputs[{name!a}][...] = inputs[{name!a}]"] * (name in call["names"])
     run = f"ProgramKernel(kernel, convert, {subject.framework!r}).results(inputs, outputs)"
+    other_call = f"ProgramKernel(kernel, mirrored, {subject.framework!r}).results(inputs, outputs)"
     if subject.framework == "torch":
         run = f"allocations.call(lambda: {run}, memory.poison)"
     return [
         *lines,
         *SEND * subject.copies,
-        f"results = watch(memory, guarded_numpy(memory)(lambda: {run}))",
+        *beside_others(
+            call, f"results = watch(memory, guarded_numpy(memory)(lambda: {run}))", other_call
+        ),
         *(BRING_BACK + DEVICE_CHECK) * subject.copies,
         "if isinstance(results, Exception):",
         "    raise results",
