@@ -29,6 +29,8 @@ void add_overrides(CLI::App& command, Overrides& overrides) {
   add("out-dtype", "TYPE", "Of the output (default: the first input's)");
   command.add_flag("--saturate", overrides.saturate, "The target's casts to float8 saturate");
   add("values", "LOW,HIGH", "Bounds on the values of the float inputs");
+  add("max-elements", "N",
+      "No tensor is larger, which saves time and memory (default: as the target declares)");
   add("precision", "NAME",
       "For a reference: mixed (default) lets every step round to a 16-bit type, and strict only those that do in the reference");
 }

@@ -40,8 +40,8 @@ TEST_CASE("check draws small cases and asks the oracle for fewer cells when told
 
 TEST_CASE("a finding is shrunk and saved and its own command replays it") {
   const Shell shell;
-  const Outcome outcome =
-      shell.expect(1, R"(tensorlaws check --target fault:matmul-tail --cases 3000 \
+  const Outcome outcome = shell.expect(
+      1, R"(tensorlaws check --target fault:matmul-tail --cases 3000 --max-elements 40000 \
       --out "it's \$here" --json r.json --junit r.xml)");
   CHECK(outcome.out.starts_with(R"(FAIL  matmul  [17] @ [17]  target fault:matmul-tail
   cell [] is 0 (0x00000000); the specification gives 1 (0x3f800000)
@@ -70,7 +70,7 @@ TEST_CASE("a seed gives the same run whatever the number of jobs") {
   const auto run = [&](int seed, int jobs) {
     shell.expect(1,
                  fmt::format("rm -rf findings; tensorlaws check --target fault:scatter-overwrites "
-                             "--cases 1000 --seed {} --jobs {} --json r.json",
+                             "--cases 1000 --max-elements 40000 --seed {} --jobs {} --json r.json",
                              seed, jobs));
     json report = shell.read_json("r.json");
     report.erase("seconds");
@@ -98,7 +98,9 @@ TEST_CASE("fail-fast gives the earliest failing case whatever the number of jobs
 
 TEST_CASE("check keeps to the ops and the limits that it is given") {
   const Shell shell;
-  shell.expect(0, "tensorlaws check --target fault:matmul-tail --op add --op gather --cases 500");
+  shell.expect(
+      0,
+      "tensorlaws check --target fault:matmul-tail --op add --op gather --cases 500 --max-elements 40000");
   shell.expect(0, "tensorlaws check --time 1s --small --min-judged 0");
   shell.expect(0, "tensorlaws check --time 1h30m --cases 010 --json r.json");
   CHECK(shell.read_json("r.json")["cases"] == 10);

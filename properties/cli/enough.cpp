@@ -85,15 +85,25 @@ TEST_CASE("every pass says what it did not try") {
       R"(DESCRIPTION='{"ops": ["add"], "limits": {"min_rank": 2, "max_rank": 2, "min_extent": 1, "max_extent": 3}}')",
       "--cases 300");
   CHECK(limited.ends_with(
-      "  not tried: types other than float32; strided inputs; invalid requests; ranks other than 2; "
+      "  not tried: types other than float32; strided inputs; concurrent calls; invalid requests; ranks other than 2; "
       "empty tensors; sizes above 3; tensors of more than 9 elements\n"));
-  CHECK(shell.report()["untried"].size() == 7);
+  CHECK(shell.report()["untried"].size() == 8);
   CHECK(!shell.check(0, R"(DESCRIPTION='{"ops": ["add"], "strided": true}')", "--small --cases 50")
-             .contains("strided"));
+             .contains("strided inputs"));
   CHECK(shell.expect(0, "tensorlaws check --op add --cases 50")
             .out.contains("the values of 38 of its 39 ops"));
   CHECK(shell.expect(0, "tensorlaws replay " TENSORLAWS_SOURCE "/corpus/witnesses")
             .out.contains("not tried: any case but"));
+}
+
+TEST_CASE("--max-elements lowers the declared limit and never raises it") {
+  const PluginShell shell("behaviours.c");
+  const std::string limited = R"(DESCRIPTION='{"ops": ["add"], "limits": {"max_elements": 16}}')";
+  CHECK(shell.check(0, limited, "--cases 300 --max-elements 4").contains("more than 4 elements"));
+  CHECK(shell.check(0, limited, "--cases 300 --max-elements 99").contains("more than 16 elements"));
+  CHECK(shell.check(2, "", "--max-elements 0").contains("expected an integer from 1"));
+  CHECK(shell.expect(0, "tensorlaws check --cases 2000 --max-elements 100")
+            .out.contains(", 0 skipped"));
 }
 
 TEST_CASE("replay of loose files runs our kernels and says where they were found") {

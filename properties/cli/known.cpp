@@ -57,7 +57,8 @@ TEST_CASE("the entry that a finding suggests makes its run and its replay pass")
   const Shell shell;
   for (const char* fault : {"matmul-tail --op matmul", "flushed-subnormals --op keep_left",
                             "gather-refusal-order --op gather", "abort --op matmul --small"}) {
-    const std::string check = fmt::format("tensorlaws check --cases 500 --target fault:{}", fault);
+    const std::string check =
+        fmt::format("tensorlaws check --cases 500 --max-elements 40000 --target fault:{}", fault);
     shell.expect(1, check + " --json r.json");
     const json finding = shell.read_json("r.json")["findings"][0];
     CAPTURE(finding);

@@ -45,7 +45,9 @@ TEST_CASE("a device that is neither cpu nor cuda is refused") {
 
 TEST_CASE("the target cuda works with check and replay and fuzz", "[gpu]") {
   const GpuShell shell;
-  shell.expect(0, "tensorlaws check --target cuda --timeout 10m --cases 500 --json r.json");
+  shell.expect(
+      0,
+      "tensorlaws check --target cuda --timeout 10m --cases 500 --max-elements 40000 --json r.json");
   CHECK(shell.read_json("r.json")["cases"] == 500);
   // The corpus has the values at which CUDA's exp and log may round differently.
   shell.expect(0, fmt::format("tensorlaws replay --timeout 10m --target cuda {}/corpus",
@@ -70,9 +72,11 @@ TEST_CASE("each kind of failure on a GPU is a shrunk finding and the run goes on
   shell.build_plugin(kFailureKinds);
   const auto check = [&](int status, std::string_view mode) {
     return shell
-        .expect(status,
-                fmt::format("MODE={} tensorlaws check --target ./mine.so --cases 300 --json r.json",
-                            mode))
+        .expect(
+            status,
+            fmt::format(
+                "MODE={} tensorlaws check --target ./mine.so --cases 300 --max-elements 40000 --json r.json",
+                mode))
         .out;
   };
   check(0, "none");

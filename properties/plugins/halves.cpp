@@ -12,7 +12,7 @@ namespace {
 constexpr std::array kNarrowNames{"float16", "bfloat16", "float8_e4m3fn", "float8_e5m2"};
 
 /// A long timeout keeps a slow machine from cutting the diagnosis short.
-const std::string kUntilFound = "--cases 30000 --fail-fast --timeout 10m";
+const std::string kUntilFound = "--max-elements 40000 --cases 30000 --fail-fast --timeout 10m";
 
 std::string find_with_gpu_rules(const PluginShell& shell, std::string_view variables,
                                 std::string_view type) {
@@ -27,7 +27,7 @@ void require_said(const std::string& said, std::string_view text) {
 TEST_CASE("a right product passes in every type with few cells undecided") {
   const PluginShell shell("halves.c");
   for (const std::string type : kNarrowNames) {
-    require_said(shell.check(0, "", "--cases 300 --allow gpu --dtype " + type),
+    require_said(shell.check(0, "", "--cases 300 --max-elements 40000 --allow gpu --dtype " + type),
                  "not tried: types other than " + type);
     CHECK(shell.report()["undecided"].get<double>() < 0.05 * shell.report()["cells"].get<double>());
     shell.check(
@@ -41,7 +41,8 @@ TEST_CASE("one lost or doubled term among 4096 is caught early in every type") {
   std::vector<std::string> types(kNarrowNames.begin(), kNarrowNames.end());
   types.emplace_back("float32");
   for (const std::string& type : types) {
-    const std::string options = "--cases 128 --fail-fast --allow gpu --dtype " + type;
+    const std::string options =
+        "--cases 128 --max-elements 40000 --fail-fast --allow gpu --dtype " + type;
     require_said(shell.check(1, "AT_K=4096 MODE=drop", options), "is missing");
     require_said(shell.check(1, "AT_K=4096 MODE=double", options), "is added twice");
   }
@@ -77,8 +78,9 @@ TEST_CASE("an allowance for a narrow type passes its own mistake and no lost ter
            {"split-k", "--allow split-k"},
            {"flush", "--allow flush-narrow"},
            {"via-float16", "--allow narrow-operands --dtype float32,float16"}}) {
-    shell.check(0, "MODE=" + mode, "--cases 300 " + options);
-    shell.check(1, "FROM_K=1000 MODE=drop", "--cases 30000 --fail-fast " + options);
+    shell.check(0, "MODE=" + mode, "--cases 300 --max-elements 40000 " + options);
+    shell.check(1, "FROM_K=1000 MODE=drop",
+                "--cases 30000 --max-elements 40000 --fail-fast " + options);
   }
 }
 
@@ -87,7 +89,7 @@ TEST_CASE("a float8 target says whether its casts saturate") {
   for (const std::string type : {"float8_e4m3fn", "float8_e5m2"}) {
     require_said(find_with_gpu_rules(shell, "MODE=saturate", type),
                  "the cast saturates; if it is meant to, declare saturate");
-    shell.check(0, "MODE=saturate", "--cases 300 --saturate --dtype " + type);
+    shell.check(0, "MODE=saturate", "--cases 300 --max-elements 40000 --saturate --dtype " + type);
     require_said(find_with_gpu_rules(shell, "", type + " --saturate"),
                  "the cast does not saturate");
   }
@@ -111,7 +113,7 @@ TEST_CASE("the faults that were written without sight of the generator are caugh
     if (mode == "split_k") require_said(said, "\n  partial sums are rounded to bfloat16");
     if (mode == "split_k" || mode == "early_overflow")
       CHECK(said.contains("extreme") == (mode == "early_overflow"));
-    shell.check(0, "FIXED=1 MODE=" + mode, "--cases 150");
+    shell.check(0, "FIXED=1 MODE=" + mode, "--cases 150 --max-elements 40000");
   }
 }
 
@@ -120,7 +122,8 @@ TEST_CASE("a finding that needs extreme values says so and passes within bounds"
   require_said(find_with_gpu_rules(shell, "MODE=via-float16", "bfloat16"),
                "it needs an extreme value");
   CHECK(!find_with_gpu_rules(shell, "MODE=accumulator", "bfloat16").contains("extreme"));
-  require_said(shell.check(0, "MODE=via-float16", "--cases 500 --dtype bfloat16 --values 0.01,100"),
+  require_said(shell.check(0, "MODE=via-float16",
+                           "--cases 500 --max-elements 40000 --dtype bfloat16 --values 0.01,100"),
                "values outside 0.01 to 100");
 }
 

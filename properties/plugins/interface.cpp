@@ -16,7 +16,7 @@ std::string described(std::string_view text) { return "DESCRIPTION=" + quote_for
 
 TEST_CASE("the examples pass and every report says what they were held to") {
   const PluginShell plain("../../../fuzz/examples/matmul.c");
-  CHECK(plain.check(0, "", "--cases 500 --allow zero-sign --junit r.xml")
+  CHECK(plain.check(0, "", "--cases 500 --max-elements 40000 --allow zero-sign --junit r.xml")
             .contains("plain is held to order any, allowances: zero-sign"));
   const json report = plain.report();
   CHECK(report["cases"] == 500);
@@ -25,9 +25,10 @@ TEST_CASE("the examples pass and every report says what they were held to") {
   CHECK(plain.read("r.xml").contains("allowances: zero-sign"));
 
   const PluginShell blas("../../../fuzz/examples/cblas.c", "cc -std=c99", "-lopenblas");
-  blas.check(0, "", "--cases 500");
+  blas.check(0, "", "--cases 500 --max-elements 40000");
   CHECK(blas.report()["undecided"].get<double>() < 0.05 * blas.report()["cells"].get<double>());
-  CHECK(blas.check(1, "", "--cases 500 --order exact").contains("passes with --order any"));
+  CHECK(blas.check(1, "", "--cases 500 --max-elements 40000 --order exact")
+            .contains("passes with --order any"));
   const auto replay = blas.report()["findings"][0]["replay"].get<std::string>();
   CHECK(replay.ends_with("--target mine.so --order exact"));
   blas.expect(1, replay);
@@ -47,9 +48,10 @@ TEST_CASE("the kernels pass as a plug-in on every op and argument and refusal") 
 TEST_CASE(
     "a plug-in reads a slice's integers and has its usual output when they are out of range") {
   const PluginShell shell("narrow.c");
-  shell.check(0, "", "--cases 3000");
+  shell.check(0, "", "--cases 3000 --max-elements 40000");
   CHECK(shell.report()["refused"] > 50);
-  CHECK(shell.check(1, "MODE=clamps", "--cases 3000").contains("narrow_out_of_range"));
+  CHECK(shell.check(1, "MODE=clamps", "--cases 3000 --max-elements 40000")
+            .contains("narrow_out_of_range"));
   CHECK(shell.report()["findings"].size() == 1);
 }
 
@@ -89,12 +91,13 @@ TEST_CASE("a plug-in that cannot be used gives status 2 and says what to fix") {
 
 TEST_CASE("cases that a plug-in does not take are counted and none judged is no pass") {
   const PluginShell shell("behaviours.c");
-  CHECK(
-      shell.check(2, "MODE=unsupported", "--cases 50").contains("50 skipped: the target answered"));
-  const std::string said = shell.check(2, "MODE=only-even", "--cases 200 --op add,mul");
+  CHECK(shell.check(2, "MODE=unsupported", "--cases 50 --max-elements 40000")
+            .contains("50 skipped: the target answered"));
+  const std::string said =
+      shell.check(2, "MODE=only-even", "--cases 200 --max-elements 40000 --op add,mul");
   CHECK(said.contains("no case was judged of mul"));
   CHECK(said.contains("Leave the others out of --op"));
-  shell.check(0, "MODE=only-even", "--cases 200 --op add,mul --min-judged 0");
+  shell.check(0, "MODE=only-even", "--cases 200 --max-elements 40000 --op add,mul --min-judged 0");
   const json report = shell.report();
   CHECK(report["cases"].get<int>() + report["skipped"].get<int>() == 200);
   CHECK(report["skips"]["unsupported"] > 10);
@@ -117,7 +120,7 @@ TEST_CASE("a plug-in gets the strides and alignment and sizes that it declares a
   const PluginShell shell("behaviours.c");
   const std::string strided = described(R"({"ops": ["add"], "strided": true})");
   shell.check(0, "MODE=ignores-strides", "--small --cases 500");
-  shell.check(0, strided, "--cases 500");
+  shell.check(0, strided, "--cases 500 --max-elements 40000");
   CHECK(shell.check(1, strided + " MODE=ignores-strides", "--small --cases 500")
             .contains("has the strides ["));
 
@@ -128,7 +131,7 @@ TEST_CASE("a plug-in gets the strides and alignment and sizes that it declares a
       0,
       described(R"({"ops": ["add"], "limits": {"min_rank": 1, "max_rank": 2, "multiple_of": 2}})") +
           " MODE=only-even",
-      "--cases 300");
+      "--cases 300 --max-elements 40000");
   CHECK(shell.report()["skipped"] == 0);
   shell.check(0, described(R"({"ops": ["add"], "limits": {"max_elements": 4}})") + " MODE=segv",
               "--cases 300");

@@ -89,7 +89,8 @@ TEST_CASE("an access out of bounds names its buffer and distance and direction")
   for (const auto& [mode, pattern] : std::map<std::string, std::string>{
            {"overread", R"(position (\d+) of left was read, 1 element past the end of its \1$)"},
            {"underwrite", "position -3 of left was written, 3 elements before its start$"},
-           {"overrun", "position 5 of the output was written, 1 element past the end of its 5$"}}) {
+           {"overrun",
+            R"(position (\d+) of the output was written, 1 element past the end of its \1$)"}}) {
     const std::string said = shell.check(1, "MODE=" + mode, "--small --cases 300 --fail-fast");
     CAPTURE(said);
     shell.write("said", said);

@@ -20,7 +20,7 @@ TEST_CASE("a plug-in passes a named program and its mistake is shrunk and replay
   CHECK(shell.expect(2, replay + " --dtype float16")
             .err.contains("other types than the target declares"));
   CHECK(shell.expect(2, "tensorlaws check --target ./mine.so --size cols=9:3")
-            .err.contains("--size takes"));
+            .err.contains("cols: expected a list"));
 }
 
 TEST_CASE("a campaign runs a plug-in on a named program") {

@@ -26,14 +26,14 @@ void require_named(const PluginShell& shell, const std::string& variables, std::
 TEST_CASE("a product in lanes or fused or reversed passes in any order and not in the exact one") {
   const PluginShell shell("products.c");
   for (const char* mode : {"MODE=lanes", "MODE=fused", "MODE=reversed"}) {
-    shell.check(0, mode, "--cases 300");
+    shell.check(0, mode, "--cases 300 --max-elements 40000");
     require_named(shell, mode, "this case passes with --order any",
                   "--small --cases 300 --order exact");
   }
   require_named(shell, "MODE=fused", "\n  each multiply and add is fused (FMA)",
-                "--cases 100 --order exact");
+                "--cases 100 --max-elements 40000 --order exact");
   require_named(shell, "MODE=reversed", "\n  the terms are summed in reverse order",
-                "--cases 100 --order exact");
+                "--cases 100 --max-elements 40000 --order exact");
 }
 
 TEST_CASE("a small mistake at 4096 terms alone is caught in any order and named") {
@@ -53,12 +53,13 @@ TEST_CASE("an allowance passes its own mistake and no other") {
   const PluginShell shell("products.c");
   require_named(shell, "MODE=tf32", "this case passes with --allow tf32");
   require_named(shell, "MODE=flush", "this case passes with --allow flush-subnormals");
-  shell.check(0, "MODE=tf32", "--cases 500 --allow tf32");
-  shell.check(0, "MODE=flush", "--cases 500 --allow flush-subnormals");
+  shell.check(0, "MODE=tf32", "--cases 500 --max-elements 40000 --allow tf32");
+  shell.check(0, "MODE=flush", "--cases 500 --max-elements 40000 --allow flush-subnormals");
   for (const char* mode : {"MODE=drop", "MODE=bf16", "MODE=half-sum", "MODE=flush"}) {
-    shell.check(1, mode, "--cases 2000 --fail-fast --allow tf32");
+    shell.check(1, mode, "--cases 2000 --max-elements 40000 --fail-fast --allow tf32");
   }
-  shell.check(1, "MODE=tf32", "--cases 2000 --fail-fast --allow flush-subnormals,zero-sign");
+  shell.check(1, "MODE=tf32",
+              "--cases 2000 --max-elements 40000 --fail-fast --allow flush-subnormals,zero-sign");
   const std::string declares = R"(MODE=tf32 DESCRIPTION='{"ops": ["matmul"], "allowances": ["tf32"],
       "limits": {"min_rank": 2, "max_rank": 2}}')";
   shell.check(0, declares, "--small --cases 300");

@@ -174,6 +174,7 @@ void Declaration::apply(const Overrides& overrides) {
     types.inputs = overrides.dtypes;
     types.out.reset();
   }
+  limits.max_elements = std::min(limits.max_elements, overrides.max_elements.value_or(UINT64_MAX));
   add_usage(overrides.usage, !overrides.dtypes.empty(), *this);
   if (overrides.out_dtype) types.out = overrides.out_dtype;
   if (overrides.saturate) types.saturating = kFloat8Types;

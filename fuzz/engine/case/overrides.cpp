@@ -52,6 +52,15 @@ Interval interval_named(std::string_view text) {
   return {ends[0], ends[1]};
 }
 
+std::uint64_t max_elements_named(std::string_view text) {
+  std::uint64_t count = 0;
+  const char* end = text.data() + text.size();
+  const auto [last, error] = std::from_chars(text.data(), end, count);
+  if (last != end || error != std::errc{} || count == 0)
+    throw UserError("--max-elements: expected an integer from 1, not \"{:.60}\"", text);
+  return count;
+}
+
 std::vector<std::string_view> type_names(const std::vector<DType>& types) {
   std::vector<std::string_view> names(types.size());
   std::ranges::transform(types, names.begin(), [](DType type) { return name(type); });
@@ -92,6 +101,8 @@ bool Overrides::set(std::string_view option, std::string_view value) {
     values = interval_named(value);
   } else if (option == "precision") {
     precision = precision_named(value);
+  } else if (option == "max-elements") {
+    max_elements = max_elements_named(value);
   } else {
     return false;
   }
@@ -108,6 +119,7 @@ std::vector<std::pair<std::string, std::string>> Overrides::options() const {
   if (saturate) all.emplace_back("saturate", "");
   if (values) all.emplace_back("values", fmt::format("{},{}", values->least, values->most));
   if (precision) all.emplace_back("precision", name(*precision));
+  if (max_elements) all.emplace_back("max-elements", fmt::to_string(*max_elements));
   for (const auto& [part, flag, key] : kUsageParts) {
     for (const auto& [name, text] : usage.*part)
       all.emplace_back(flag, fmt::format("{}={}", name, text));
@@ -141,8 +153,8 @@ Rules Overrides::applied_to(Rules declared) const {
 }
 
 int Overrides::format() const {
-  const bool has_types =
-      !dtypes.empty() || out_dtype || saturate || values || precision || usage != UsageText{};
+  const bool has_types = !dtypes.empty() || out_dtype || saturate || values || precision ||
+                         max_elements || usage != UsageText{};
   return has_types ? 2 : applied_to({}).format();
 }
 
@@ -172,6 +184,8 @@ Overrides read_overrides(const Field& field) {
   if (const auto values = field.find("values")) overrides.values = read_interval(*values);
   if (const auto precision = field.find("precision"))
     overrides.precision = precision->parsed(precision_named);
+  if (const auto most = field.find("max_elements"))
+    overrides.max_elements = most->natural(1, UINT64_MAX);
   return overrides;
 }
 
@@ -184,6 +198,7 @@ nlohmann::ordered_json overrides_to_json(const Overrides& overrides) {
   if (overrides.saturate) object["saturate"] = true;
   if (overrides.values) object["values"] = interval_to_json(*overrides.values);
   if (overrides.precision) object["precision"] = name(*overrides.precision);
+  if (overrides.max_elements) object["max_elements"] = *overrides.max_elements;
   for (const auto& [part, flag, key] : kUsageParts) {
     for (const auto& [name, text] : overrides.usage.*part) object[key][name] = text;
   }

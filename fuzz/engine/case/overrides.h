@@ -27,6 +27,8 @@ struct Overrides {
   std::optional<Interval> values;
   std::optional<StepPrecision> precision;
   UsageText usage;
+  /// It only lowers the declared limit.
+  std::optional<std::uint64_t> max_elements;
 
   /// Throws a UserError for an unknown name.
   void add_allowance(std::string_view text);
@@ -52,8 +54,8 @@ struct Overrides {
 
 /// The keys under which an object holds them.
 inline const std::vector<std::string_view> kOverrideKeys{
-    "order",  "allow",     "dtype",  "out_dtype", "saturate",
-    "values", "precision", "inputs", "sizes",     "arguments"};
+    "order",     "allow",  "dtype", "out_dtype", "saturate",    "values",
+    "precision", "inputs", "sizes", "arguments", "max_elements"};
 
 /// From the keys "inputs", "sizes" and "arguments".
 UsageText read_usage(const Field& field);

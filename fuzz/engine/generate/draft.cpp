@@ -13,10 +13,6 @@ namespace {
 
 constexpr std::uint64_t kLargestIndex = 1 << 25;
 
-bool is_restricted(const Declaration& target) {
-  return target.limits != Limits{} || !target.usage.empty();
-}
-
 std::uint64_t largest_input(const Draft& draft) {
   return draft.shapes.empty() ? 0
                               : element_count(std::ranges::max(draft.shapes, {}, element_count));
@@ -124,6 +120,10 @@ std::optional<Draft> cut_to_size(Choices& choices, const Op& op, const Draft& la
 
 }  // namespace
 
+bool is_restricted(const Declaration& target) {
+  return target.limits != Limits{} || !target.usage.empty();
+}
+
 double products_of(const Spec& op, const Draft& draft) {
   if (op.signature().sums != Sums::Products) return 0;
   return static_cast<double>(element_count(draft.output)) * draft.terms;
@@ -162,8 +162,9 @@ std::optional<Draft> draft_of_sizes(Choices& choices, const Op& op, const Dims& 
   constexpr int kTries = 32;
   Sizes planned(choices, sizes, *focus.target);
   for (int tries = 0; tries < kTries; ++tries) {
-    if (std::optional<Draft> draft = try_draft(op, planned, *focus.shapes, *focus.target))
-      return draft;
+    std::optional<Draft> draft = try_draft(op, planned, *focus.shapes, *focus.target);
+    // An empty slice would show nothing of those sizes.
+    if (draft && element_count(draft->output) > 0) return draft;
   }
   return std::nullopt;
 }

@@ -7,6 +7,9 @@
 
 namespace tensorlaws {
 
+/// Whether it has limits, or inputs, sizes or arguments.
+bool is_restricted(const Declaration& target);
+
 /// The multiplications of a product, or 0.
 double products_of(const Spec& op, const Draft& draft);
 

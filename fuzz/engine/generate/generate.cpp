@@ -163,7 +163,7 @@ bool maybe_corrupt(Choices& choices, const Declaration& target, const Draft& dra
       corrupt(choices, corrupted, draft.index_bound);
     }
   };
-  if (target.can.any_request) {
+  if (target.can.any_request && !is_restricted(target)) {
     corrupt_a_few_times(request);
     bound_values(target.values, request);
     return true;

@@ -42,6 +42,8 @@ struct Splitting {
   /// The types that each block's sum, and then the running total, are held in.
   DType block_type;
   DType total_type;
+  /// The remainder is spread over the blocks, instead of the last one being short.
+  bool is_even = false;
 };
 
 /// Rounding and adding are monotonic, so the ends of the blocks' intervals give the ends of the
@@ -56,8 +58,12 @@ NarrowSum in_blocks(const Splitting& splitting, const Rules& rules, const CellTy
       return round_to(splitting.total_type, total + round_to(splitting.block_type, block));
     };
     Interval total{0, 0};
-    for (std::size_t first = 0; first < terms.size(); first += length) {
-      const std::span block = terms.subspan(first, std::min(length, terms.size() - first));
+    const auto start_of = [&](std::size_t block) {
+      return std::min(splitting.is_even ? terms.size() * block / splitting.blocks : block * length,
+                      terms.size());
+    };
+    for (std::size_t at = 0; start_of(at) < terms.size(); ++at) {
+      const std::span block = terms.subspan(start_of(at), start_of(at + 1) - start_of(at));
       const std::optional<Interval> sum = admit_in_any_order(block, rules, types).interval;
       if (!sum) return std::nullopt;
       total = {add(total.least, sum->least), add(total.most, sum->most)};
@@ -90,8 +96,10 @@ std::vector<NarrowSum> partial_sums_of(DType type, const Rules& rules, const Cel
     for (std::size_t length = 4; length <= kLongestBlock; length *= 2) {
       sums.push_back(in_blocks({length, 0, block, total}, rules, types));
     }
-    for (const std::size_t blocks : {2, 3, 4, 8, 16})
-      sums.push_back(in_blocks({0, blocks, block, total}, rules, types));
+    for (const std::size_t blocks : {2, 3, 4, 8, 16}) {
+      for (const bool is_even : {false, true})
+        sums.push_back(in_blocks({0, blocks, block, total, is_even}, rules, types));
+    }
   }
   return sums;
 }
