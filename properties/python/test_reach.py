@@ -71,6 +71,7 @@ def test_a_wrong_inner_tile_of_a_reference_shows_in_the_first_cases(failing):
     assert "rows=129, cols=129" in str(failing(doubled, lambda x: 2 * x, cases=30))
 
 
+@pytest.mark.slow
 def test_a_default_run_goes_past_2_to_the_24_elements(failure_of):
     def total(x):
         return x.sum() if x.size <= 2**24 else x.ravel()[: 2**23].sum()
@@ -106,7 +107,7 @@ def test_a_layout_is_sent_and_its_script_fails_until_the_fix(run, name, options)
 def test_a_right_function_passes_with_every_key(folder):
     keys = ["strided", "negative_strides", "overlapping", "strided_outputs", "high_ranks"]
     report = tensorlaws.check(
-        lambda a, b, out: np.matmul(a, b, out=out),
+        lambda a, b, out: np.copyto(out, a @ b),
         "matmul",
         cases=400,
         max_elements=10**5,

@@ -7,6 +7,9 @@
 namespace tensorlaws {
 namespace {
 
+/// Each cause and each option that is tried goes through all the terms of a cell.
+constexpr std::uint64_t kMostDiagnosedTerms = 1 << 21;
+
 /// Each single way to loosen the rules.
 std::vector<Overrides> loosenings(const Rules& rules, const CellTypes& types) {
   std::vector<Overrides> ways;
@@ -99,6 +102,8 @@ Diagnosis diagnose(const OutputUnderTest& tested, Elements output,
   // Causes and allowances are about floats.
   if (kind != Kind::Value || !is_float(tested.specified.spec().type)) return diagnosis;
   const bool has_program = tested.job.test.request.program != nullptr;
+  if (!has_program && tested.specified.spec().steps_per_cell > kMostDiagnosedTerms)
+    return diagnosis;
   diagnosis.causes = (has_program ? program_causes_of : causes_of)(tested, output, wrong);
   diagnosis.is_beyond_allowances = std::ranges::any_of(wrong, [&](const WrongValue& cell) {
     return tested.specified.rule(cell.slot, cell.got, loosest_rules()) == Ruling::Wrong;

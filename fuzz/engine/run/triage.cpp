@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "engine/run/cross_check.h"
 #include "engine/run/own_fault.h"
 #include "engine/run/saved.h"
@@ -23,10 +25,12 @@ constexpr double kBriefSteps = 0x1p18;
 /// Someone else's target may be slow, or compile each new shape.
 constexpr Seconds kMostTimeToShrink{30};
 
-/// A program with large fixed weights stays so when it is shrunk, and each probe would take
-/// seconds.
+/// A program with large fixed weights stays so when it is shrunk, and so does a case whose fault
+/// needs its size. Each probe would take seconds.
 bool is_costly(const Request& request) {
-  return request.program && request.program->cost() > 0x1p25;
+  const auto is_large = [](const Input& input) { return data_size(input) > 1 << 23; };
+  return (request.program && request.program->cost() > 0x1p25) ||
+         std::ranges::any_of(request.inputs, is_large);
 }
 
 /// Takes the candidate as the finding's case if it fails in a new process.
