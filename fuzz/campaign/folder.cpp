@@ -103,6 +103,12 @@ CampaignFolder CampaignFolder::open_or_create(const Path& root,
     throw UserError("{}: this campaign is on the target {}; give another --dir for {}",
                     root.string(), folder.target().text(), *target);
   }
+  const bool resizes_reference =
+      !folder.program_options().empty() && overrides.usage != UsageText{};
+  if (resizes_reference ||
+      (!program_options.empty() && program_options != folder.program_options()))
+    throw UserError("{}: this campaign has another reference or other sizes; give another --dir",
+                    root.string());
   if (overrides != Overrides{} && overrides != folder.overrides()) {
     throw UserError("{}: this campaign was started with{}; give another --dir for{}", root.string(),
                     folder.overrides() == Overrides{}
@@ -110,9 +116,6 @@ CampaignFolder CampaignFolder::open_or_create(const Path& root,
                         : folder.overrides().as_options(),
                     overrides.as_options());
   }
-  if (!program_options.empty() && program_options != folder.program_options())
-    throw UserError("{}: this campaign has another reference or other sizes; give another --dir",
-                    root.string());
   return folder;
 }
 

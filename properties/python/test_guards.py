@@ -259,7 +259,7 @@ def test_a_fault_on_a_fence_is_shrunk_in_this_process(failure_of):
             failure_of(peek, "negate_left", **VECTORS)
         )
     assert "byte 20000 of a buffer that the function allocated was written" in str(
-        failure_of(run_far, "negate_left", **VECTORS)
+        failure_of(run_far, "negate_left", max_extent=100, **VECTORS)
     )
 
 

@@ -79,7 +79,7 @@ def test_a_numpy_function_gets_its_types_and_sizes(folder):
     options = {"dtype": ["float16", "float32"], "out_dtype": "float32", "cases": 40}
     tensorlaws.check(rms_norm, "rms_norm", sizes={"cols": range(64, 129, 64)}, **options)
     assert seen == {("float16", "float32", 64), ("float16", "float32", 128)}
-    with pytest.raises(ValueError, match='no dimension "columns"; the names are: cols, rows'):
+    with pytest.raises(ValueError, match='there is no "columns"; the names are: cols, rows'):
         tensorlaws.check(rms_norm, "rms_norm", sizes={"columns": 64}, **options)
     with pytest.raises(ValueError, match="only be given for a reference or a named program"):
         tensorlaws.check(np.add, "add", sizes={"cols": 64})
@@ -111,7 +111,7 @@ def test_a_campaign_keeps_its_program_and_shrinks_its_finding(folder, run, has_r
     assert json.loads((folder / "night/campaign.json").read_text())["format"] == 2
     assert "1 finding" in run(1, "tensorlaws", "replay", "night")
     run(0, "tensorlaws", "report", "night")
-    assert "other sizes" in run(2, "tensorlaws", "fuzz", "--dir=night", "--size=cols=8")
+    assert "another --dir" in run(2, "tensorlaws", "fuzz", "--dir=night", "--size=cols=8")
 
 
 def test_a_known_finding_names_dimensions(folder):

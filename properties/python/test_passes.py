@@ -29,7 +29,7 @@ def test_a_check_that_judges_too_little_says_what_would_help():
     assert tensorlaws.check(tiled, "matmul", rank=2, cases=1000, min_judged=0).cells > 0
     assert tensorlaws.check(tiled, "matmul", rank=2, cases=50, multiple_of=16).skipped == 0
     with pytest.raises(ValueError, match="no cell was compared"):
-        tensorlaws.check(np.matmul, "matmul", rank=4, multiple_of=64, cases=500)
+        tensorlaws.check(np.matmul, "matmul", rank=4, multiple_of=64, max_elements=2**20, cases=500)
 
 
 def test_a_bound_wider_than_a_typical_result_decides_only_what_is_outside_it():

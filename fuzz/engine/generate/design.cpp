@@ -14,6 +14,8 @@ namespace {
 constexpr Load kUsualLoad{0x1p14, 0x1p19, 0x1p16};
 /// Enough for two long dimensions, or a product of three.
 constexpr Load kMostLoad{kMaxDrawnElements, 0x1.2p30, 0x1p24};
+/// A program has more triples than a built-in op, and each of its values costs more.
+constexpr Load kTripleLoad{kMostLoad.elements, kMostLoad.products, 0x1p21};
 constexpr Load kThinLoad{0x1p19, 0x1p21, 0x1p22};
 constexpr Load kLargeLoad{0x1p25, 0x1p31, 0x1p28};
 constexpr double kLargeTensor = 0x1p24;
@@ -111,9 +113,9 @@ void Design::list_landmarks() {
       all, all == 3 && ops_.front()->reference() == nullptr && !focus_.target->usage.has_inputs()
                ? 2
                : 3);
-  landmarks_ = {{inner, 33}};
+  landmarks_ = {{.count = inner, .size = 33, .is_plain = true}};
   for (const std::size_t op : choices_.permutation(ops_.size()))
-    landmarks_.push_back({.count = inner, .size = 129, .op = op});
+    landmarks_.push_back({.count = inner, .size = 129, .op = op, .is_plain = true});
   landmarks_.insert(landmarks_.end(), {{all - 1, 32, 8}, {inner, 257}});
   if (all > inner) landmarks_.push_back({inner + 1, 129});
   // A position along one axis no longer fits 16 bits.
@@ -153,7 +155,7 @@ PlannedCase Design::accept(Shaped shaped, Covering::Row row, Purpose purpose) {
   return {std::move(shaped), levels, purpose};
 }
 
-std::optional<PlannedCase> Design::plan_tuple(const Covering::Row& tuple) {
+std::optional<PlannedCase> Design::plan_tuple(const Covering::Row& tuple, const Load& most) {
   const Covering::Row row = covering_.completed(tuple);
   const Shaper shaper = shaper_for(row);
   Dims sizes;
@@ -170,7 +172,6 @@ std::optional<PlannedCase> Design::plan_tuple(const Covering::Row& tuple) {
   }
   const double more = std::exp2(choices_.weighted({4, 3, 3, 2, 2, 1, 1}));
   const Load usual{kUsualLoad.elements * more, kUsualLoad.products * more, kUsualLoad.cost * more};
-  const Load most = beside_least(kMostLoad);
   std::optional<Shaped> shaped = shaper.halve_to(beside_least(usual), sizes, in_class);
   if (shaped && shaped->load.share_of(most) > 1) shaped = shaper.fit_to(most, sizes, needed);
   if (!shaped) return std::nullopt;
@@ -184,15 +185,16 @@ std::optional<PlannedCase> Design::plan_tuple(const Covering::Row& tuple) {
 std::optional<PlannedCase> Design::next_covering(std::size_t strength) {
   // A tuple may fail for the levels that happen to come with it.
   constexpr int kTries = 3;
+  if (!least_) return std::nullopt;
+  const Load most = beside_least(strength == 2 ? kMostLoad : kTripleLoad);
   while (const std::optional<Covering::Row> tuple = covering_.next_missing(strength)) {
     double bits = 0;
     for (std::size_t at = 0; at < varied_.size(); ++at)
       bits += (*tuple)[at] ? std::log2(size_levels_[at][*(*tuple)[at]].least) : 0;
     // Each try of a reference costs some traces, so those without hope are left out.
-    if (ops_.front()->reference() != nullptr && bits > std::log2(beside_least(kMostLoad).cost) + 4)
-      continue;
+    if (ops_.front()->reference() != nullptr && bits > std::log2(most.cost) + 4) continue;
     for (int tries = 0; tries < (strength == 2 ? kTries : 1); ++tries) {
-      if (std::optional<PlannedCase> planned = plan_tuple(*tuple)) return planned;
+      if (std::optional<PlannedCase> planned = plan_tuple(*tuple, most)) return planned;
     }
   }
   return std::nullopt;
@@ -216,6 +218,10 @@ std::optional<PlannedCase> Design::plan_landmark(const Landmark& landmark, const
     }
     Covering::Row row = classes_of(sizes);
     row[varied_.size()] = landmark.op;
+
+    const auto form = std::ranges::find(aspects_, Aspect::Form);
+    if (landmark.is_plain && form != aspects_.end())
+      row[varied_.size() + 1 + (form - aspects_.begin())] = 0;
     row = covering_.completed(std::move(row));
     if (std::optional<Shaped> shaped = shaper_for(row).fit_to(beside_least(budget), sizes, floors))
       return accept(*std::move(shaped), row, purpose);

@@ -57,6 +57,8 @@ class Design {
     std::uint32_t own_size = 0;
     std::size_t place = 0;
     std::optional<std::size_t> op;
+    /// It has the op's simplest form, in which no input is broadcast.
+    bool is_plain = false;
   };
 
   Shaper shaper_for(const Covering::Row& row);
@@ -67,7 +69,7 @@ class Design {
   Load beside_least(Load budget) const;
 
   std::optional<PlannedCase> next_covering(std::size_t strength);
-  std::optional<PlannedCase> plan_tuple(const Covering::Row& tuple);
+  std::optional<PlannedCase> plan_tuple(const Covering::Row& tuple, const Load& most);
   std::optional<PlannedCase> plan_landmark(const Landmark& landmark, const Load& budget,
                                            Purpose purpose);
   std::optional<PlannedCase> plan_past_2_to_24(std::size_t grown, std::uint32_t other_size);

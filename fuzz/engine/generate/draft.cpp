@@ -164,7 +164,9 @@ std::optional<Draft> draft_of_sizes(Choices& choices, const Op& op, const Dims& 
   for (int tries = 0; tries < kTries; ++tries) {
     std::optional<Draft> draft = try_draft(op, planned, *focus.shapes, *focus.target);
     // An empty slice would show nothing of those sizes.
-    if (draft && element_count(draft->output) > 0) return draft;
+    if (draft && element_count(draft->output) > 0 &&
+        std::ranges::all_of(draft->shapes, element_count))
+      return draft;
   }
   return std::nullopt;
 }

@@ -113,7 +113,7 @@ std::vector<std::string> notes_on(const Summary& summary) {
         fmt::format("{} had the shapes of a model's layer", counted(*summary.models, "case")));
   if (summary.stopped_at) {
     notes.push_back(fmt::format(
-        "the target is slow, so the run ended early; --cases {0} or cases={0} repeats it",
+        "the cases are slow, so the run ended early; --cases {0} or cases={0} repeats it",
         *summary.stopped_at));
   }
   note(tally.unsteady, "case",
