@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,8 @@ Case = dict[str, Any]
 class Result:
     cells: list[str]
     missed: bool
+    # For each seed that found the fault.
+    cases: list[float] = field(default_factory=list)
 
 
 def case_in(file: Path) -> Case:
@@ -97,7 +99,7 @@ def by_check(fault: str, seeds: int, folder: str) -> Result:
     smallest = elements(case_in(TRIGGERS / f"{fault}.json"))
     found = f"{len(cases)} of {seeds}"
     cells = [found, spread(cases, 0), spread(seconds, 1), spread(sizes, 0), f"{smallest:,}"]
-    return Result(cells, missed=len(cases) < seeds)
+    return Result(cells, missed=len(cases) < seeds, cases=cases)
 
 
 def by_plugin(fault: str, seeds: int, folder: str) -> Result:
@@ -117,7 +119,7 @@ def by_plugin(fault: str, seeds: int, folder: str) -> Result:
             cases.append(json.loads(Path(folder, "r.json").read_text())["cases"])
             seconds.append(taken)
     cells = [f"`{op}`", f"{len(cases)} of {seeds}", spread(cases, 0), spread(seconds, 1)]
-    return Result(cells, missed=len(cases) < seeds)
+    return Result(cells, missed=len(cases) < seeds, cases=cases)
 
 
 def family_of(case: Case) -> str:
@@ -143,7 +145,7 @@ def by_libfuzzer(fault: str, seeds: int, folder: str) -> Result:
             cases.append(int(executed[1]))
             seconds.append(taken)
     cells = [harness, f"{len(cases)} of {seeds}", spread(cases, 0), spread(seconds, 1)]
-    return Result(cells, missed=len(cases) < seeds)
+    return Result(cells, missed=len(cases) < seeds, cases=cases)
 
 
 def by_properties(fault: str, _seeds: int, folder: str) -> Result:
@@ -176,12 +178,17 @@ def main() -> int:
     measure, headings = MEASURES[options.measure]
     print(f"| Fault | {' | '.join(headings)} |\n|{'---|' * (1 + len(headings))}")
     missed = []
+    medians = []
     for fault in options.faults or sorted(file.stem for file in TRIGGERS.glob("*.json")):
         with tempfile.TemporaryDirectory() as folder:
             result = measure(fault, options.seeds, folder)
         print(f"| `{fault}` | {' | '.join(result.cells)} |", flush=True)
         if result.missed:
             missed.append(fault)
+        if result.cases:
+            medians.append(statistics.median(result.cases))
+    if medians:
+        print(f"\nThe median fault is found in {statistics.median(medians):,.1f} cases.")
     if missed:
         print(f"missed: {', '.join(missed)}", file=sys.stderr)
     return 1 if missed else 0
