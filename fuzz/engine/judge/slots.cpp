@@ -54,6 +54,17 @@ void add_outliers(Elements output, std::vector<std::uint64_t>& slots) {
   }
 }
 
+/// Each once. There may be millions, for which sorting takes longer than the oracle.
+std::vector<std::uint64_t> in_order(std::vector<std::uint64_t> slots, std::uint64_t count) {
+  std::vector<bool> is_chosen(count);
+  for (const std::uint64_t slot : slots) is_chosen[slot] = true;
+  slots.clear();
+  for (std::uint64_t slot = 0; slot < count; ++slot) {
+    if (is_chosen[slot]) slots.push_back(slot);
+  }
+  return slots;
+}
+
 }  // namespace
 
 std::vector<std::uint64_t> choose_slots(const Case& test, const SpecifiedOutput& specified,
@@ -84,9 +95,7 @@ std::vector<std::uint64_t> choose_slots(const Case& test, const SpecifiedOutput&
   }
   add_outliers(claims.front().subspan(0, std::min<std::size_t>(cells, claims.front().size())),
                slots);
-  std::ranges::sort(slots);
-  slots.erase(std::ranges::unique(slots).begin(), slots.end());
-  return slots;
+  return in_order(std::move(slots), specified.slots());
 }
 
 }  // namespace tensorlaws
