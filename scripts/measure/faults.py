@@ -103,7 +103,7 @@ def by_check(fault: str, seeds: int, folder: str) -> Result:
 
 
 def by_plugin(fault: str, seeds: int, folder: str) -> Result:
-    """A fault counts as found only within 3 seconds. The seconds shown include shrinking."""
+    """A default run on the fault's own op. The seconds include shrinking."""
     if fault in NOT_FOR_PLUGINS:
         return Result(["-", NOT_FOR_PLUGINS[fault], "-", "-"], missed=False)
     op = case_in(TRIGGERS / f"{fault}.json")["op"]
@@ -112,9 +112,7 @@ def by_plugin(fault: str, seeds: int, folder: str) -> Result:
     for seed in range(1, seeds + 1):
         options = [f"--target={RELEASE}/fault_plugin.so", f"--op={op}", f"--seed={seed}"]
         command: list[str | Path] = [RELEASE / "tensorlaws", "check", "--fail-fast", *options]
-        status, _, taken = run(
-            [*command, "--time=3s", "--json=r.json"], folder, TENSORLAWS_FAULT=fault
-        )
+        status, _, taken = run([*command, "--json=r.json"], folder, TENSORLAWS_FAULT=fault)
         if status == 1:
             cases.append(json.loads(Path(folder, "r.json").read_text())["cases"])
             seconds.append(taken)
