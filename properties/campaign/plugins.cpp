@@ -84,9 +84,9 @@ TEST_CASE("a seed and a number of cases fix a campaign of one job on one thread"
 TEST_CASE("a campaign that judges too little is an error and its page says so") {
   const PluginShell shell("behaviours.c");
   const std::string fuzz =
-      R"(DESCRIPTION='{"ops": ["add"], "limits": {"min_rank": 4, "multiple_of": 64}}' )"
+      R"(MODE=only-even DESCRIPTION='{"ops": ["add"], "limits": {"max_elements": 1}}' )"
       "tensorlaws fuzz --dir night --target mine.so --jobs 1 --seed 1 --cases 300";
-  CHECK(shell.expect(2, fuzz).err.contains("multiple_of"));
+  CHECK(shell.expect(2, fuzz).err.contains("no cell was compared"));
   CHECK(shell.read("night/report.html").contains("Too little was judged"));
   shell.expect(0, fuzz + " --min-judged 0");
   CHECK(shell.read("night/report.html")

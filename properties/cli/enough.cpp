@@ -96,7 +96,7 @@ TEST_CASE("every pass says what it did not try") {
             .out.contains("not tried: any case but"));
 }
 
-TEST_CASE("--max-elements lowers the declared limit and never raises it") {
+TEST_CASE("a limit on elements lowers the declared one and never raises it") {
   const PluginShell shell("behaviours.c");
   const std::string limited = R"(DESCRIPTION='{"ops": ["add"], "limits": {"max_elements": 16}}')";
   CHECK(shell.check(0, limited, "--cases 300 --max-elements 4").contains("more than 4 elements"));

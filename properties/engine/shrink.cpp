@@ -168,6 +168,9 @@ TEST_CASE("a long dimension is traded for a short one") {
            {"row-by-reciprocal", R"("op": "add", "inputs": [{"shape": [3, 1], "values": [1, 2, 3]},
               {"shape": [60002], "seeded": {"function": "dense", "seed": 2}}])",
             6000},
+           {"row-by-reciprocal", R"("op": "add", "inputs": [{"shape": [], "values": [1]},
+              {"shape": [4, 98330], "seeded": {"function": "dense", "seed": 2}}])",
+            6000},
            {"doubling-loses-phase", R"("op": "broadcast_to", "shape": [20, 1026],
               "inputs": [{"shape": [1026], "seeded": {"function": "dense", "seed": 2}}])",
             6}}) {

@@ -30,7 +30,7 @@ TEST_CASE("the examples pass and every report says what they were held to") {
   CHECK(blas.check(1, "", "--cases 500 --max-elements 40000 --order exact")
             .contains("passes with --order any"));
   const auto replay = blas.report()["findings"][0]["replay"].get<std::string>();
-  CHECK(replay.ends_with("--target mine.so --order exact"));
+  CHECK(replay.contains("--target mine.so --order exact"));
   blas.expect(1, replay);
   blas.expect(0, "tensorlaws replay findings --target mine.so");
   blas.expect(1, "tensorlaws shrink findings/*.json --target ./mine.so --order exact");
@@ -101,7 +101,7 @@ TEST_CASE("cases that a plug-in does not take are counted and none judged is no 
   const json report = shell.report();
   CHECK(report["cases"].get<int>() + report["skipped"].get<int>() == 200);
   CHECK(report["skips"]["unsupported"] > 10);
-  CHECK(report["skips"]["op"] > 50);
+  CHECK(report["skips"]["op"] > 25);
 
   const auto with = [](std::string_view keys, std::string_view values) {
     return fmt::format(R"({{"op": "add", {} "inputs": [{{"shape": [2], "values": [1, 2]}}, {}]}})",

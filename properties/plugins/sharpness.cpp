@@ -39,7 +39,8 @@ TEST_CASE("a product in lanes or fused or reversed passes in any order and not i
 TEST_CASE("a small mistake at 4096 terms alone is caught in any order and named") {
   const PluginShell shell("products.c");
   for (const auto& [mode, cause] : kMistakes) {
-    require_named(shell, "AT_K=4096 MODE=" + mode, cause);
+    require_named(shell, "AT_K=4096 MODE=" + mode, cause,
+                  "--cases 20000 --max-elements 40000 --fail-fast");
   }
   require_named(shell, "FROM_K=1000 MODE=tail-tf32", "FAIL  matmul");
 }

@@ -51,6 +51,7 @@ void lower(Search& search, std::uint64_t value,
 // The passes.
 void simplify_schedule(Search& search);
 void simplify_window(Search& search);
+void spread_over_inputs(Search& search);
 void cut_axes(Search& search);
 void fill_empty_axes(Search& search);
 void drop_axes(Search& search);

@@ -158,6 +158,29 @@ void renumber_axes(Request& request, std::int64_t dropped) {
 
 }  // namespace
 
+/// A fault may need only a large output, which a column and a row make with far fewer values.
+void spread_over_inputs(Search& search) {
+  constexpr std::uint64_t kLeastElements = 1 << 12;
+  const std::vector<Input>& inputs = search.best().request.inputs;
+  if (search.is_refused() || inputs.size() != 2 || !is_float(inputs[1].type) ||
+      data_size(inputs[0]) + data_size(inputs[1]) < kLeastElements)
+    return;
+  const Dims output = specify(search.best().request)->front().shape;
+  if (output.size() < 2) return;
+  Dims column = output;
+  const Dims row{std::exchange(column.back(), 1)};
+  if (element_count(column) + row.front() >= data_size(inputs[0]) + data_size(inputs[1])) return;
+  for (const std::size_t tall : {0, 1}) {
+    Case candidate = search.best();
+    std::vector<Input>& spread = candidate.request.inputs;
+    spread[tall] = {spread[tall].type, column, Seeded{"dense", 1}};
+    spread[1 - tall] = {spread[1 - tall].type, row, Seeded{"dense", 2}};
+    const Specification specified = specify(candidate.request);
+    if (specified && specified->front().shape == output && search.offer(std::move(candidate)))
+      return;
+  }
+}
+
 void cut_axes(Search& search) {
   std::set<std::uint32_t, std::greater<>> sizes;
   for (const Dims* shape : all_shapes(search.best().request))

@@ -163,14 +163,17 @@ Case shrink_one_call(Case start, const ShapeGenerators& shapes, const StillFails
     std::uint64_t before = 0;
     const auto cut_sizes = search.best().request.program ? cut_dimensions : cut_axes;
     // Only in the first round are the values rich enough to fail in any shape.
-    bool may_trade = true;
+    bool is_first_round = true;
     do {
       before = search.successes();
       simplify_schedule(search);
-      if (!search.best().request.program) simplify_window(search);
+      if (!search.best().request.program) {
+        simplify_window(search);
+        if (is_first_round) spread_over_inputs(search);
+      }
       cut_sizes(search);
       lower_together(search);
-      if (std::exchange(may_trade, false) && trade_dimensions(search)) cut_sizes(search);
+      if (std::exchange(is_first_round, false) && trade_dimensions(search)) cut_sizes(search);
       if (!search.best().request.program) {
         fill_empty_axes(search);
         drop_axes(search);

@@ -105,11 +105,12 @@ bool trade_dimensions(Search& search) {
   for (bool has_moved = true; has_moved;) {
     const Movable movable = movable_of(search);
     const Dims& sizes = movable.sizes;
-    const std::size_t longest = std::ranges::max_element(sizes) - sizes.begin();
     has_moved = false;
-    for (std::size_t other = 0; other < sizes.size() && !has_moved; ++other) {
-      has_moved = other != longest && sizes[longest] >= kLeastShortened && sizes[other] > 1 &&
-                  trade_once(search, movable, longest, other);
+    for (std::size_t one = 0; one < sizes.size(); ++one) {
+      for (std::size_t other = 0; other < sizes.size() && !has_moved; ++other) {
+        has_moved = one != other && sizes[one] >= kLeastShortened && sizes[other] > 1 &&
+                    trade_once(search, movable, one, other);
+      }
     }
   }
   return search.successes() > before;
