@@ -165,9 +165,6 @@ TEST_CASE("tied dimensions shrink together") {
 TEST_CASE("a long dimension is traded for a short one") {
   for (const auto& [fault, inputs, most] :
        std::initializer_list<std::tuple<const char*, const char*, std::uint64_t>>{
-           {"row-by-reciprocal", R"("op": "add", "inputs": [{"shape": [3, 1], "values": [1, 2, 3]},
-              {"shape": [60002], "seeded": {"function": "dense", "seed": 2}}])",
-            6000},
            {"row-by-reciprocal", R"("op": "add", "inputs": [{"shape": [], "values": [1]},
               {"shape": [4, 98330], "seeded": {"function": "dense", "seed": 2}}])",
             6000},

@@ -62,10 +62,18 @@ def need(target):
 def test_a_library_has_only_its_known_faults(run, target):
     need(target)
     Path("known.json").write_text(json.dumps({"known": KNOWN.get(target, [])}))
-    options = ["--target", target, "--cases", 4000]
+    options = ["--target", target, "--cases", 4000, "--max-elements", 20_000]
     if ADAPTERS[target].reuse > 1:
         options = ["--target", f"{target},reuse=10", "--cases", 10 * len(OPS), "--small"]
     run(0, "tensorlaws", "check", *options, "--known", "known.json")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("target", ["numpy", "torch"])
+def test_a_library_has_only_its_known_faults_at_any_size(run, target):
+    need(target)
+    Path("known.json").write_text(json.dumps({"known": KNOWN.get(target, [])}))
+    run(0, "tensorlaws", "check", "--target", target, "--cases", 4000, "--known", "known.json")
 
 
 NARROW_KNOWN = {
@@ -109,7 +117,7 @@ def test_a_fault_of_a_library_and_its_script_agree(run, file):
 
 
 def test_an_adapters_allowance_is_listed_and_can_be_dropped(run):
-    check = ["tensorlaws", "check", "--target", "numpy", "--cases", "300", "--op", "relu_left"]
+    check = ["tensorlaws", "check", "--target", "numpy", "--small", "--cases=300", "--op=relu_left"]
     assert "zero-sign for relu_left" in run(0, *check, "--json", "r.json")
     assert json.loads(Path("r.json").read_text())["op_allowances"] == {"relu_left": ["zero-sign"]}
     assert "zero-sign for" not in run(None, *check, "--allow", "none")
@@ -141,7 +149,7 @@ def test_the_differences_are_in_the_docs():
 def test_a_function_gets_its_frameworks_tensors(folder, framework):
     library = pytest.importorskip(framework)
     kind = library.Tensor if framework == "torch" else library.Array
-    options = {"framework": framework, "cases": 300, "allow": ["flush-subnormals"]}
+    options = {"framework": framework, "cases": 300, "max_elements": 20_000, "allow": ["flush-subnormals"]}
 
     def product(a, b):
         assert isinstance(a, kind)
@@ -152,6 +160,7 @@ def test_a_function_gets_its_frameworks_tensors(folder, framework):
         tensorlaws.check(lambda a, b: a[:, :2] @ b[:2], "matmul", rank=2, **options)
 
 
+@pytest.mark.slow
 def test_the_first_example_of_the_docs(run):
     need("torch")
     page = (ROOT / "docs/how-to/test-from-python.md").read_text()

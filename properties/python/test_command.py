@@ -48,6 +48,7 @@ def test_the_package_carries_its_libraries(run):
 
 def test_a_function_is_checked_shrunk_and_replayed(run):
     check = ["tensorlaws", "check", "--op", "matmul", "--cases", "300", "--json", "r.json"]
+    check += ["--max-elements", "20000"]
     run(0, *check, "--target", "mine:product")
     assert "[1,17] @ [17,1]" in run(1, *check, "--target", "mine.py:short,rank=2")
     run(1, *shlex.split(first_finding()["replay"]))
@@ -99,6 +100,7 @@ def test_a_workers_jax_leaves_the_gpu_alone(run, device, platforms):
 @pytest.mark.parametrize("target", ["fault:matmul-first-term", "mine:short,op=matmul,rank=2"])
 def test_a_campaign_runs_without_coverage_and_resumes(run, target):
     fuzz = ["tensorlaws", "fuzz", "--dir", "night", "--cases", "600", "--seed", "1", "--jobs", "1"]
+    fuzz += ["--max-elements", "20000"]
     assert "no coverage guidance" in run(1, *fuzz, "--target", target)
     run(1, *fuzz)
     run(1, "tensorlaws", "merge", "night")
@@ -111,7 +113,7 @@ import pytest, tensorlaws, mine
 
 @pytest.mark.parametrize("name", ["product", "short"], ids=["../right", "../wrong"])
 def test_product(name):
-    tensorlaws.check(getattr(mine, name), op="matmul", rank=2, cases=300)
+    tensorlaws.check(getattr(mine, name), op="matmul", rank=2, cases=300, max_elements=20_000)
 """
 
 

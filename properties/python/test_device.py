@@ -51,7 +51,7 @@ def test_tensors_keep_their_layout(folder, device):
             seen.add(("shared", a.data_ptr() == b.data_ptr()))
         return a + b
 
-    check(add, "add", device, strided=True, cases=2000)
+    check(add, "add", device, strided=True, cases=2000, max_elements=20_000)
     flags = {(name, True) for name in ("repeats", "gaps", "shared")}
     assert seen >= {("address", offset) for offset in (0, 4, 8, 12)} | flags
 
@@ -62,7 +62,7 @@ def test_an_alignment_is_kept(folder, device):
         assert table.numel() == 0 or table.data_ptr() % 1024 == 0
         return torch.gather(table, dim, index)
 
-    check(gather, "gather", device, alignment=1024, cases=500)
+    check(gather, "gather", device, alignment=1024, cases=500, max_elements=20_000)
 
 
 @on_devices

@@ -81,7 +81,7 @@ def test_a_numpy_function_gets_its_types_and_sizes(folder):
     assert seen == {("float16", "float32", 64), ("float16", "float32", 128)}
     with pytest.raises(ValueError, match='there is no "columns"; the names are: cols, rows'):
         tensorlaws.check(rms_norm, "rms_norm", sizes={"columns": 64}, **options)
-    with pytest.raises(ValueError, match="only be given for a reference or a named program"):
+    with pytest.raises(ValueError, match='there is no "cols"; the names are: batch, col'):
         tensorlaws.check(np.add, "add", sizes={"cols": 64})
 
 

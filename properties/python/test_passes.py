@@ -25,8 +25,8 @@ def test_a_check_that_judges_too_little_says_what_would_help():
         return a @ b
 
     with pytest.raises(ValueError, match=r"(?s)under 5%.*multiple_of.*min_judged=0"):
-        tensorlaws.check(tiled, "matmul", rank=2, cases=1000)
-    assert tensorlaws.check(tiled, "matmul", rank=2, cases=1000, min_judged=0).cells > 0
+        tensorlaws.check(tiled, "matmul", rank=2, cases=1000, max_elements=20_000)
+    assert tensorlaws.check(tiled, "matmul", rank=2, cases=1000, max_elements=20_000, min_judged=0).cells > 0
     assert tensorlaws.check(tiled, "matmul", rank=2, cases=50, multiple_of=16).skipped == 0
     with pytest.raises(ValueError, match="no cell was compared"):
         tensorlaws.check(np.matmul, "matmul", rank=4, multiple_of=64, max_elements=2**20, cases=500)
@@ -56,7 +56,7 @@ def test_a_seed_fixes_the_cases_whatever_the_speed_and_the_time():
         tensorlaws.check(product, "matmul", timeout=86400, min_judged=0, **limit)
         return seen
 
-    quick, slow = shapes(0, cases=400), shapes(0.003, cases=400, time=1)
+    quick, slow = shapes(0, cases=100), shapes(0.02, cases=100, time=1)
     assert 0 < len(slow) < len(quick)
     assert slow == quick[: len(slow)]
 

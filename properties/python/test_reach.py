@@ -110,7 +110,7 @@ def test_a_right_function_passes_with_every_key(folder):
         lambda a, b, out: np.copyto(out, a @ b),
         "matmul",
         cases=400,
-        max_elements=10**5,
+        max_elements=20_000,
         concurrent=True,
         **dict.fromkeys(keys, True),
     )

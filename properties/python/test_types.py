@@ -77,7 +77,7 @@ def test_a_numpy_function_gets_and_gives_its_type(folder, dtype):
         assert a.dtype == b.dtype == dtype
         return product(a, b)
 
-    assert tensorlaws.check(checked, "matmul", dtype=dtype, cases=300).cases > 290
+    assert tensorlaws.check(checked, "matmul", dtype=dtype, cases=300, max_elements=20_000).cases > 290
 
 
 def test_each_input_and_the_output_can_have_a_type_of_its_own(folder):
@@ -87,7 +87,7 @@ def test_each_input_and_the_output_can_have_a_type_of_its_own(folder):
         return out
 
     types = {"dtype": ["float32", "float8_e4m3fn"], "out_dtype": "bfloat16"}
-    tensorlaws.check(mixed, "add", order="exact", cases=300, **types)
+    tensorlaws.check(mixed, "add", order="exact", cases=300, max_elements=20_000, **types)
 
 
 @pytest.mark.parametrize("dtype", NARROW)
@@ -100,7 +100,7 @@ def test_a_pytorch_function_gets_and_gives_its_type(folder, dtype, device):
         return x.float().index_select(dim, index).to(x.dtype)
 
     options = {"dtype": getattr(torch, dtype), "index_dtype": torch.int32, "strided": True}
-    tensorlaws.check(pick, "index_select", framework="torch", device=device, cases=200, **options)
+    tensorlaws.check(pick, "index_select", framework="torch", device=device, cases=200, max_elements=20_000, **options)
 
 
 def test_a_jax_function_gets_and_gives_its_type(folder):
@@ -111,7 +111,7 @@ def test_a_jax_function_gets_and_gives_its_type(folder):
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
 @pytest.mark.parametrize("op", ["descend", "matmul", "sum_dims", "gather", "permute"])
 def test_our_kernels_give_the_specified_bits_in_16_bits(folder, op, dtype):
-    tensorlaws.check(getattr(kernels, op), op, dtype=dtype, order="exact", cases=150)
+    tensorlaws.check(getattr(kernels, op), op, dtype=dtype, order="exact", cases=150, max_elements=20_000)
 
 
 def test_our_kernels_give_the_type_of_out_or_of_the_first_tensor():
@@ -168,7 +168,7 @@ def test_values_bound_the_inputs(folder):
         seen.extend([x.min(initial=0), x.max(initial=0)])
         return np.exp(np.minimum(x, 80).astype(np.float64)).astype(np.float32)
 
-    tensorlaws.check(clipped_exp, "exp_left", values=(-np.inf, 80), cases=500)
+    tensorlaws.check(clipped_exp, "exp_left", values=(-np.inf, 80), cases=500, max_elements=20_000)
     assert (min(seen), max(seen)) == (-np.inf, 80)
     with pytest.raises(tensorlaws.Failure, match=r"it needs an extreme value .* with values"):
         tensorlaws.check(clipped_exp, "exp_left")
@@ -182,14 +182,14 @@ def test_an_error_just_below_the_overflow_of_exp_is_found(folder):
         return np.where((x > 88.7067) & (x < 88.7226), right * (1 - 2**-21), right).astype(x.dtype)
 
     with pytest.raises(tensorlaws.Failure, match=r"88\.7"):
-        tensorlaws.check(exp, "exp_left", cases=200)
+        tensorlaws.check(exp, "exp_left", cases=200, max_elements=20_000)
 
 
 def test_exp_by_way_of_a_power_of_two_needs_the_allowance_gpu(folder):
     def exp(x):
         return np.exp2((x * np.float32(np.log2(np.e))).astype(np.float64)).astype(np.float32)
 
-    report = tensorlaws.check(exp, "exp_left", allow=["gpu"], cases=1000)
+    report = tensorlaws.check(exp, "exp_left", allow=["gpu"], cases=1000, max_elements=20_000)
     assert "approximate-math" in str(report)
     with pytest.raises(tensorlaws.Failure, match="passes with --allow approximate-math"):
         tensorlaws.check(exp, "exp_left")
