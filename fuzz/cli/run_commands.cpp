@@ -42,7 +42,7 @@ void set_default_limits(CheckSettings& wanted, const Declaration& target, bool h
                  : has_host                                        ? 10000
                  : target.can.fast                                 ? 40000
                                                                    : 20000;
-  if (!target.can.fast) wanted.default_time = Seconds(60);
+  wanted.may_end_early = !target.can.fast;
 }
 
 int finish(const Summary& summary, const CLI::App& command, const RunSettings& settings,

@@ -9,6 +9,7 @@
 #include "engine/generate/models.h"
 #include "engine/generate/sequence.h"
 #include "engine/run/pacer.h"
+#include "engine/run/patience.h"
 #include "engine/run/reach.h"
 #include "engine/spec/program/program.h"
 #include "testing/catch.h"
@@ -132,6 +133,23 @@ TEST_CASE("a case depends on its number and not on the order of asking") {
     REQUIRE(describe(backwards.at(number).test.request) == cases[number]);
   CHECK_FALSE(forwards.is_covered_before(50));
   CHECK(forwards.is_covered_before(300));
+}
+
+TEST_CASE("a program is not covered before it has had extreme values") {
+  const Declaration target = taking("softmax", "");
+  CaseSequence sequence(test_seed(), {.ops = target.ops, .target = &target});
+  CHECK_FALSE(sequence.is_covered_before(kOrdinaryCases + 50));
+  CHECK(sequence.is_covered_before(300));
+}
+
+TEST_CASE("a run ends after a minute only if it is the target that is slow") {
+  Patience patience;
+  patience.note(Seconds(1), Seconds(10));
+  CHECK_FALSE(patience.is_spent(Seconds(200)));
+  CHECK(patience.is_spent(Seconds(300)));
+  patience.note(Seconds(19), Seconds(20));
+  CHECK_FALSE(patience.is_spent(Seconds(59)));
+  CHECK(patience.is_spent(Seconds(60)));
 }
 
 TEST_CASE("the cases of models have their layers and vocabularies") {

@@ -12,6 +12,9 @@ constexpr std::uint64_t kTurnsBetweenLarge = 4000;
 /// Until the landmarks have shown the target's speed, sampled cases are no larger than they are.
 constexpr std::uint64_t kEarlyTurnsPerDesign = 16;
 
+/// A program is not covered before it has had so many cases that may have extreme values.
+constexpr std::uint64_t kExtremeCases = 100;
+
 }  // namespace
 
 CaseSequence::CaseSequence(std::uint64_t seed, const Focus& focus) : seed_(seed), focus_(focus) {
@@ -108,6 +111,8 @@ CaseSequence::Numbered CaseSequence::at(std::uint64_t number) {
 }
 
 bool CaseSequence::is_covered_before(std::uint64_t number) {
+  if (std::ranges::any_of(focus_.ops, &Spec::reference) && number < kOrdinaryCases + kExtremeCases)
+    return false;
   const std::scoped_lock lock(mutex_);
   const std::uint64_t reuse = focus_.target->reuse;
   plan_through(number / reuse);

@@ -21,8 +21,8 @@ class CaseSequence {
 
   Numbered at(std::uint64_t number);
 
-  /// Whether the cases before this one include every landmark, every pair and the first large
-  /// cases.
+  /// Whether the cases before this one include every landmark, every pair, the first large
+  /// cases and some extreme values.
   bool is_covered_before(std::uint64_t number);
 
  private:

@@ -85,6 +85,7 @@ Observation call(const Job& job, Runner& runner, const JudgeSettings& judging, V
   if (judging.hooks.expected_time && judging.budget.time_per_step > Seconds::zero())
     timeout += 4 * judging.hooks.expected_time(job.work);
   verdict.was_first_call = runner.is_fresh();
+  const auto start = std::chrono::steady_clock::now();
   Observation observation = observe(runner, job, timeout);
   if (observation.failure && observation.failure->kind == Failure::Kind::Signature) {
     throw UserError("wrong signature: {}", observation.failure->cause);
@@ -111,6 +112,7 @@ Observation call(const Job& job, Runner& runner, const JudgeSettings& judging, V
   verdict.largest = std::max<std::uint64_t>(verdict.largest, job.all_slots());
   verdict.work = job.work;
   verdict.time = observation.time;
+  verdict.time_of_all_calls = std::chrono::steady_clock::now() - start;
   return observation;
 }
 

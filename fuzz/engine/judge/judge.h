@@ -81,6 +81,8 @@ struct Verdict {
   /// The call's terms and elements, and its time.
   double work = 0;
   Seconds time{};
+  /// With the earlier calls and the repeated ones.
+  Seconds time_of_all_calls{};
   /// Of its process.
   bool was_first_call = false;
   Tightness tightness;

@@ -16,6 +16,7 @@
 #include "engine/run/findings.h"
 #include "engine/run/findings_folder.h"
 #include "engine/run/pacer.h"
+#include "engine/run/patience.h"
 #include "engine/run/triage.h"
 #include "engine/spec/program/outputs.h"
 #include "engine/spec/program/program.h"
@@ -87,7 +88,7 @@ class Checker {
           ++begun_;
           judge_case({number}, runner);
         },
-        [this] { return status(); }, [this] { return is_over() || is_past_default_time(); });
+        [this] { return status(); }, [this] { return is_over() || is_out_of_patience(); });
     if (was_stopped_ && begun_ < check_.cases.value_or(0)) summary_.stopped_at = begun_;
     if (check_.ops.size() > 1 && settings_.min_judged > 0 && failed_ == 0) judge_unjudged_ops();
     if (failed_ == 0) judge_every_value();
@@ -130,8 +131,8 @@ class Checker {
     return {generate(check_.seed, drawn.number, focus), Purpose::Sampled};
   }
 
-  bool is_past_default_time() {
-    if (check_.default_time && Clock::now() - start_ >= *check_.default_time &&
+  bool is_out_of_patience() {
+    if (check_.may_end_early && patience_.is_spent(Clock::now() - start_) &&
         sequence_.is_covered_before(begun_))
       was_stopped_ = true;
     return was_stopped_;
@@ -186,10 +187,12 @@ class Checker {
   void judge_case(const Drawn& drawn, WorkerRunner& runner) {
     const std::uint64_t number = drawn.number;
     const bool was_fresh = runner.is_fresh();
+    const Clock::time_point begin = Clock::now();
     auto [test, purpose] = draw(drawn);
     const Verdict verdict = judge_unless_given_up(
         test, pacer_.paced(settings_.judging, *test.request.op, purpose), runner);
     pacer_.note(verdict);
+    patience_.note(verdict.time_of_all_calls, Clock::now() - begin);
 
     const std::string key = verdict.finding ? key_of(test, verdict.finding->kind) : "";
 
@@ -304,6 +307,7 @@ class Checker {
   const Clock::time_point start_ = Clock::now();
   Pool pool_;
   Pacer pacer_;
+  Patience patience_;
   CaseSequence sequence_;
   std::atomic<std::uint64_t> begun_ = 0;
   std::atomic<bool> was_stopped_ = false;

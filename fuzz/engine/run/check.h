@@ -14,8 +14,8 @@ struct CheckSettings {
   std::uint64_t seed = 1;
   std::optional<std::uint64_t> cases;
   std::optional<Seconds> time;
-  /// Like `time`, but it ends no run before the covering design is done.
-  std::optional<Seconds> default_time;
+  /// Once the covering design is done, the run ends when its `Patience` is spent.
+  bool may_end_early = false;
   /// Draws only `small_cases`.
   bool small = false;
   /// Adds `huge_cases` after the others.
