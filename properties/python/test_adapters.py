@@ -149,7 +149,12 @@ def test_the_differences_are_in_the_docs():
 def test_a_function_gets_its_frameworks_tensors(folder, framework):
     library = pytest.importorskip(framework)
     kind = library.Tensor if framework == "torch" else library.Array
-    options = {"framework": framework, "cases": 300, "max_elements": 20_000, "allow": ["flush-subnormals"]}
+    options = {
+        "framework": framework,
+        "cases": 300,
+        "max_elements": 20_000,
+        "allow": ["flush-subnormals"],
+    }
 
     def product(a, b):
         assert isinstance(a, kind)

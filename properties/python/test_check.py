@@ -34,7 +34,9 @@ def test_a_closure_is_called_in_this_process_whatever_warnings_do():
     shapes = []
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        tensorlaws.check(lambda a, b: shapes.append(a.shape) or a @ b, "matmul", cases=300, max_elements=20_000)
+        tensorlaws.check(
+            lambda a, b: shapes.append(a.shape) or a @ b, "matmul", cases=300, max_elements=20_000
+        )
     assert len(set(shapes)) > 100
 
 

@@ -26,7 +26,12 @@ def test_a_check_that_judges_too_little_says_what_would_help():
 
     with pytest.raises(ValueError, match=r"(?s)under 5%.*multiple_of.*min_judged=0"):
         tensorlaws.check(tiled, "matmul", rank=2, cases=1000, max_elements=20_000)
-    assert tensorlaws.check(tiled, "matmul", rank=2, cases=1000, max_elements=20_000, min_judged=0).cells > 0
+    assert (
+        tensorlaws.check(
+            tiled, "matmul", rank=2, cases=1000, max_elements=20_000, min_judged=0
+        ).cells
+        > 0
+    )
     assert tensorlaws.check(tiled, "matmul", rank=2, cases=50, multiple_of=16).skipped == 0
     with pytest.raises(ValueError, match="no cell was compared"):
         tensorlaws.check(np.matmul, "matmul", rank=4, multiple_of=64, max_elements=2**20, cases=500)

@@ -77,7 +77,9 @@ def test_a_numpy_function_gets_and_gives_its_type(folder, dtype):
         assert a.dtype == b.dtype == dtype
         return product(a, b)
 
-    assert tensorlaws.check(checked, "matmul", dtype=dtype, cases=300, max_elements=20_000).cases > 290
+    assert (
+        tensorlaws.check(checked, "matmul", dtype=dtype, cases=300, max_elements=20_000).cases > 290
+    )
 
 
 def test_each_input_and_the_output_can_have_a_type_of_its_own(folder):
@@ -100,7 +102,15 @@ def test_a_pytorch_function_gets_and_gives_its_type(folder, dtype, device):
         return x.float().index_select(dim, index).to(x.dtype)
 
     options = {"dtype": getattr(torch, dtype), "index_dtype": torch.int32, "strided": True}
-    tensorlaws.check(pick, "index_select", framework="torch", device=device, cases=200, max_elements=20_000, **options)
+    tensorlaws.check(
+        pick,
+        "index_select",
+        framework="torch",
+        device=device,
+        cases=200,
+        max_elements=20_000,
+        **options,
+    )
 
 
 def test_a_jax_function_gets_and_gives_its_type(folder):
@@ -111,7 +121,9 @@ def test_a_jax_function_gets_and_gives_its_type(folder):
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
 @pytest.mark.parametrize("op", ["descend", "matmul", "sum_dims", "gather", "permute"])
 def test_our_kernels_give_the_specified_bits_in_16_bits(folder, op, dtype):
-    tensorlaws.check(getattr(kernels, op), op, dtype=dtype, order="exact", cases=150, max_elements=20_000)
+    tensorlaws.check(
+        getattr(kernels, op), op, dtype=dtype, order="exact", cases=150, max_elements=20_000
+    )
 
 
 def test_our_kernels_give_the_type_of_out_or_of_the_first_tensor():
