@@ -126,9 +126,9 @@ TEST_CASE("a case depends on its number and not on the order of asking") {
   const Focus focus{.ops = target.ops, .target = &target};
   CaseSequence forwards(test_seed(), focus);
   CaseSequence backwards(test_seed(), focus);
-  std::vector<std::string> cases;
-  for (std::uint64_t number = 0; number < 400; ++number)
-    cases.push_back(describe(forwards.at(number).test.request));
+  std::vector<std::string> cases(400);
+  for (std::uint64_t number = 0; number < cases.size(); ++number)
+    cases[number] = describe(forwards.at(number).test.request);
   for (std::uint64_t number = cases.size(); number-- > 0;)
     REQUIRE(describe(backwards.at(number).test.request) == cases[number]);
   CHECK_FALSE(forwards.is_covered_before(50));

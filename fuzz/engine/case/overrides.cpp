@@ -44,9 +44,8 @@ Interval interval_named(std::string_view text) {
   };
   std::vector<float> ends;
   for (const std::string_view part : split_trimmed(text, ',')) {
-    const char* end = part.data() + part.size();
-    const auto [last, error] = std::from_chars(part.data(), end, ends.emplace_back());
-    if (last != end || error != std::errc{}) throw refusal();
+    const auto [last, error] = std::from_chars(part.begin(), part.end(), ends.emplace_back());
+    if (last != part.end() || error != std::errc{}) throw refusal();
   }
   if (ends.size() != 2 || !(ends[0] <= ends[1])) throw refusal();
   return {ends[0], ends[1]};
@@ -54,9 +53,8 @@ Interval interval_named(std::string_view text) {
 
 std::uint64_t max_elements_named(std::string_view text) {
   std::uint64_t count = 0;
-  const char* end = text.data() + text.size();
-  const auto [last, error] = std::from_chars(text.data(), end, count);
-  if (last != end || error != std::errc{} || count == 0)
+  const auto [last, error] = std::from_chars(text.begin(), text.end(), count);
+  if (last != text.end() || error != std::errc{} || count == 0)
     throw UserError("--max-elements: expected an integer from 1, not \"{:.60}\"", text);
   return count;
 }

@@ -182,7 +182,8 @@ Draft draw_draft(Choices& choices, const Op& op, Scale scale, const Focus& focus
       std::optional<Draft> draft = try_draft(op, sizes, *focus.shapes, *focus.target);
       if (draft && suits(*op, *draft, tried, focus)) return *std::move(draft);
       if (!draft || !is_restricted(*focus.target) || element_count(draft->output) == 0) continue;
-      if ((draft = cut_to_size(choices, op, *draft, tried, focus))) return *std::move(draft);
+      draft = cut_to_size(choices, op, *draft, tried, focus);
+      if (draft) return *std::move(draft);
     }
   }
   // The target's limits leave nothing, so this one will be skipped and counted.

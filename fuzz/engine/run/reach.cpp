@@ -110,6 +110,7 @@ std::vector<ReachLine> describe_reach(const Reaches& reaches) {
           "", {}, reach.least[dimension], std::max(reach.least[dimension], reach.most[dimension])};
       if (classes.size() == 1 && !least_in_class(range, size_class)) continue;
       std::vector<std::string> parts;
+      parts.reserve(classes.size());
       for (const Reach::ClassOf& one : classes)
         parts.push_back(fmt::format("{} {}", reach.names[one.dimension],
                                     kSizeClassNames[std::to_underlying(one.size_class)]));

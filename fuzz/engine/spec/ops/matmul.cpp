@@ -45,7 +45,7 @@ std::vector<Term> terms_of(const oracle::List<batched_laws::Factors>& factors) {
 
 oracle::Reader<float> operand_reader(const Request& request, const ProductPlan& plan,
                                      std::size_t input) {
-  const oracle::Reader<float> reader = reader_of(request, input);
+  oracle::Reader<float> reader = reader_of(request, input);
   if (!request.high_rank) return reader;
   return {UINT64_MAX, [reader, position = plan.positions[input]](oracle::Nat at) {
             return was_read(reader.at(position(at)));
