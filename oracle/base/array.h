@@ -21,6 +21,15 @@ class Array {
     return Array(T{}, std::make_unique<Halves>(Halves{std::move(low), std::move(high)}));
   }
 
+  /// Array.clone
+  Array(const Array& other)
+      : value_(other.value_),
+        halves_(other.is_leaf() ? nullptr : std::make_unique<Halves>(*other.halves_)) {}
+  Array& operator=(const Array& other) { return *this = Array(other); }
+  Array(Array&&) noexcept = default;
+  Array& operator=(Array&&) noexcept = default;
+  ~Array() = default;
+
   bool is_leaf() const { return halves_ == nullptr; }
   const T& value() const { return value_; }
   const Array& low() const { return halves_->front(); }

@@ -32,8 +32,15 @@ enum class Error : std::uint8_t {
   IndexShapeMismatch = 22,
   NotBroadcastable = 100,
   NotReducible = 101,
+  ShapeMismatch = 102,
+  UnknownNode = 103,
+  DanglingOperand = 104,
   RankMismatch = 105,
   InnerDimensionMismatch = 106,
+  NotLogits = 107,
+  TargetOutOfRange = 108,
+  NotLeaf = 109,
+  InvalidLearningRate = 110,
   GradientShapeMismatch = 200,  // Ours: see extension/request.h.
 };
 

@@ -177,6 +177,12 @@ Result<core::Tensor> binary(const Operation& operation, const core::Tensor& left
   });
 }
 
+Result<core::Tensor> with_scalar(const Operation& operation, const core::Tensor& left, F32 right) {
+  const Result<core::Tensor> tensor = core::new_({}, right);
+  if (!tensor) return Fail(tensor.error());
+  return binary(operation, left, *tensor);
+}
+
 Result<std::pair<U32, U32>> input_indices(const shape::BroadcastPlan& plan, U32 index) {
   const Result<Nat> position = shape::flat_checked(plan.output, index);
   if (!position) return Fail(position.error());

@@ -132,6 +132,9 @@ const Array<F32>& take(const core::Tensor& dynamic);
 Result<core::Tensor> binary(const Operation& operation, const core::Tensor& left,
                             const core::Tensor& right);
 
+/// `binary` with a new tensor of rank 0 on the right, which Bend's callers each spell out.
+Result<core::Tensor> with_scalar(const Operation& operation, const core::Tensor& left, F32 right);
+
 /// Elementwise.input_indices
 Result<std::pair<U32, U32>> input_indices(const shape::BroadcastPlan& plan, U32 index);
 
