@@ -27,7 +27,7 @@ void require_said(const std::string& said, std::string_view text) {
 TEST_CASE("a right product passes in every type with few cells undecided") {
   const PluginShell shell("halves.c");
   for (const std::string type : kNarrowNames) {
-    require_said(shell.check(0, "", "--cases 100 --allow gpu --dtype " + type),
+    require_said(shell.check(0, "", "--cases 300 --allow gpu --dtype " + type),
                  "not tried: types other than " + type);
     CHECK(shell.report()["undecided"].get<double>() < 0.05 * shell.report()["cells"].get<double>());
     shell.check(
