@@ -219,10 +219,4 @@ bool same_sums(const Result<core::Tensor>& a, const Result<core::Tensor>& b) {
   return true;
 }
 
-core::Tensor clone(const core::Tensor& tensor) {
-  if (!tensor.storage) return {tensor.shape, std::nullopt};
-  const auto& [depth, length, array] = *tensor.storage;
-  return {tensor.shape, storage::Owned{depth, length, clone(array)}};
-}
-
 }  // namespace tensorlaws::oracle

@@ -109,14 +109,6 @@ bool same_outcome(const Result<core::Tensor>& a, const Result<core::Tensor>& b);
 /// The same for computed cells, where any NaN equals any other.
 bool same_sums(const Result<core::Tensor>& a, const Result<core::Tensor>& b);
 
-template <class T>
-Array<T> clone(const Array<T>& array) {
-  if (array.is_leaf()) return Array<T>::leaf(array.value());
-  return Array<T>::node(clone(array.low()), clone(array.high()));
-}
-
-core::Tensor clone(const core::Tensor& tensor);
-
 /// The list with `head` before it.
 template <class T>
 List<T> cons(const T& head, List<T> tail) {

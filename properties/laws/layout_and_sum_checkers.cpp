@@ -51,10 +51,10 @@ TEST_CASE("the checkers of a reduction say no to another order or zero or shape"
   CHECK_FALSE(ZeroValues(two, tensor({2}, {0, -0.0F})));
 
   const core::Tensor kept = tensor({2}, {1, -0.0F});
-  CHECK(Identity(kept, two, clone(kept)));
+  CHECK(Identity(kept, two, kept));
   CHECK_FALSE(Identity(kept, two, tensor({2}, {1, 0})));
   CHECK_FALSE(Identity(kept, two, Fail(Error::NotReducible)));
-  core::Tensor shortened = clone(kept);
+  core::Tensor shortened = kept;
   shortened.storage.value().length = 1;
   const bool is_identity = Identity(kept, two, std::move(shortened));
   CHECK_FALSE(is_identity);
@@ -86,7 +86,7 @@ TEST_CASE("the checkers of a permutation say no to one wrong cell and to another
     CHECK_FALSE(PublicMeaning(axes, t, tensor({2, 3}, out)));
     CHECK_FALSE(PermuteContract(t.shape, words, axes, tensor({2, 3}, out)));
   }
-  CHECK_FALSE(PublicMeaning(List<U32>{0, 0}, t, clone(t)));
+  CHECK_FALSE(PublicMeaning(List<U32>{0, 0}, t, t));
   CHECK_FALSE(PermuteContract(t.shape, words, axes, Fail(Error::MappingError)));
 }
 

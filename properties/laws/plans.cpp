@@ -108,7 +108,7 @@ TEST_CASE("the plan of reshape decides as the signed op does") {
       extents.push_back(choices.one_in(3) ? signed_::Extent() : size);
       sizes.push_back(extents.back() ? Integer{size} : -1);
     }
-    const Result<core::Tensor> op = signed_::reshape(clone(r.tensor), extents);
+    const Result<core::Tensor> op = signed_::reshape(r.tensor, extents);
     const Result<shape::Shape> plan = plans::reshape(r.input, sizes, kLimit);
     ENSURE(op ? plan == op->shape : fails_with(plan, op.error()));
   });

@@ -131,21 +131,21 @@ LAW(reduce_not_reducible) {
 
 LAW(sum_to_size_identity) {
   const Reduced r{{choices}};
-  ENSURE(Identity(r.input, r.large, sum_to_size::sum_to_size(clone(r.input), r.large)));
+  ENSURE(Identity(r.input, r.large, sum_to_size::sum_to_size(r.input, r.large)));
 }
 
 LAW(sum_to_size_reduces) {
   const Reduced r{{choices}};
   const shape::Shape target = draw_target(choices, r.small);
   given(target != r.large);
-  ENSURE(same_outcome(sum_to_size::sum_to_size(clone(r.input), target),
-                      reduce::reduce_to(r.input, target)));
+  ENSURE(
+      same_outcome(sum_to_size::sum_to_size(r.input, target), reduce::reduce_to(r.input, target)));
 }
 
 LAW(sum_to_size_fiber) {
   const Reduced r{{choices}};
   given(r.small != r.large);
-  ENSURE(r.holds_fibers(sum_to_size::sum_to_size(clone(r.input), r.small)));
+  ENSURE(r.holds_fibers(sum_to_size::sum_to_size(r.input, r.small)));
 }
 
 TEST_CASE("a cell's preimage is what its fiber selects and in that order") {

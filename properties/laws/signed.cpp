@@ -95,16 +95,15 @@ LAW(signed_reshape_infers) {
   const core::Tensor t = Request{choices}.tensor();
   const List<Extent> extents = draw_extents(choices, choices.pick({1, 1, 1, 0, 2}));
   const Result<List<U32>> dims = inferred_dimensions(t.shape.elements, extents);
-  ENSURE(same_outcome(reshape(clone(t), extents),
-                      dims ? transforms::reshape(clone(t), *dims) : Fail(dims.error())));
+  ENSURE(
+      same_outcome(reshape(t, extents), dims ? transforms::reshape(t, *dims) : Fail(dims.error())));
 }
 
 LAW(signed_reshape_unsigned) {
   const core::Tensor t = Request{choices}.tensor();
   const List<U32> dims =
       choices.one_in(2) ? draw_any_dims(choices) : draw_regrouped(choices, t.shape.dimensions);
-  ENSURE(same_outcome(reshape(clone(t), signed_laws::exacts(dims)),
-                      transforms::reshape(clone(t), dims)));
+  ENSURE(same_outcome(reshape(t, signed_laws::exacts(dims)), transforms::reshape(t, dims)));
 }
 
 LAW(signed_inferred_none) {

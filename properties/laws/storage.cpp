@@ -66,7 +66,7 @@ LAW(write_read) {
 LAW(update_frame) {
   const DrawnTree t(choices);
   ENSURE(same(
-      observe(t.d, array_core::write_path(t.d, clone(t.array), t.path, t.value), t.other),
+      observe(t.d, array_core::write_path(t.d, t.array, t.path, t.value), t.other),
       model::select(model::same(t.d, t.path, t.other), t.value, observe(t.d, t.array, t.other))));
 }
 
@@ -77,7 +77,7 @@ LAW(read_refines) {
 
 LAW(primitive_update_frame) {
   const DrawnTree t(choices);
-  ENSURE(same(observe(t.d, array::set(clone(t.array), t.index, t.value), t.other),
+  ENSURE(same(observe(t.d, array::set(t.array, t.index, t.value), t.other),
               model::select(model::same(t.d, route(t.d, t.index), t.other), t.value,
                             observe(t.d, t.array, t.other))));
 }
@@ -100,8 +100,8 @@ LAW(law_get_refines) {
 
 LAW(law_set_refines) {
   const DrawnTree t(choices);
-  ENSURE(same_tree(array::set(clone(t.array), t.index, t.value),
-                   array_core::write_path(t.d, clone(t.array), route(t.d, t.index), t.value)));
+  ENSURE(same_tree(array::set(t.array, t.index, t.value),
+                   array_core::write_path(t.d, t.array, route(t.d, t.index), t.value)));
 }
 
 LAW(law_set_balanced) {

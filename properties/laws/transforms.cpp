@@ -32,7 +32,7 @@ struct Transposed : Source {
 
 struct Reshaped : Source {
   List<U32> dims = draw_regrouped(choices, input.dimensions);
-  Result<core::Tensor> result = reshape(clone(source), dims);
+  Result<core::Tensor> result = reshape(source, dims);
 };
 
 /// Axes for which each of the three conditions fails now and then.
@@ -216,17 +216,17 @@ LAW(reshape_result_interpretation) {
   const Source s{choices};
   const List<U32> dims =
       choices.one_in(4) ? draw_any_dims(choices) : draw_regrouped(choices, s.input.dimensions);
-  ENSURE(ReshapeMeaning(s.source, dims, reshape(clone(s.source), dims)));
+  ENSURE(ReshapeMeaning(s.source, dims, reshape(s.source, dims)));
 }
 
 LAW(reshape_inverse_valid_success) {
   const Reshaped r{{choices}};
-  ENSURE(reshape(clone(r.result.value()), r.input.dimensions).has_value());
+  ENSURE(reshape(r.result.value(), r.input.dimensions).has_value());
 }
 
 LAW(reshape_inverse_observations) {
   const Reshaped r{{choices}};
-  const Result<core::Tensor> back = reshape(clone(r.result.value()), r.input.dimensions);
+  const Result<core::Tensor> back = reshape(r.result.value(), r.input.dimensions);
   ENSURE(back && ReshapeMeaning(r.source, r.input.dimensions, back));
 }
 
