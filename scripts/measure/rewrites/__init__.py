@@ -1,0 +1,1 @@
+"""Small compilers of PyTorch functions, each with one faulty rewrite."""
