@@ -49,6 +49,11 @@ add_library(tensorlaws_faults STATIC)
 tensorlaws_unite(tensorlaws_faults faults faults/*.cpp faults/*/*.cpp)
 target_link_libraries(tensorlaws_faults PUBLIC tensorlaws_engine)
 
+add_library(tensorlaws_tapes STATIC EXCLUDE_FROM_ALL)
+tensorlaws_unite(tensorlaws_tapes tapes tapes/*.cpp)
+target_link_libraries(tensorlaws_tapes PUBLIC tensorlaws_engine)
+tensorlaws_optimise_less(tensorlaws_tapes)
+
 add_library(tensorlaws_campaign STATIC)
 tensorlaws_unite(tensorlaws_campaign campaign campaign/*.cpp)
 target_link_libraries(tensorlaws_campaign PUBLIC tensorlaws_faults)

@@ -22,6 +22,7 @@ LAYERS = [
     "engine/shrink",
     "engine/run",
     "faults",
+    "tapes",
     "campaign",
 ]
 # Each may use every layer, but no other of these.

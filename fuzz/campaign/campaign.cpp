@@ -44,7 +44,7 @@ void list_tests(Summary& summary) {
     summary.tests.push_back(
         {.group = "findings", .name = reported.file.stem(), .findings = {summary.tests.size()}});
   }
-  for (const Path& file : summary.reader_findings) {
+  for (const Path& file : summary.raw_findings) {
     summary.tests.push_back({.group = "findings", .name = file.stem(), .error = file});
   }
   summary.tests.push_back({.group = "campaign",
@@ -208,7 +208,7 @@ class Campaign {
     if (!all_starts) summary.seed = campaign_.seed;
     summary.tally = all_starts ? state.total.tally : journal_.tally();
     summary.findings = std::move(state.findings);
-    summary.reader_findings = std::move(state.reader_findings);
+    summary.raw_findings = std::move(state.raw_findings);
     summary.errors = errors_;
     summary.unguided = harnesses_.empty();
     summary.time = journal_.elapsed();

@@ -197,7 +197,7 @@ CampaignState load_state(const CampaignFolder& folder, const Catalogue& ops) {
   count_hits(state, ops);
   for (Reported& reported : std::exchange(state.findings, {}))
     add_finding(state.findings, std::move(reported));
-  state.reader_findings = files_in(folder.findings(), ".input");
+  state.raw_findings = files_in(folder.findings(), ".input");
   state.slow_cases = files_in(folder.slow(), ".json");
   return state;
 }

@@ -67,7 +67,7 @@ struct CampaignState {
   Activity total;
   /// Includes the pending findings. The counts are totals over all runs.
   std::vector<Reported> findings;
-  std::vector<Path> reader_findings;
+  std::vector<Path> raw_findings;
   std::vector<Path> slow_cases;
   /// Files that could not be read.
   std::vector<std::string> errors;

@@ -70,13 +70,13 @@ std::vector<std::string> harnesses_for(const TargetName& target, const Declarati
                            [](const Op& op) { return includes(built_in_ops().all(), *op); }))
     return names;
   for (const Op& op : declared.ops) {
-    if (names.empty() || names.back() != op->signature().family) {
+    if (std::ranges::count(names, op->signature().family) == 0) {
       names.emplace_back(op->signature().family);
     }
   }
   if (declared.splits) names.emplace_back("windows");
   if (!declared.refusals.empty()) names.emplace_back("plans");
-  if (target.kind() == TargetName::Kind::Kernels) names.emplace_back("reader");
+  if (target.kind() == TargetName::Kind::Kernels) names.insert(names.end(), {"tapes", "reader"});
   for (const std::string& name : names) program_of(name);
   return names;
 }
@@ -94,8 +94,8 @@ std::string Harness::inside(const Path& path) const {
 
 Harness::End Harness::run(const std::vector<std::string>& arguments, const Path& scratch,
                           const Listener& listener) const {
-  // A case that the reader fails on has nothing to shrink.
-  const Path out = name_ == "reader" ? folder_.findings() : folder_.pending();
+  // These two fail on bytes, and not on a case that could be shrunk.
+  const Path out = name_ == "reader" || name_ == "tapes" ? folder_.findings() : folder_.pending();
   // libFuzzer's merge gives its arguments to a shell, unquoted. So the harness runs in the folder,
   // by a link that has its name, and the names that the user chose go through the environment.
   const Path program = scratch / fmt::format("tensorlaws-fuzz-{}.link", name_);

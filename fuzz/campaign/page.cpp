@@ -89,10 +89,11 @@ std::string format_findings(const CampaignState& state) {
         escape_markup(format_finding(reported)),
         format_pictures(read_beside(reported.file, ".cells")), format_log(reported.finding.log));
   }
-  for (const Path& file : state.reader_findings) {
-    html += fmt::format("<article><h3>The case reader</h3><pre>{}</pre>{}</article>\n",
-                        escape_markup(format_reader_finding(file)),
-                        format_log(read_beside(file, ".log")));
+  for (const Path& file : state.raw_findings) {
+    html +=
+        fmt::format("<article><h3>{}</h3><pre>{}</pre>{}</article>\n",
+                    harness_of(file) == "tapes" ? "A random tape" : "The case reader",
+                    escape_markup(format_raw_finding(file)), format_log(read_beside(file, ".log")));
   }
   for (const std::string& error : state.errors) {
     html += fmt::format("<article><h3>An unreadable file</h3><pre>{}</pre></article>\n",
@@ -120,7 +121,7 @@ std::string format_totals(const CampaignState& state) {
                                      {tally.sampled, "cases judged on chosen cells"},
                                      {tally.undecided, "cells undecided"},
                                      {tally.skipped, "cases skipped"},
-                                     {state.total.texts, "texts for the reader"}}) {
+                                     {state.total.texts, "tapes, and texts for the reader"}}) {
     if (count > 0) add(fmt::group_digits(count), label);
   }
   add(show_time(seconds), "in " + counted(state.runs.size(), "start"));
@@ -145,7 +146,7 @@ std::string format_rules(const CampaignState& state) {
 }  // namespace
 
 std::string format_page(const CampaignFolder& folder, const CampaignState& state) {
-  const std::size_t findings = state.findings.size() + state.reader_findings.size();
+  const std::size_t findings = state.findings.size() + state.raw_findings.size();
   const RunRecord last = state.runs.empty() ? RunRecord() : state.runs.back();
   const std::string too_little =
       findings > 0 ? "" : why_too_little(state.total.tally, last.min_judged);

@@ -161,7 +161,7 @@ int Reports::finish(const Summary& summary) const {
   if (!junit.empty()) attempt([&] { write_atomically(junit, format_junit(summary)); });
   if (!json.empty()) attempt([&] { write_atomically(json, format_json(summary)); });
   if (has_error) return kError;
-  if (!summary.findings.empty() || !summary.reader_findings.empty()) return kFinding;
+  if (!summary.findings.empty() || !summary.raw_findings.empty()) return kFinding;
   return summary.interrupted ? kInterrupted : kAgree;
 }
 

@@ -40,6 +40,7 @@ using Faults = std::vector<Fault>;
 Faults chosen_kernel_faults();
 Faults chosen_call_faults();
 Faults chosen_one_input_faults();
+Faults chosen_layer_faults();
 
 /// Written without sight of the generator or the judge.
 Faults blind_faults();

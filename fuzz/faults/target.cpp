@@ -70,7 +70,7 @@ std::span<const Fault> all_faults() {
   static const Faults kFaults = [] {
     Faults all;
     for (const auto list : {chosen_kernel_faults, chosen_call_faults, chosen_one_input_faults,
-                            blind_faults, process_faults}) {
+                            chosen_layer_faults, blind_faults, process_faults}) {
       for (Fault& fault : list()) all.push_back(std::move(fault));
     }
     return all;

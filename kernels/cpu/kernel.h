@@ -5,7 +5,9 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <memory>
+#include <stdexcept>
 
 #include "plan/work.h"
 
@@ -45,13 +47,24 @@ inline void clear(const TypedRange& range) {
   std::memset(range.out.address, 0, (range.end - range.begin) * size_of(range.out.type));
 }
 
+/// Writes one band of a non-empty range, and nothing outside it.
+using Writer = std::function<void(const TypedRange&, Band)>;
+
 /// An accepted request with at least one cell.
 class Kernel {
  public:
   virtual ~Kernel() = default;
 
-  /// Writes one band of a non-empty range, and nothing outside it.
-  virtual void write(Isa isa, const TypedRange& range, Band band) const = 0;
+  /// Does the work that these cells share, once for each run: on `executor`, or without one on this
+  /// thread. If it gives a Writer, that stands in for `write`.
+  virtual Writer prepare(Isa /*isa*/, Interval /*cells*/, Executor* /*executor*/) const {
+    return nullptr;
+  }
+
+  /// See Writer. A kernel that always prepares one needs no other.
+  virtual void write(Isa /*isa*/, const TypedRange& /*range*/, Band /*band*/) const {
+    throw std::logic_error("tensorlaws: the kernel was not prepared");
+  }
 
   /// The time for the whole output on one core, roughly.
   virtual double cycles() const = 0;
@@ -68,6 +81,9 @@ std::shared_ptr<const Kernel> make_gather_kernel(const LookupWork& work);
 std::shared_ptr<const Kernel> make_scatter_kernel(const LookupWork& work);
 std::shared_ptr<const Kernel> make_kernel(const SumWork& work);
 std::shared_ptr<const Kernel> make_kernel(const PlaceWork& work);
+std::shared_ptr<const Kernel> make_kernel(const LinearWork& work);
+std::shared_ptr<const Kernel> make_kernel(const SquaredErrorWork& work);
+std::shared_ptr<const Kernel> make_kernel(const EntropyWork& work);
 
 /// `sizes` and `strides` are outermost first.
 std::shared_ptr<const Kernel> make_copy_kernel(InputPointer source,

@@ -33,6 +33,7 @@ struct Slots {
   Window window;
   OutputPointer out;
   int64_t size;
+  internal::Writer prepared{};
 
   /// How many slots hold a cell. The rest are padding.
   int64_t cells() const { return std::clamp(window.count - window.base, int64_t{0}, size); }
@@ -50,7 +51,11 @@ struct Slots {
     const int64_t filled = std::clamp(cells(), begin, end);
     if (begin < filled) {
       const internal::IeeeMode mode;
-      kernel->write(isa, range(begin, filled), band);
+      if (prepared) {
+        prepared(range(begin, filled), band);
+      } else {
+        kernel->write(isa, range(begin, filled), band);
+      }
     }
     if (band.begin == 0) clear(padding(filled, end));
   }
@@ -126,11 +131,17 @@ void write_with_default_split(const Slots& slots, std::size_t all_cells, Executo
 void write(const Kernel* kernel, std::size_t all_cells, const Window& window, OutputPointer out,
            std::size_t size, const Options& options) {
   require(options.splits.value_or(0) >= 0, "splits must not be negative");
-  const Slots slots{kernel, internal::isa_named(options.instruction_set), window, out,
-                    static_cast<int64_t>(size)};
+  Slots slots{kernel, internal::isa_named(options.instruction_set), window, out,
+              static_cast<int64_t>(size)};
   Executor& executor = options.executor != nullptr ? *options.executor : default_executor();
   if (internal::Device* device = executor.internal_device()) {
     return write_on_device(slots, options.splits.value_or(0), executor, *device);
+  }
+  if (slots.cells() > 0) {
+    const internal::IeeeMode mode;
+    // With `splits`, the executor gets exactly those pieces.
+    slots.prepared = kernel->prepare(slots.isa, {window.base, window.base + slots.cells()},
+                                     options.splits ? nullptr : &executor);
   }
   if (!options.splits) return write_with_default_split(slots, all_cells, executor);
   for_each_split(slots, *options.splits, executor,

@@ -58,6 +58,9 @@ inline constexpr std::int64_t kMaxScansPerSlab = 16;
 /// Each task of a bounds check gets at least this many indices.
 inline constexpr std::int64_t kIndicesPerCheck = 1 << 16;
 
+/// A loss goes through its steps with this many values at a time, which stay in L1.
+inline constexpr std::int64_t kLossCells = 2048;
+
 /// Where a 16-bit input is not widened as it is loaded, this many values are widened at a time.
 inline constexpr std::int64_t kWidenedValues = 1024;
 /// An elementwise op that copies float16 values looks for NaNs among this many at a time.

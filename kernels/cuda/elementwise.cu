@@ -92,11 +92,7 @@ void write(const Queue& queue, const ElementwiseWork& work, const WriteRanges& w
   if (work.operation < Elementwise::Add || work.operation > Elementwise::Descend) {
     throw std::invalid_argument("tensorlaws: unknown elementwise operation");
   }
-  std::array<LoopNest<2>::Axis, 4> axes;
-  for (std::size_t at = 0; at < axes.size(); ++at) {
-    axes[at] = {work.axes[at].size, {work.axes[at].left_stride, work.axes[at].right_stride}};
-  }
-  const LoopNest<2> loops(axes);
+  const LoopNest<2> loops = loops_of(work.axes);
   write_ranges([&](const TypedRange& range) {
     if (work.left.is_float32() && work.right.is_float32() && range.out.is_float32()) {
       return write_from<Elementwise::Add>(queue, work, loops, range);

@@ -15,5 +15,8 @@ void write(const Queue& queue, const ScatterWork& work, const WriteRanges& write
 void write(const Queue& queue, const SumWork& work, const WriteRanges& write_ranges);
 void write(const Queue& queue, const CopyWork& work, const WriteRanges& write_ranges);
 void write(const Queue& queue, const PlaceWork& work, const WriteRanges& write_ranges);
+void write(const Queue& queue, const LinearWork& work, const WriteRanges& write_ranges);
+void write(const Queue& queue, const SquaredErrorWork& work, const WriteRanges& write_ranges);
+void write(const Queue& queue, const EntropyWork& work, const WriteRanges& write_ranges);
 
 }  // namespace tensorlaws::kernels::internal::gpu

@@ -102,6 +102,14 @@ class LoopNest {
   int outermost_ = 0;
 };
 
+inline LoopNest<2> loops_of(const std::array<BroadcastAxis, 4>& broadcast) {
+  std::array<LoopNest<2>::Axis, 4> axes;
+  for (std::size_t at = 0; at < axes.size(); ++at) {
+    axes[at] = {broadcast[at].size, {broadcast[at].left_stride, broadcast[at].right_stride}};
+  }
+  return LoopNest<2>(axes);
+}
+
 /// A position in [outer, rows, inner].
 struct RowPlace {
   int64_t outer;

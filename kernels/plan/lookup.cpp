@@ -35,10 +35,6 @@ struct Lookup {
   }
 };
 
-int64_t count(const Entries& indices) {
-  return std::visit([](auto span) -> int64_t { return std::ssize(span); }, indices);
-}
-
 Checked<Lookup> check_lookup(const Checked<Shape>& table, int64_t dim, const Entries& indices,
                              Capacity capacity, Executor* executor) {
   if (!table) return Refuse(table.error());

@@ -97,42 +97,87 @@ Checked<Product> check_backward(Side wanted, const Tensor& gradient, const Tenso
   return product;
 }
 
-Plan transposed_product(Side transposed, const Tensor& left, const Tensor& right,
-                        Capacity capacity) {
-  const Checked<Shape> left_shape = check_tensor(left, capacity);
-  if (!left_shape) return PlanFactory::refuse(left_shape.error());
-  const Checked<Shape> right_shape = check_tensor(right, capacity);
-  if (!right_shape) return PlanFactory::refuse(right_shape.error());
-  if (left_shape->rank != 2 || right_shape->rank != 2) {
-    return PlanFactory::refuse(Refusal::RankMismatch);
+/// A product of two matrices, and the shape of its result.
+struct MatrixProduct {
+  ProductWork work;
+  Shape output;
+};
+
+/// `left_axis` and `right_axis` are the axes that are summed over.
+Checked<MatrixProduct> check_matrices(const Tensor& left, int left_axis, const Tensor& right,
+                                      int right_axis, Capacity capacity) {
+  for (const Tensor* operand : {&left, &right}) {
+    if (const Checked<Shape> shape = check_tensor(*operand, capacity); !shape)
+      return Refuse(shape.error());
   }
-  // In both forms, the same axis of both operands is summed over.
-  const int along = transposed == Side::Left ? 0 : 1;
-  const int64_t terms = left.shape[along];
-  if (terms != right.shape[along]) return PlanFactory::refuse(Refusal::InnerDimensionMismatch);
-  const std::array sizes{left.shape[1 - along], right.shape[1 - along]};
+  if (left.shape.size() != 2 || right.shape.size() != 2) return Refuse(Refusal::RankMismatch);
+  const int64_t terms = left.shape[left_axis];
+  if (terms != right.shape[right_axis]) return Refuse(Refusal::InnerDimensionMismatch);
+  const std::array sizes{left.shape[1 - left_axis], right.shape[1 - right_axis]};
   const Checked<Shape> output = check_shape(sizes, capacity);
-  if (!output) return PlanFactory::refuse(output.error());
-  const auto lines = along == 0 ? &Matrices::by_columns : &Matrices::by_rows;
-  return PlanFactory::accept(*output, [&] {
-    return make_kernel(ProductWork{.left = (as_matrices(*left_shape).*lines)(elements_of(left)),
-                                   .right = (as_matrices(*right_shape).*lines)(elements_of(right)),
-                                   .outer_batches = 1,
-                                   .inner_batches = 1,
-                                   .rows = sizes[0],
-                                   .columns = sizes[1],
-                                   .terms = terms});
-  });
+  if (!output) return Refuse(output.error());
+  const auto lines = [&](const Tensor& operand, int axis) {
+    const Matrices matrix = as_matrices(*check_tensor(operand, capacity));
+    return axis == 0 ? matrix.by_columns(elements_of(operand))
+                     : matrix.by_rows(elements_of(operand));
+  };
+  return MatrixProduct{{.left = lines(left, left_axis),
+                        .right = lines(right, right_axis),
+                        .outer_batches = 1,
+                        .inner_batches = 1,
+                        .rows = sizes[0],
+                        .columns = sizes[1],
+                        .terms = terms},
+                       *output};
+}
+
+Plan planned(const Checked<MatrixProduct>& product) {
+  if (!product) return PlanFactory::refuse(product.error());
+  return PlanFactory::accept(product->output, [&] { return make_kernel(product->work); });
 }
 
 }  // namespace
 
 Plan matmul_nt(const Tensor& left, const Tensor& right, Capacity capacity) {
-  return transposed_product(Side::Right, left, right, capacity);
+  return planned(check_matrices(left, 1, right, 1, capacity));
 }
 
 Plan matmul_tn(const Tensor& left, const Tensor& right, Capacity capacity) {
-  return transposed_product(Side::Left, left, right, capacity);
+  return planned(check_matrices(left, 0, right, 0, capacity));
+}
+
+Plan linear(const Tensor& input, const Tensor& weight, const Tensor& bias, Capacity capacity) {
+  // Every tensor is checked by itself before any is compared with another.
+  for (const Tensor* operand : {&input, &weight, &bias}) {
+    if (const Checked<Shape> shape = check_tensor(*operand, capacity); !shape)
+      return PlanFactory::refuse(shape.error());
+  }
+  const Checked<MatrixProduct> product = check_matrices(input, 1, weight, 1, capacity);
+  if (!product) return PlanFactory::refuse(product.error());
+  const Shape bias_shape = *check_tensor(bias, capacity);
+  const Checked<Shape> output = broadcast_shape(product->output, bias_shape, capacity);
+  if (!output) return PlanFactory::refuse(output.error());
+  return PlanFactory::accept(*output, [&] {
+    LinearWork work{product->work, elements_of(bias)};
+    const Strides in_product = strides_of(product->output);
+    const Strides in_bias = strides_of(bias_shape);
+    for (int at = 0; at < kMaxRank; ++at) {
+      work.axes[kMaxRank - 1 - at] = {output->padded[at], in_product[at], in_bias[at]};
+    }
+    return make_kernel(work);
+  });
+}
+
+Plan linear_backward_input(const Tensor& gradient, const Tensor& weight, Capacity capacity) {
+  return planned(check_matrices(gradient, 1, weight, 0, capacity));
+}
+
+Plan linear_backward_weight(const Tensor& gradient, const Tensor& input, Capacity capacity) {
+  return matmul_tn(gradient, input, capacity);
+}
+
+Plan linear_backward_bias(const Tensor& gradient, Extents shape, Capacity capacity) {
+  return sum_to_size(gradient, shape, capacity);
 }
 
 Plan matmul(const Tensor& left, const Tensor& right, Capacity capacity) {

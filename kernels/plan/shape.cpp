@@ -26,6 +26,8 @@ std::string_view name(Refusal refusal) {
     case Refusal::NotReducible: return "NotReducible";
     case Refusal::RankMismatch: return "RankMismatch";
     case Refusal::InnerDimensionMismatch: return "InnerDimensionMismatch";
+    case Refusal::NotLogits: return "NotLogits";
+    case Refusal::TargetOutOfRange: return "TargetOutOfRange";
     case Refusal::GradientShapeMismatch: return "GradientShapeMismatch";
   }
   return "unknown";
@@ -94,6 +96,29 @@ Strides strides_of(const Shape& shape) {
     if (shape.padded[at] > 1) strides[at] = stride;
   }
   return strides;
+}
+
+std::array<BroadcastAxis, kMaxRank> merged_axes(const Shape& left, const Shape& right,
+                                                const Shape& output) {
+  std::array<BroadcastAxis, kMaxRank> axes;
+  std::size_t used = 0;
+  int64_t left_stride = 1;
+  int64_t right_stride = 1;
+  for (int at = kMaxRank - 1; at >= 0; --at) {
+    if (output.padded[at] == 1) continue;
+    const BroadcastAxis next{output.padded[at], left.padded[at] == 1 ? 0 : left_stride,
+                             right.padded[at] == 1 ? 0 : right_stride};
+    left_stride *= left.padded[at];
+    right_stride *= right.padded[at];
+    BroadcastAxis* inner = used == 0 ? nullptr : &axes[used - 1];
+    if (inner != nullptr && next.left_stride == inner->left_stride * inner->size &&
+        next.right_stride == inner->right_stride * inner->size) {
+      inner->size *= next.size;
+    } else {
+      axes[used++] = next;
+    }
+  }
+  return axes;
 }
 
 Plan PlanFactory::refuse(Refusal refusal) {

@@ -50,6 +50,15 @@ using Strides = std::array<int64_t, kMaxRank>;
 /// The stride of each padded axis, or 0 for an axis of size 1. The shape must not be empty.
 Strides strides_of(const Shape& shape);
 
+/// Drops axes of size 1 and merges adjacent axes where both inputs' strides allow it, so that the
+/// innermost loop is as long as possible.
+std::array<BroadcastAxis, kMaxRank> merged_axes(const Shape& left, const Shape& right,
+                                                const Shape& output);
+
+inline int64_t count(const Entries& indices) {
+  return std::visit([](auto span) -> int64_t { return std::ssize(span); }, indices);
+}
+
 struct PlanFactory {
   static Plan refuse(Refusal refusal);
 

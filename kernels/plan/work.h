@@ -146,7 +146,39 @@ struct PlaceWork {
   Loop runs;
 };
 
+/// A product of two matrices, plus a bias.
+struct LinearWork {
+  ProductWork product;
+  InputPointer bias;
+  /// The output's axes, innermost first. The left strides are the product's, the right the bias's.
+  std::array<BroadcastAxis, 4> axes;
+
+  int64_t cells() const { return axes[0].size * axes[1].size * axes[2].size * axes[3].size; }
+  /// Whether the bias makes the output larger than the product.
+  bool is_stretched() const { return cells() != product.rows * product.columns; }
+};
+
+/// The mean squared error, or with a `gradient`, that of the left input of `differences`.
+struct SquaredErrorWork {
+  /// It may have no cells.
+  ElementwiseWork differences;
+  std::optional<float> gradient;
+  /// Of the output.
+  int64_t cells;
+  /// Whether that input is broadcast, so that each cell of its gradient is a sum.
+  bool sums;
+};
+
+/// The mean cross entropy, or with a `gradient`, that of the logits. The loss may have no rows.
+struct EntropyWork {
+  InputPointer logits;
+  Entries targets;
+  int64_t rows;
+  int64_t classes;
+  std::optional<float> gradient;
+};
+
 using Work = std::variant<ElementwiseWork, ProductWork, GatherWork, ScatterWork, SumWork, CopyWork,
-                          PlaceWork>;
+                          PlaceWork, LinearWork, SquaredErrorWork, EntropyWork>;
 
 }  // namespace tensorlaws::kernels::internal

@@ -20,7 +20,7 @@ TEST_CASE("check passes the kernels and writes its reports") {
   CHECK(report["cases"] == 1500);
   CHECK(report["skipped"] == 0);
   CHECK(report["findings"] == json::array());
-  CHECK(shell.read("x/r.xml").contains(R"(tests="39" failures="0" errors="0" skipped="0")"));
+  CHECK(shell.read("x/r.xml").contains(R"(tests="47" failures="0" errors="0" skipped="0")"));
   CHECK(!std::filesystem::exists(shell.path("findings")));
 }
 

@@ -91,7 +91,7 @@ TEST_CASE("every pass says what it did not try") {
   CHECK(!shell.check(0, R"(DESCRIPTION='{"ops": ["add"], "strided": true}')", "--small --cases 50")
              .contains("strided inputs"));
   CHECK(shell.expect(0, "tensorlaws check --op add --cases 50")
-            .out.contains("the values of 38 of its 39 ops"));
+            .out.contains("the values of 46 of its 47 ops"));
   CHECK(shell.expect(0, "tensorlaws replay " TENSORLAWS_SOURCE "/corpus/witnesses")
             .out.contains("not tried: any case but"));
 }

@@ -59,6 +59,8 @@ TEST_CASE("lookup kernels give every cell") { check_family("lookup"); }
 TEST_CASE("reduction kernels give every cell") { check_family("reduction"); }
 TEST_CASE("layout kernels give every cell") { check_family("layout"); }
 TEST_CASE("slice kernels give every cell") { check_family("slice"); }
+TEST_CASE("linear kernels give every cell") { check_family("linear"); }
+TEST_CASE("loss kernels give every cell") { check_family("loss"); }
 
 TEST_CASE("the kernels are run on every instruction set of the machine") {
   const Case test = parse_case(R"({"op": "gather", "dim": 0, "inputs": [

@@ -253,6 +253,8 @@ bool build_slicing(RequestErrors& faults, Case& test) {
 
 TEST_CASE("every combination of an elementwise op's faults gives the first refusal") {
   for (const Op& op : built_in_ops().family("elementwise")) enumerate(op, build_elementwise, 8);
+  enumerate(built_in_ops().named("mse_loss"), build_elementwise, 8);
+  enumerate(built_in_ops().named("mse_loss_backward"), build_elementwise, 8);
 }
 
 TEST_CASE("every combination of a product's faults gives the first refusal") {

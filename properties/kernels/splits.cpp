@@ -78,6 +78,11 @@ TEST_CASE("lookup kernels agree at every split depth on plain threads") {
   check_every_depth("lookup");
 }
 
+TEST_CASE("linear and loss kernels agree at every split depth on plain threads") {
+  check_every_depth("linear");
+  check_every_depth("loss");
+}
+
 TEST_CASE("windows and splits that cut anywhere give every slot") {
   const auto property = [](Choices& choices) {
     ensure_agreement(

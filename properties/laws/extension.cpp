@@ -2,8 +2,10 @@
 #include <numeric>
 
 #include "autograd/broadcast.h"
+#include "autograd/record.h"
 #include "autograd/sum_dims.h"
 #include "autograd/sum_to_size.h"
+#include "autograd/sweep.h"
 #include "base/f32.h"
 #include "engine/generate/generate.h"
 #include "engine/spec/ops/elementwise.h"
@@ -98,10 +100,35 @@ Result<core::Tensor> on_one_as_in_bend(const Case& test, core::Tensor input) {
   return sum_to_size::sum_to_size_dimensions(std::move(input), target);
 }
 
+/// What the newest entry holds, or what it sends to the first if the op is a gradient.
+Result<core::Tensor> on_tape_as_in_bend(const Request& request) {
+  backward::Tape tape;
+  for (const Input& input : request.inputs) {
+    if (!is_float(input.type)) continue;
+    const Result<core::Tensor> tensor = core::construct(input.shape, input.values());
+    if (!tensor) return Fail(tensor.error());
+    backward::leaf(tape, *tensor);
+  }
+  const Result<Nat> id = tape.entries.size() == 3 ? backward::linear(tape, 0, 1, 2)
+                         : tape.entries.size() == 2
+                             ? backward::binary(tape, backward::Binary::SquaredError, 0, 1)
+                             : backward::cross_entropy(tape, 0, indices_of(request, 1));
+  if (!id) return Fail(id.error());
+  if (!request.arguments.contains("gradient")) return backward::value(tape, *id);
+  // The seed is 1, so this product hands the loss its gradient.
+  const Nat factor =
+      backward::constant(tape, core::new_({}, request.argument<float>("gradient")).value());
+  backward::backward(tape, backward::binary(tape, backward::Binary::Times, *id, factor).value())
+      .value();
+  return gradient::gradient(tape.entries[0].shape, tape.entries[0].grad);
+}
+
 /// Through the functions that a Bend program calls, from `construct` on. Backward ops trust their
 /// caller, so theirs must be a valid request.
 Result<core::Tensor> as_in_bend(const Case& test) {
   const std::string_view op = test.request.op->name();
+  if (op == "linear" || test.request.op->signature().family == "loss")
+    return on_tape_as_in_bend(test.request);
   Result<core::Tensor> first =
       core::construct(test.request.inputs[0].shape, test.request.values(0));
   if (!first) return first;
@@ -112,7 +139,9 @@ Result<core::Tensor> as_in_bend(const Case& test) {
   if (!second) return second;
   if (op == "matmul") return batched::matmul(*first, *second);
   if (op == "matmul_nt") return matrix::matmul_nt(*first, *second);
-  if (op == "matmul_tn") return matrix::matmul_tn(*first, *second);
+  if (op == "linear_backward_input") return matrix::matmul(*first, *second);
+  if (op == "matmul_tn" || op == "linear_backward_weight")
+    return matrix::matmul_tn(*first, *second);
   if (test.request.op->signature().family == "elementwise") {
     const Result<ElementwisePlan> plan = elementwise_plan(test.request);
     return elementwise::binary(plan ? plan->operation : elementwise::Operation{}, *first, *second);

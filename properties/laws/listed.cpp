@@ -42,7 +42,9 @@ TEST_CASE("every law on the docs page has a property and the other way round") {
 
 TEST_CASE("every law that a finding can name has a property") {
   for (const Op& op : built_in_ops().all()) {
-    CHECK(law_names().contains(std::string(op->signature().law)));
+    // Upstream proves no law of a loss's value.
+    const bool has_none = op->name() == "mse_loss" || op->name() == "cross_entropy";
+    CHECK(law_names().contains(std::string(op->signature().law)) != has_none);
     for (const Refusal refusal : op->signature().refusals) {
       const std::string law(op->law_of(refusal));
       CHECK((law.empty() || law_names().contains(law)));

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from comparison.request import Request, Unary
-from tensorlaws import kernels
+from tensorlaws import kernels, oracle
 
 RANDOM = np.random.default_rng(1)
 SCALARS = {
@@ -12,6 +12,16 @@ SCALARS = {
     "one_hot_grad": {"count": 7.0},
     "softmax_grad": {"count": 3.0, "single": True},
     "descend": {"lr": 0.1},
+}
+LAYERS = {
+    "linear": ([(19, 5), (7, 5), (7,)], {}),
+    "linear_backward_input": ([(19, 7), (7, 5)], {}),
+    "linear_backward_weight": ([(19, 7), (19, 5)], {}),
+    "linear_backward_bias": ([(19, 7)], {"shape": (7,)}),
+    "mse_loss": ([(19, 7), (7,)], {}),
+    "mse_loss_backward": ([(7,), (19, 7)], {"gradient": 0.3}),
+    "cross_entropy": ([(19, 21)], {}),
+    "cross_entropy_backward": ([(19, 21)], {"gradient": 0.3}),
 }
 OPS = [name for name in dir(kernels) if name.islower() and callable(getattr(kernels, name))]
 
@@ -68,11 +78,21 @@ def request_for(op, n, index_type=np.int64):
 
 
 def test_there_is_a_function_for_each_op():
-    assert len(OPS) == 39
+    assert len(OPS) == 47
+
+
+@pytest.mark.parametrize("op", LAYERS)
+def test_every_cell_of_a_layer_is_the_oracles(op):
+    shapes, arguments = LAYERS[op]
+    tensors = [values(*shape) for shape in shapes]
+    if "entropy" in op:
+        tensors.append(RANDOM.integers(21, size=19))
+    result = getattr(kernels, op)(*tensors, *arguments.values())
+    assert result.tobytes() == oracle(op, tensors, **arguments).tobytes()
 
 
 @pytest.mark.parametrize("index_type", [np.int64, np.int32])
-@pytest.mark.parametrize("op", OPS)
+@pytest.mark.parametrize("op", [op for op in OPS if op not in LAYERS])
 def test_every_cell_is_the_oracles(op, index_type):
     request = request_for(op, 19, index_type)
     result = request.ours()()

@@ -3,7 +3,7 @@
 include_directories(..)
 
 add_executable(digest digest.cpp)
-target_link_libraries(digest PRIVATE tensorlaws_engine)
+target_link_libraries(digest PRIVATE tensorlaws_tapes)
 
 add_executable(every_float EXCLUDE_FROM_ALL every_float.cpp)
 target_link_libraries(every_float PRIVATE tensorlaws_engine)

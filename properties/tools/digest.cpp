@@ -3,7 +3,8 @@
 //
 // usage: digest [--cuda] COUNT [CASE_FILE...]
 // The set is the first COUNT cases of `check --seed 1`, then those in the files. Then come
-// about COUNT trials in mixes of float32, float16 and bfloat16, and the trials of each conversion.
+// about COUNT trials in mixes of float32, float16 and bfloat16, the trials of each conversion,
+// and the weights of a perceptron after 100 steps of training.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,11 +12,13 @@
 
 #include "engine/case/file.h"
 #include "engine/generate/generate.h"
+#include "engine/target/executors.h"
 #include "engine/target/kernel_binding.h"
 #include "engine/tensor/float_bits.h"
 #include "kernels/halves/memory.h"
 #include "kernels/halves/trials.h"
 #include "tools/on_gpu.h"
+#include "tools/perceptron.h"
 
 namespace tensorlaws {
 namespace {
@@ -44,6 +47,20 @@ struct Digest {
     for (std::size_t at = 0; at < output.size(); ++at) {
       const bool computed_nan = output.type.is_nan(output[at]) && !trial.request.copies;
       sum = random_bits(sum, computed_nan ? 0x7FC00000 : output[at]);
+    }
+  }
+
+  /// The tape runs only on the CPU, so a GPU's digest gets the weights of the best instruction set.
+  void add_perceptron() {
+    for (const int threads : {1, 3}) {
+      PlainThreads executor(threads);
+      Perceptron perceptron{32, 70, 50};
+      perceptron.train({.splits = threads - 1,
+                        .executor = &executor,
+                        .instruction_set = name == "cuda" ? "" : name});
+      for (const KernelTape::Value& parameter : perceptron.parameters) {
+        for (const float weight : parameter.values) sum = random_bits(sum, bits_of(weight));
+      }
     }
   }
 
@@ -88,6 +105,7 @@ bool digest(std::vector<std::string> arguments) {
     done += add_trials(halves::draw_trials(1, round));
   }
   add_trials(halves::conversion_trials());
+  std::ranges::for_each(digests, &Digest::add_perceptron);
   for (const auto& [name, sum] : digests) fmt::print("{:016x} {}\n", sum, name);
   return std::ranges::count(digests, digests.front().sum, &Digest::sum) == std::ssize(digests);
 }

@@ -39,7 +39,9 @@ NOT_FOR_PLUGINS = {
 FAMILIES = {
     "matmul": "matmul",
     "lookup": "gather|index_select",
-    "reduction": "sum|reduce",
+    "reduction": "sum|reduce|bias",
+    "linear": "linear",
+    "loss": "mse_loss|cross_entropy",
     "layout": "broadcast|permute|transpose|reshape",
     "slice": "slice|narrow|select",
     "elementwise": "",

@@ -10,6 +10,8 @@
 #include "campaign/harness/runtime.h"
 #include "engine/generate/bytes.h"
 
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
+
 namespace tensorlaws::harness {
 
 class Fuzzed {
@@ -33,11 +35,41 @@ class Fuzzed {
                             unsigned seed) = 0;
 };
 
+/// A harness whose input is no case. One that fails is saved as it is, beside its log.
+class RawHarness : public Fuzzed {
+ public:
+  explicit RawHarness(std::string name) : name_(std::move(name)) {}
+
+  void save_crash(InputBytes input, const Finding& finding) override {
+    const Path stem = options().out / (name_ + "-" + std::string(name(finding.kind)));
+    write_atomically(stem.string() + ".log", finding.log);
+    write_atomically(stem.string() + ".input", text_of(input));
+    ++activity().hits[stem.filename()];
+  }
+
+  /// No crossover: a splice of two inputs hardly ever keeps the meaning of either.
+  std::size_t cross(InputBytes /*one*/, InputBytes /*other*/, std::span<std::uint8_t> /*out*/,
+                    unsigned /*seed*/) override {
+    return 0;
+  }
+
+ protected:
+  static std::string_view text_of(InputBytes input) {
+    return {reinterpret_cast<const char*>(input.data()), input.size()};
+  }
+
+ private:
+  std::string name_;
+};
+
 /// Generates a case from each input and judges it. Null unless `name` is a family of ops, "plans"
 /// or "windows".
 std::unique_ptr<Fuzzed> make_case_harness(std::string_view name);
 
 /// Checks that no text crashes the case reader, and that what it reads survives a round trip.
 std::unique_ptr<Fuzzed> make_reader_harness();
+
+/// Runs the tape that each input stands for on our kernels, and on the oracle.
+std::unique_ptr<Fuzzed> make_tape_harness();
 
 }  // namespace tensorlaws::harness

@@ -10,14 +10,8 @@
 #include "engine/support/error.h"
 #include "engine/tensor/float_bits.h"
 
-extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
-
 namespace tensorlaws::harness {
 namespace {
-
-std::string_view text_of(InputBytes input) {
-  return {reinterpret_cast<const char*>(input.data()), input.size()};
-}
 
 bool same_data(const Input& one, const Input& other) {
   return one.type == other.type && one.bytes == other.bytes;
@@ -85,8 +79,10 @@ std::string with_other_token(std::string text, Choices& random) {
                       random.one_in(6) ? old + "," + old : random.pick(kTokens));
 }
 
-class ReaderHarness : public Fuzzed {
+class ReaderHarness : public RawHarness {
  public:
+  ReaderHarness() : RawHarness("reader") {}
+
   int run(InputBytes input) override {
     ++activity().texts;
     std::optional<CaseFile> file;
@@ -99,14 +95,6 @@ class ReaderHarness : public Fuzzed {
     return 0;
   }
 
-  void save_crash(InputBytes input, const Finding& finding) override {
-    // Not named .json, since the input may not be valid JSON.
-    const Path stem = options().out / fmt::format("reader-{}", name(finding.kind));
-    write_atomically(stem.string() + ".log", finding.log);
-    write_atomically(stem.string() + ".input", text_of(input));
-    ++activity().hits[stem.filename()];
-  }
-
   std::size_t mutate(std::span<std::uint8_t> buffer, std::size_t size, unsigned seed) override {
     SeededChoices random(seed, 0);
     const std::size_t way = size < 16 ? 0 : random.weighted({2, 4, 2});
@@ -115,12 +103,6 @@ class ReaderHarness : public Fuzzed {
         way == 0 ? fresh_text(random)
                  : with_other_token(std::string(text_of({buffer.data(), size})), random);
     return text.copy(reinterpret_cast<char*>(buffer.data()), buffer.size());
-  }
-
-  /// No crossover: splicing two JSON texts hardly ever gives valid JSON.
-  std::size_t cross(InputBytes /*one*/, InputBytes /*other*/, std::span<std::uint8_t> /*out*/,
-                    unsigned /*seed*/) override {
-    return 0;
   }
 };
 

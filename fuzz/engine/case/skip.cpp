@@ -21,7 +21,7 @@ bool is_within_limits(const Declaration& target, const Request& request, const S
 
 bool declares_refusal(const Declaration& target, const Request& request, Refusal expected) {
   if (!target.refuses(expected)) return false;
-  if (expected != Refusal::OutOfRange) return true;
+  if (!is_about_range(expected)) return true;
   // A kernel that checks each index as it uses it trusts the shapes until then. So the shapes must
   // be valid too, or wrong in a way that the target refuses.
   const std::expected<Shapes, Refusal> otherwise = request.op->shapes_if_in_range(request);
@@ -58,7 +58,7 @@ std::optional<Skip> why_not_sent(const Declaration& target, const Request& reque
 std::optional<Shapes> output_shapes_for(const Declaration& target, const Request& request,
                                         const Specification& specification) {
   if (specification) return shapes_of(*specification);
-  if (target.can.refuses_before_writing || specification.error() != Refusal::OutOfRange)
+  if (target.can.refuses_before_writing || !is_about_range(specification.error()))
     return std::nullopt;
   std::expected<Shapes, Refusal> usual = request.op->shapes_if_in_range(request);
   const auto is_too_large = [](const Dims& shape) { return element_count(shape) > kMaxElements; };

@@ -149,7 +149,7 @@ int format_for(const Case& test) {
   int format = has_narrow_type(test.request) || test.request.program || test.request.high_rank ||
                        test.schedule.callers > 1 || !test.layout.output_views.empty()
                    ? 2
-                   : 1;
+                   : test.request.op->signature().since_format;
   for (const auto& [at, view] : test.layout.views)
     format = std::max(format, tensorlaws::format_for(view));
   for (const Input& input : test.request.inputs) format = std::max(format, format_for(input));

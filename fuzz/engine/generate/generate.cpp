@@ -96,6 +96,11 @@ void draw_data(Choices& choices, Scale scale, const Focus& focus, const Draft& d
              !special_values) {
     make_order_proof(choices, draft, *focus.target, request, focus.plain_values);
   }
+  // Wild values leave most of such an op's cells NaN or undecided, whatever the order.
+  if (const auto& sharpen = focus.shapes->sharpener(*request.op);
+      sharpen && !special_values &&
+      (focus.plain_values || !choices.one_in(rules.is_strict() ? 2 : 5)))
+    sharpen(choices, request);
   if (has_panels && !request.inputs.empty()) {
     const std::size_t zeros = panels.below(request.inputs.size());
     put_zeros_beside_specials(panels, request.inputs[zeros],

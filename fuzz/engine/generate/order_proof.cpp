@@ -84,6 +84,11 @@ void make_order_proof(Choices& choices, const Draft& draft, const Declaration& t
     if (is_float(input.type))
       sides.push_back(odd_values(input, sides.empty() ? precision.left : precision.right, target));
   }
+  std::optional<OddValues> bias;
+  if (request.op->signature().has_bias) {
+    bias.emplace(sides.back());
+    sides.pop_back();
+  }
 
   // A long sum has room for values of many bits only if most of its terms are zero. One without
   // zeros shows any term that is lost.
@@ -123,6 +128,17 @@ void make_order_proof(Choices& choices, const Draft& draft, const Declaration& t
     const int sum_bits = has_one_sign ? depth_for(nonzero) : depth_for(nonzero) / 2 + 1;
     draw_scales(choices, sides, sum_bits,
                 std::min(largest_finite(types.out), static_cast<float>(precision.largest)));
+  }
+  // A bias is like one more product.
+  if (bias) {
+    bias->seeded = sides[wide_side].seeded;
+    bias->seeded.seed = choices.below(kSeeds);
+    bias->seeded.one_in = 1;
+    bias->seeded.bits = std::min(bias->seeded.bits, bias->format.precision());
+    bias->seeded.scale =
+        std::max(std::min(sides[0].seeded.scale + sides[1].seeded.scale, bias->most_scale),
+                 bias->least_scale());
+    sides.push_back(*bias);
   }
   for (OddValues& side : sides) {
     side.seeded.scale = std::clamp(side.seeded.scale, -kMaxSeededScale, kMaxSeededScale);

@@ -35,6 +35,7 @@ const ShapeGenerators& built_in_shapes() {
     add_reduction_shapes(all);
     add_layout_shapes(all);
     add_slice_shapes(all);
+    add_loss_shapes(all);
     return all;
   }();
   return kGenerators;

@@ -13,6 +13,7 @@
 
 namespace tensorlaws {
 
+class Choices;
 class Sizes;
 
 /// A request without its elements. It is valid unless it is too large or `index_bound` is 0. Where
@@ -42,6 +43,8 @@ struct ShapeGenerator {
   std::vector<std::string_view> borders;
   /// Each cell is a function of one value of the first input, whatever the others hold.
   bool is_unary = false;
+  /// Optional. Gives a request the values and scalars on which its error bound shows the most.
+  std::function<void(Choices&, Request&)> sharpen;
 };
 
 /// By the op's name. The cases of an op that has none can still be judged and shrunk.
@@ -61,6 +64,7 @@ class ShapeGenerators {
   std::span<const std::string_view> borders(const Spec& op) const {
     return generators_.at(op.name()).borders;
   }
+  const auto& sharpener(const Spec& op) const { return generators_.at(op.name()).sharpen; }
   bool is_unary(const Spec& op) const {
     return generators_.contains(op.name()) && generators_.at(op.name()).is_unary;
   }

@@ -142,7 +142,7 @@ std::string why_too_little(const Tally& tally, double min_judged) {
 }
 
 void require_enough(Summary& summary, double min_judged) {
-  if (!summary.findings.empty() || !summary.reader_findings.empty() || !summary.errors.empty() ||
+  if (!summary.findings.empty() || !summary.raw_findings.empty() || !summary.errors.empty() ||
       summary.interrupted)
     return;
   const std::string why = why_too_little(summary.tally, min_judged);

@@ -87,8 +87,8 @@ struct Summary {
   /// another target or other options.
   std::vector<Reported> found_elsewhere;
   std::vector<Reported> findings;
-  /// Files that make the case reader itself fail, and so cannot be loaded as cases.
-  std::vector<Path> reader_findings;
+  /// Inputs on which the harness of the reader or of tapes failed. They are no cases.
+  std::vector<Path> raw_findings;
   std::vector<TestResult> tests;
   /// Files and cases that could not be judged or saved.
   std::vector<std::string> errors;

@@ -36,6 +36,8 @@ const Catalogue& built_in_ops() {
     add_reduction_ops(ops);
     add_layout_ops(ops);
     add_slice_ops(ops);
+    add_linear_ops(ops);
+    add_loss_ops(ops);
     return ops;
   }();
   return kOps;

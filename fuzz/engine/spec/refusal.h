@@ -31,12 +31,19 @@ inline constexpr auto kRefusalNames = std::to_array<std::pair<Refusal, std::stri
     {Refusal::NotReducible, "NotReducible"},
     {Refusal::RankMismatch, "RankMismatch"},
     {Refusal::InnerDimensionMismatch, "InnerDimensionMismatch"},
+    {Refusal::NotLogits, "NotLogits"},
+    {Refusal::TargetOutOfRange, "TargetOutOfRange"},
     {Refusal::GradientShapeMismatch, "GradientShapeMismatch"},
 });
 
 /// The refusals from constructing an input, which every op checks before its own.
 inline constexpr std::array kConstructionRefusals{Refusal::RankExceeded, Refusal::CapacityExceeded,
                                                   Refusal::ValueCountMismatch};
+
+/// A kernel may notice these only when it uses an index, and so after it has begun to write.
+constexpr bool is_about_range(Refusal refusal) {
+  return refusal == Refusal::OutOfRange || refusal == Refusal::TargetOutOfRange;
+}
 
 inline std::string_view name(Refusal refusal) {
   for (const auto& [known, text] : kRefusalNames) {

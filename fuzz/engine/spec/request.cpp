@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/spec/spec.h"
+
 namespace tensorlaws {
 
 Request expanded(Request request) {
@@ -26,8 +28,11 @@ const Dims& operand_shape(const Request& request) {
 }
 
 std::optional<std::size_t> axis_of(const Request& request) {
-  if (!request.arguments.contains("dim")) return std::nullopt;
-  const auto dim = request.argument<std::int64_t>("dim");
+  const std::optional<std::int64_t> named = request.arguments.contains("dim")
+                                                ? request.argument<std::int64_t>("dim")
+                                                : request.op->signature().fixed_dim;
+  if (!named) return std::nullopt;
+  const std::int64_t dim = *named;
   const std::int64_t rank = std::ssize(operand_shape(request));
   if (dim < -rank || dim >= rank) return std::nullopt;
   return dim < 0 ? dim + rank : dim;

@@ -85,6 +85,12 @@ struct Signature {
   Sums sums = Sums::Nothing;
   /// The sizes that kernels tile and loop over. One may stand for several axes, or for none.
   std::vector<std::string> dimensions{"batch", "rows", "columns"};
+  /// Its last input is no factor of its products, but is added to their sum.
+  bool has_bias = false;
+  /// The axis of the first input that its indices point along, if no `dim` names one.
+  std::optional<std::int64_t> fixed_dim;
+  /// The first format of case files that has it.
+  int since_format = 1;
 
   ParameterType type_of(std::string_view parameter) const {
     return std::ranges::find(parameters, parameter, &Parameter::name)->type;
@@ -117,7 +123,7 @@ class Spec {
   /// The request must be `expanded`. Inputs are read widened, and float outputs are float32.
   virtual Specification specify(const Request& request) const = 0;
 
-  /// For a request that is refused as OutOfRange: the shapes that its outputs would have if
+  /// For a request whose refusal `is_about_range`: the shapes that its outputs would have if
   /// everything were in range, or the refusal that it would then get.
   virtual std::expected<Shapes, Refusal> shapes_if_in_range(const Request& /*request*/) const {
     return std::unexpected(Refusal::OutOfRange);

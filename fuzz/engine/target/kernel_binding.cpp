@@ -57,7 +57,7 @@ Binding bind_elementwise(kernels::Elementwise operation) {
 }
 
 template <class Kernel>
-Binding bind_product(Kernel kernel) {
+Binding bind_pair(Kernel kernel) {
   return [kernel](const KernelArguments& a) { return kernel(a.first(), a.second(), a.capacity); };
 }
 
@@ -117,6 +117,24 @@ kernels::Plan plan_sum_dims(const KernelArguments& a) {
                            a.capacity);
 }
 
+kernels::Plan plan_linear(const KernelArguments& a) {
+  return kernels::linear(a.first(), a.second(), a.inputs.tensor(2), a.capacity);
+}
+
+kernels::Plan plan_mse_loss_backward(const KernelArguments& a) {
+  return kernels::mse_loss_backward(a.first(), a.second(), a.invocation.argument<float>("gradient"),
+                                    a.capacity);
+}
+
+kernels::Plan plan_cross_entropy(const KernelArguments& a) {
+  return kernels::cross_entropy(a.first(), a.index().entries, a.capacity, a.reader);
+}
+
+kernels::Plan plan_cross_entropy_backward(const KernelArguments& a) {
+  return kernels::cross_entropy_backward(
+      a.first(), a.index().entries, a.invocation.argument<float>("gradient"), a.capacity, a.reader);
+}
+
 const std::map<std::string, Binding>& bindings() {
   using enum kernels::Elementwise;
   static const std::map<std::string, Binding> kBindings{
@@ -136,11 +154,19 @@ const std::map<std::string, Binding>& bindings() {
       {"one_hot_grad", bind_elementwise(OneHotGrad)},
       {"softmax_grad", bind_elementwise(SoftmaxGrad)},
       {"descend", bind_elementwise(Descend)},
-      {"matmul", bind_product(kernels::matmul)},
+      {"matmul", bind_pair(kernels::matmul)},
       {"matmul_backward_left", bind_product_gradient(kernels::matmul_backward_left)},
       {"matmul_backward_right", bind_product_gradient(kernels::matmul_backward_right)},
-      {"matmul_nt", bind_product(kernels::matmul_nt)},
-      {"matmul_tn", bind_product(kernels::matmul_tn)},
+      {"matmul_nt", bind_pair(kernels::matmul_nt)},
+      {"matmul_tn", bind_pair(kernels::matmul_tn)},
+      {"linear", plan_linear},
+      {"linear_backward_input", bind_pair(kernels::linear_backward_input)},
+      {"linear_backward_weight", bind_pair(kernels::linear_backward_weight)},
+      {"linear_backward_bias", bind_shape(kernels::linear_backward_bias)},
+      {"mse_loss", bind_pair(kernels::mse_loss)},
+      {"mse_loss_backward", plan_mse_loss_backward},
+      {"cross_entropy", plan_cross_entropy},
+      {"cross_entropy_backward", plan_cross_entropy_backward},
       {"index_select", plan_index_select},
       {"gather", plan_gather},
       {"index_select_backward", plan_index_select_backward},

@@ -33,6 +33,9 @@ const char* cause_of(kernels::Refusal refusal) {
       return "the index and the input differ in size on an axis other than dim";
     case RankMismatch: return "an operand has rank 0, or is not a matrix where one is required";
     case InnerDimensionMismatch: return "the operands' inner sizes differ";
+    case NotLogits: return "the logits must be a matrix of rows by classes";
+    case TargetOutOfRange:
+      return "there must be one target for each row, from 0 to below the number of classes";
     case GradientShapeMismatch: return "the gradient is not shaped like the forward output";
   }
   return "";
@@ -81,7 +84,8 @@ nb::object Call::write(const kernels::Plan& plan, nb::handle out,
     fill(result);
     return result.object();
   }
-  const Destination destination(out, plan.shape(), std::array{&first, &last});
+  const Destination destination(out, plan.shape(),
+                                std::array{&first, &last, third ? &*third : &last});
   fill(destination.written());
   destination.finish();
   return nb::borrow(out);
@@ -92,8 +96,10 @@ void Call::refuse(kernels::Refusal refusal) const {
   nb::str message =
       nb::str("{}: {}, in {} with {} of shape {}")
           .format(name.c_str(), cause_of(refusal), op, first.name(), show(first.shape()));
-  if (second) {
-    message = nb::str("{}, {} of shape {}").format(message, second->name(), show(second->shape()));
+  for (const std::optional<Array>* more : {&second, &third}) {
+    if (!*more) continue;
+    message =
+        nb::str("{}, {} of shape {}").format(message, (*more)->name(), show((*more)->shape()));
   }
   if (others) message = nb::str("{}{}").format(message, others());
   const nb::object type = nb::module_::import_("tensorlaws").attr("Refusal");

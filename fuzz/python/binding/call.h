@@ -34,6 +34,7 @@ struct Call {
   bool has_index = false;
   /// Formats the other arguments, as ", dim 1". Called only for a refusal's message.
   std::function<nb::str()> others{};
+  std::optional<Array> third{};
 
   /// Runs the plan that `make_plan(executor)` gives, into `out` or a new array.
   template <class MakePlan>

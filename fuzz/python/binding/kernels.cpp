@@ -90,14 +90,15 @@ void define_elementwise_ops(nb::module_& m) {
 }
 
 template <auto kPlanner>
-void define_product(nb::module_& module, const char* name, const char* doc) {
+void define_pair(nb::module_& module, const char* name, const char* doc, const char* first = "a",
+                 const char* second = "b") {
   const auto function = [=](nb::handle a, nb::handle b, nb::handle out, Threads threads) {
-    const Call call{name, Array::of_values(a, "a"), Array::of_values(b, "b")};
+    const Call call{name, Array::of_values(a, first), Array::of_values(b, second)};
     return call.run(out, threads, [&](Executor* /*executor*/) {
       return kPlanner(call.first.tensor(), call.second->tensor(), kCapacity);
     });
   };
-  define(module, name, doc, function, "a"_a, "b"_a);
+  define(module, name, doc, function, nb::arg(first), nb::arg(second));
 }
 
 template <auto kPlanner>
@@ -119,8 +120,9 @@ kernels::Index per_cell(const Array& index) { return {index.shape(), index.entri
 kernels::Entries per_row(const Array& index) {
   if (index.shape().size() == 1) return index.entries();
   const nb::gil_scoped_acquire locked;
-  throw nb::value_error(
-      nb::str("index must have rank 1, not the shape {}").format(show(index.shape())).c_str());
+  throw nb::value_error(nb::str("{} must have rank 1, not the shape {}")
+                            .format(index.name(), show(index.shape()))
+                            .c_str());
 }
 
 template <auto kPlanner, auto kIndex>
@@ -205,6 +207,74 @@ void define_copies(nb::module_& m) {
                                                       "index", "input_shape");
 }
 
+void define_linear(nb::module_& m) {
+  const auto linear = [](nb::handle x, nb::handle weight, nb::handle bias, nb::handle out,
+                         Threads threads) {
+    const Call call{.op = "linear",
+                    .first = Array::of_values(x, "x"),
+                    .second = Array::of_values(weight, "weight"),
+                    .third = Array::of_values(bias, "bias")};
+    return call.run(out, threads, [&](Executor* /*executor*/) {
+      return kernels::linear(call.first.tensor(), call.second->tensor(), call.third->tensor(),
+                             kCapacity);
+    });
+  };
+  define(m, "linear", "x @ weight.T + bias, with the bias added last", linear, "x"_a, "weight"_a,
+         "bias"_a);
+  define_pair<kernels::linear_backward_input>(m, "linear_backward_input", "grad @ weight", "grad",
+                                              "weight");
+  define_pair<kernels::linear_backward_weight>(m, "linear_backward_weight", "grad.T @ x", "grad",
+                                               "x");
+  define_unary<kernels::linear_backward_bias, Shape>(
+      m, "linear_backward_bias", "grad, summed to the shape of the bias", "grad", "shape");
+}
+
+float narrowed(double given) {
+  float scalar = 0;
+  set(scalar, given);
+  return scalar;
+}
+
+void define_losses(nb::module_& m) {
+  define_pair<kernels::mse_loss>(m, "mse_loss", "The mean of the squared differences", "x",
+                                 "target");
+  const auto mse_gradient = [](nb::handle x, nb::handle target, double grad, nb::handle out,
+                               Threads threads) {
+    const Call call{"mse_loss_backward", Array::of_values(x, "x"),
+                    Array::of_values(target, "target")};
+    return call.run(out, threads, [&](Executor* /*executor*/) {
+      return kernels::mse_loss_backward(call.first.tensor(), call.second->tensor(), narrowed(grad),
+                                        kCapacity);
+    });
+  };
+  define(m, "mse_loss_backward", "The gradient of x, if that of the loss is grad", mse_gradient,
+         "x"_a, "target"_a, "grad"_a);
+
+  const auto call_of = [](const char* name, nb::handle logits, nb::handle targets) {
+    return Call{name, Array::of_values(logits, "logits"), Array::of_indices(targets, "targets"),
+                true};
+  };
+  const auto entropy = [=](nb::handle logits, nb::handle targets, nb::handle out, Threads threads) {
+    const Call call = call_of("cross_entropy", logits, targets);
+    return call.run(out, threads, [&](Executor* executor) {
+      return kernels::cross_entropy(call.first.tensor(), per_row(*call.second), kCapacity,
+                                    executor);
+    });
+  };
+  define(m, "cross_entropy", "The mean over the rows of -log_softmax at each one's target", entropy,
+         "logits"_a, "targets"_a);
+  const auto entropy_gradient = [=](nb::handle logits, nb::handle targets, double grad,
+                                    nb::handle out, Threads threads) {
+    const Call call = call_of("cross_entropy_backward", logits, targets);
+    return call.run(out, threads, [&](Executor* executor) {
+      return kernels::cross_entropy_backward(call.first.tensor(), per_row(*call.second),
+                                             narrowed(grad), kCapacity, executor);
+    });
+  };
+  define(m, "cross_entropy_backward", "The gradient of the logits, if that of the loss is grad",
+         entropy_gradient, "logits"_a, "targets"_a, "grad"_a);
+}
+
 void define_module(nb::module_& m) {
   import_numpy();
   m.doc() = "Kernels that give exactly the specified bits, on any number of threads.";
@@ -214,9 +284,11 @@ void define_module(nb::module_& m) {
   define_elementwise_ops(m);
   define_reductions(m);
   define_copies(m);
-  define_product<kernels::matmul>(m, "matmul", "a @ b, each cell summed in increasing k");
-  define_product<kernels::matmul_nt>(m, "matmul_nt", "a @ b.T, of two matrices");
-  define_product<kernels::matmul_tn>(m, "matmul_tn", "a.T @ b, of two matrices");
+  define_linear(m);
+  define_losses(m);
+  define_pair<kernels::matmul>(m, "matmul", "a @ b, each cell summed in increasing k");
+  define_pair<kernels::matmul_nt>(m, "matmul_nt", "a @ b.T, of two matrices");
+  define_pair<kernels::matmul_tn>(m, "matmul_tn", "a.T @ b, of two matrices");
   define_product_gradient<kernels::matmul_backward_left>(
       m, "matmul_backward_left", "b", "The gradient of a in a @ b, for each batch of the product");
   define_product_gradient<kernels::matmul_backward_right>(

@@ -250,3 +250,63 @@ def select_backward(
     out: Out,
     threads: int | None = None,
 ) -> Out: ...
+@overload
+def linear(
+    x: Tensor, weight: Tensor, bias: Operand, out: None = None, threads: int | None = None
+) -> Array: ...
+@overload
+def linear(
+    x: Tensor, weight: Tensor, bias: Operand, out: Out, threads: int | None = None
+) -> Out: ...
+@overload
+def linear_backward_input(
+    grad: Tensor, weight: Tensor, out: None = None, threads: int | None = None
+) -> Array: ...
+@overload
+def linear_backward_input(
+    grad: Tensor, weight: Tensor, out: Out, threads: int | None = None
+) -> Out: ...
+@overload
+def linear_backward_weight(
+    grad: Tensor, x: Tensor, out: None = None, threads: int | None = None
+) -> Array: ...
+@overload
+def linear_backward_weight(
+    grad: Tensor, x: Tensor, out: Out, threads: int | None = None
+) -> Out: ...
+@overload
+def linear_backward_bias(
+    grad: Operand, shape: Sequence[int], out: None = None, threads: int | None = None
+) -> Array: ...
+@overload
+def linear_backward_bias(
+    grad: Operand, shape: Sequence[int], out: Out, threads: int | None = None
+) -> Out: ...
+@overload
+def mse_loss(
+    x: Operand, target: Operand, out: None = None, threads: int | None = None
+) -> Array: ...
+@overload
+def mse_loss(x: Operand, target: Operand, out: Out, threads: int | None = None) -> Out: ...
+@overload
+def mse_loss_backward(
+    x: Operand, target: Operand, grad: float, out: None = None, threads: int | None = None
+) -> Array: ...
+@overload
+def mse_loss_backward(
+    x: Operand, target: Operand, grad: float, out: Out, threads: int | None = None
+) -> Out: ...
+@overload
+def cross_entropy(
+    logits: Tensor, targets: Tensor, out: None = None, threads: int | None = None
+) -> Array: ...
+@overload
+def cross_entropy(logits: Tensor, targets: Tensor, out: Out, threads: int | None = None) -> Out: ...
+@overload
+def cross_entropy_backward(
+    logits: Tensor, targets: Tensor, grad: float, out: None = None, threads: int | None = None
+) -> Array: ...
+@overload
+def cross_entropy_backward(
+    logits: Tensor, targets: Tensor, grad: float, out: Out, threads: int | None = None
+) -> Out: ...

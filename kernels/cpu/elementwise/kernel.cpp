@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "cpu/dispatch.h"
+#include "cpu/elementwise/write.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/elementwise/kernel.cpp"
@@ -198,7 +199,7 @@ class ElementwiseKernel : public Kernel {
   explicit ElementwiseKernel(const ElementwiseWork& work) : work_(work) {}
 
   void write(Isa isa, const TypedRange& range, Band /*band*/) const override {
-    loop_for(isa, HWY_DISPATCH_TABLE(compiled))(work_, range);
+    write_elementwise(isa, work_, range);
   }
 
   double cycles() const override {
@@ -215,6 +216,10 @@ class ElementwiseKernel : public Kernel {
 };
 
 }  // namespace
+
+void write_elementwise(Isa isa, const ElementwiseWork& work, const TypedRange& range) {
+  loop_for(isa, HWY_DISPATCH_TABLE(compiled))(work, range);
+}
 
 std::shared_ptr<const Kernel> make_kernel(const ElementwiseWork& work) {
   return std::make_shared<ElementwiseKernel>(work);

@@ -45,6 +45,8 @@ enum class Refusal : int {
   NotReducible = 101,
   RankMismatch = 105,
   InnerDimensionMismatch = 106,
+  NotLogits = 107,
+  TargetOutOfRange = 108,
   GradientShapeMismatch = 200,
 };
 
@@ -191,6 +193,31 @@ Plan matmul_backward_right(const Tensor& gradient, const Tensor& left, Extents r
 /// Products of two matrices: left @ right.T, and left.T @ right.
 Plan matmul_nt(const Tensor& left, const Tensor& right, Capacity capacity = Capacity::Specified);
 Plan matmul_tn(const Tensor& left, const Tensor& right, Capacity capacity = Capacity::Specified);
+
+/// input @ weight.T + bias, of two matrices and a bias that broadcasts. The bias is added last.
+Plan linear(const Tensor& input, const Tensor& weight, const Tensor& bias,
+            Capacity capacity = Capacity::Specified);
+
+/// Its gradients: gradient @ weight and gradient.T @ input, of matrices, and `sum_to_size`.
+Plan linear_backward_input(const Tensor& gradient, const Tensor& weight,
+                           Capacity capacity = Capacity::Specified);
+Plan linear_backward_weight(const Tensor& gradient, const Tensor& input,
+                            Capacity capacity = Capacity::Specified);
+Plan linear_backward_bias(const Tensor& gradient, Extents shape,
+                          Capacity capacity = Capacity::Specified);
+
+/// The mean of the squared differences, and its gradient for `input`, given that of the loss. For
+/// the gradient of `target`, swap the two.
+Plan mse_loss(const Tensor& input, const Tensor& target, Capacity capacity = Capacity::Specified);
+Plan mse_loss_backward(const Tensor& input, const Tensor& target, float gradient,
+                       Capacity capacity = Capacity::Specified);
+
+/// The mean cross entropy of logits [rows, classes] with a class for each row, and its gradient.
+/// Planning checks the targets, as `index_select` does its indices.
+Plan cross_entropy(const Tensor& logits, const Entries& targets,
+                   Capacity capacity = Capacity::Specified, Executor* executor = nullptr);
+Plan cross_entropy_backward(const Tensor& logits, const Entries& targets, float gradient,
+                            Capacity capacity = Capacity::Specified, Executor* executor = nullptr);
 
 /// These two and their gradients check every index while planning: on `executor` if there is one,
 /// and otherwise on the calling thread.

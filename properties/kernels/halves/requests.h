@@ -1,4 +1,4 @@
-// Accepted requests for each of the 39 ops, with no types or values yet.
+// Accepted requests for each op but `linear` and the losses, with no types or values yet.
 #pragma once
 
 #include <fmt/format.h>

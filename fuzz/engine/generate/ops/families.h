@@ -16,6 +16,7 @@ void add_lookup_shapes(ShapeGenerators& all);
 void add_reduction_shapes(ShapeGenerators& all);
 void add_layout_shapes(ShapeGenerators& all);
 void add_slice_shapes(ShapeGenerators& all);
+void add_loss_shapes(ShapeGenerators& all);
 
 /// The same inputs, called in the same way, for another built-in op.
 inline Case as_op(Case test, std::string_view op, Arguments arguments) {

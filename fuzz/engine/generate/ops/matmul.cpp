@@ -1,5 +1,6 @@
 #include "engine/spec/ops/matmul.h"
 
+#include "engine/generate/draft.h"
 #include "engine/generate/ops/families.h"
 
 namespace tensorlaws {
@@ -98,16 +99,49 @@ Draft draft_batched(ProductPart wanted, Sizes& sizes) {
           .terms = rows.value_or(1)};
 }
 
-/// Both matrices have the summed axis last, or both have it first.
-Draft draft_transposed(bool sums_last_axis, Sizes& sizes) {
+/// Each matrix has the summed axis last, or else first.
+Draft draft_matrices(bool is_last_on_left, bool is_last_on_right, Sizes& sizes) {
   if (sizes.has_shapes()) return {.shapes = sizes.given().shapes};
   const Dims drawn = sizes.draw_axes({1, 2, 3}, 1);
   const std::uint32_t terms = drawn[1];
-  const auto side = [&](std::uint32_t lines) {
-    return sums_last_axis ? Dims{lines, terms} : Dims{terms, lines};
+  const auto side = [&](std::uint32_t lines, bool is_last) {
+    return is_last ? Dims{lines, terms} : Dims{terms, lines};
   };
-  return {
-      .shapes = {side(drawn[0]), side(drawn[2])}, .output = {drawn[0], drawn[2]}, .terms = terms};
+  return {.shapes = {side(drawn[0], is_last_on_left), side(drawn[2], is_last_on_right)},
+          .output = {drawn[0], drawn[2]},
+          .terms = terms};
+}
+
+Draft draft_linear(Sizes& sizes) {
+  Draft draft = draft_matrices(true, true, sizes);
+  if (sizes.has_shapes()) return draft;
+  Choices& choices = sizes.choices();
+  const Dims product = draft.output;
+  // Most biases are a row. The last kind makes the output larger than the product.
+  enum class Bias : std::uint8_t { Row, Broadcast, Stretching };
+  const bool may_stretch =
+      sizes.is_free() && !is_restricted(sizes.target()) && element_count(product) < 1 << 14;
+  auto kind = static_cast<Bias>(choices.level(Aspect::Form, {6, 3, 1}));
+  if (kind == Bias::Stretching && !may_stretch) kind = Bias::Row;
+  Dims bias = kind == Bias::Row ? Dims{product[1]} : product;
+  if (kind != Bias::Row) {
+    for (std::uint32_t& size : bias) {
+      if (size == 1 && kind == Bias::Stretching) {
+        size = choices.pick({1U, 3U, 20U});
+      } else if (choices.one_in(2)) {
+        size = 1;
+      }
+    }
+    while (!bias.empty() && bias.front() == 1 && choices.one_in(2)) bias.erase(bias.begin());
+  }
+  while (kind == Bias::Stretching && bias.size() < 4 && bias.size() >= 2 && choices.one_in(2))
+    bias.insert(bias.begin(), choices.between(1, 3));
+  if (!sizes.target().takes_shape(bias, false)) bias.insert(bias.begin(), 1);
+  if (!sizes.target().takes_shape(bias, false) || bias.size() > 4) bias = product;
+  draft.output = broadcast_shape(product, bias);
+  draft.shapes.push_back(std::move(bias));
+  draft.terms = saturated(draft.terms + 1ULL);
+  return draft;
 }
 
 /// The same matrices, each transposed.
@@ -152,8 +186,11 @@ void add_matmul_shapes(ShapeGenerators& all) {
   all.add("matmul", {std::bind_front(draft_batched, Result)});
   all.add("matmul_backward_left", {std::bind_front(draft_batched, LeftGradient), as_matmul});
   all.add("matmul_backward_right", {std::bind_front(draft_batched, RightGradient), as_matmul});
-  all.add("matmul_nt", {std::bind_front(draft_transposed, true), as_matmul});
-  all.add("matmul_tn", {std::bind_front(draft_transposed, false), as_matmul});
+  all.add("matmul_nt", {std::bind_front(draft_matrices, true, true), as_matmul});
+  all.add("matmul_tn", {std::bind_front(draft_matrices, false, false), as_matmul});
+  all.add("linear", {draft_linear});
+  all.add("linear_backward_input", {std::bind_front(draft_matrices, true, false), as_matmul});
+  all.add("linear_backward_weight", {std::bind_front(draft_matrices, false, false), as_matmul});
 }
 
 }  // namespace tensorlaws

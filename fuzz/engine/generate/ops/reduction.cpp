@@ -76,7 +76,8 @@ void add_reduction_shapes(ShapeGenerators& all) {
   all.add("sum", {std::bind_front(draft_reduction, SumForm::Sum), as_reduce_to});
   all.add("sum_dims", {std::bind_front(draft_reduction, SumForm::SumDims), as_reduce_to});
   all.add("reduce_to", {std::bind_front(draft_reduction, SumForm::ReduceTo)});
-  all.add("sum_to_size", {std::bind_front(draft_reduction, SumForm::SumToSize), as_reduce_to});
+  for (const char* name : {"sum_to_size", "linear_backward_bias"})
+    all.add(name, {std::bind_front(draft_reduction, SumForm::SumToSize), as_reduce_to});
 }
 
 }  // namespace tensorlaws

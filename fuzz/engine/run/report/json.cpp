@@ -52,8 +52,8 @@ std::string format_json(const Summary& summary) {
     if (reported.known_entry && !reported.known_entry->empty())
       findings.back()["known_entry"] = Json::parse(*reported.known_entry);
   }
-  for (const Path& file : summary.reader_findings) {
-    findings.push_back({{"op", ""}, {"kind", "reader"}, {"file", file.string()}});
+  for (const Path& file : summary.raw_findings) {
+    findings.push_back({{"op", ""}, {"kind", harness_of(file)}, {"file", file.string()}});
   }
   Json known = Json::array();
   for (const auto& [entry, fits, occurs] : known_results(summary)) {

@@ -13,7 +13,9 @@ std::string replay_command(const Reported& reported);
 /// The block that starts with FAIL.
 std::string format_finding(const Reported& reported, bool with_known_entry = false);
 
-std::string format_reader_finding(const Path& file);
+std::string format_raw_finding(const Path& file);
+/// The harness that saved such a file.
+std::string harness_of(const Path& file);
 
 struct KnownResult {
   const KnownFinding* entry;

@@ -170,17 +170,23 @@ std::string format_finding(const Reported& reported, bool with_known_entry) {
   return printable(text);
 }
 
-std::string format_reader_finding(const Path& file) {
-  return printable(
-      fmt::format("FAIL  the case reader, on a file that is no case\n  replay  {} {}\n",
-                  "build/asan/bin/tensorlaws-fuzz-reader", quote_for_shell(file.string())));
+std::string harness_of(const Path& file) {
+  return file.filename().string().starts_with("tapes-") ? "tapes" : "reader";
+}
+
+std::string format_raw_finding(const Path& file) {
+  const std::string harness = harness_of(file);
+  return printable(fmt::format(
+      "FAIL  {}\n  replay  build/asan/bin/tensorlaws-fuzz-{} {}\n",
+      harness == "tapes" ? "a random tape" : "the case reader, on a file that is no case", harness,
+      quote_for_shell(file.string())));
 }
 
 std::string format_text(const Summary& summary) {
   std::string text;
   for (const Reported& reported : summary.findings)
     text += format_finding(reported, summary.has_known_file) + "\n";
-  for (const Path& file : summary.reader_findings) text += format_reader_finding(file) + "\n";
+  for (const Path& file : summary.raw_findings) text += format_raw_finding(file) + "\n";
   return text + format_totals(summary);
 }
 

@@ -149,7 +149,7 @@ std::vector<KnownResult> known_results(const Summary& summary) {
 
 std::string format_totals(const Summary& summary) {
   const Tally& tally = summary.tally;
-  const std::size_t findings = summary.findings.size() + summary.reader_findings.size();
+  const std::size_t findings = summary.findings.size() + summary.raw_findings.size();
   const std::string_view verdict = findings > 0              ? "FAIL"
                                    : summary.interrupted     ? "STOP"
                                    : !summary.errors.empty() ? "ERROR"

@@ -11,5 +11,7 @@ void add_lookup_ops(Catalogue& ops);
 void add_reduction_ops(Catalogue& ops);
 void add_layout_ops(Catalogue& ops);
 void add_slice_ops(Catalogue& ops);
+void add_linear_ops(Catalogue& ops);
+void add_loss_ops(Catalogue& ops);
 
 }  // namespace tensorlaws

@@ -171,42 +171,31 @@ class BatchedOp : public ProductOp {
   Wanted wanted_;
 };
 
-/// Both matrices lie in the same order.
-class TransposedOp : public ProductOp {
+class MatrixProductOp : public ProductOp {
  public:
-  TransposedOp(std::string_view name, Storage order)
-      : ProductOp({.name = std::string(name),
-                   .family = "matmul",
-                   .inputs = {{"left"}, {"right"}},
-                   .law = order == Storage::Kept ? "matmul_nt_ordered" : "matmul_tn_ordered",
-                   .refusals = {Refusal::RankMismatch, Refusal::InnerDimensionMismatch,
-                                Refusal::CapacityExceeded},
-                   .sums = Sums::Products,
-                   .dimensions = {"batch", "m", "k", "n"}}),
-        order_(order) {}
+  MatrixProductOp(Signature signature, Storage left, Storage right)
+      : ProductOp(std::move(signature)), left_(left), right_(right) {}
 
   oracle::Result<ProductPlan> planned(const OracleShapes& shapes,
                                       oracle::shape::Limit limit) const override {
-    const auto plan = oracle::matrix::product_plan(order_, order_, shapes[0], shapes[1], limit);
+    const auto plan = oracle::matrix::product_plan(left_, right_, shapes[0], shapes[1], limit);
     if (!plan) return oracle::Fail(plan.error());
-    return ProductPlan{{order_, order_, plan->inner, plan->rows, plan->columns, 1, 1, 1, 1, 1},
-                       plan->output,
-                       0,
-                       1};
+    return ProductPlan{
+        {left_, right_, plan->inner, plan->rows, plan->columns, 1, 1, 1, 1, 1}, plan->output, 0, 1};
   }
 
   Dims dimensions(const Request& request) const override {
     const Dims left = as_batch_of_matrices(request.inputs[0].shape);
     const Dims right = as_batch_of_matrices(request.inputs[1].shape);
-    const std::size_t summed = order_ == Storage::Kept ? 2 : 1;
-    return {1, left[3 - summed], left[summed], right[3 - summed]};
+    const std::size_t summed = left_ == Storage::Kept ? 2 : 1;
+    return {1, left[3 - summed], left[summed], right[right_ == Storage::Kept ? 1 : 2]};
   }
 
   Specification specify(const Request& request) const override {
     Specification specified = ProductOp::specify(request);
     if (!specified) return specified;
     Output& output = specified->front();
-    const oracle::matrix::Layout layout{order_, order_, output.steps_per_cell, output.shape[0],
+    const oracle::matrix::Layout layout{left_, right_, output.steps_per_cell, output.shape[0],
                                         output.shape[1]};
     output.by_program = [&request, layout](const Window& window, int splits) {
       return oracle::matrix::product_build(window.depth, splits, layout, window.count, window.base,
@@ -217,7 +206,8 @@ class TransposedOp : public ProductOp {
   }
 
  private:
-  Storage order_;
+  Storage left_;
+  Storage right_;
 };
 
 }  // namespace
@@ -228,6 +218,21 @@ oracle::Result<ProductPlan> product_plan(const Request& request) {
   return dynamic_cast<const ProductOp&>(*request.op).planned(*shapes, limit_of(request));
 }
 
+Signature matrix_product_signature(std::string name, std::string law) {
+  return {.name = std::move(name),
+          .family = "matmul",
+          .inputs = {{"left"}, {"right"}},
+          .law = std::move(law),
+          .refusals = {Refusal::RankMismatch, Refusal::InnerDimensionMismatch,
+                       Refusal::CapacityExceeded},
+          .sums = Sums::Products,
+          .dimensions = {"batch", "m", "k", "n"}};
+}
+
+Op make_matrix_product(Signature signature, Storage left, Storage right) {
+  return std::make_shared<MatrixProductOp>(std::move(signature), left, right);
+}
+
 void add_matmul_ops(Catalogue& ops) {
   const auto add = [&](std::string_view name, Wanted wanted, std::vector<InputSlot> inputs) {
     ops.add(std::make_shared<BatchedOp>(name, wanted, std::move(inputs)));
@@ -235,8 +240,10 @@ void add_matmul_ops(Catalogue& ops) {
   add("matmul", Wanted::Product, {{"left"}, {"right"}});
   add("matmul_backward_left", Wanted::LeftGradient, {{"gradient"}, {"right"}});
   add("matmul_backward_right", Wanted::RightGradient, {{"gradient"}, {"left"}});
-  ops.add(std::make_shared<TransposedOp>("matmul_nt", Storage::Kept));
-  ops.add(std::make_shared<TransposedOp>("matmul_tn", Storage::Swapped));
+  ops.add(make_matrix_product(matrix_product_signature("matmul_nt", "matmul_nt_ordered"),
+                              Storage::Kept, Storage::Kept));
+  ops.add(make_matrix_product(matrix_product_signature("matmul_tn", "matmul_tn_ordered"),
+                              Storage::Swapped, Storage::Swapped));
 }
 
 }  // namespace tensorlaws

@@ -19,4 +19,11 @@ struct ProductPlan {
 /// The oracle's plan for a request of this family.
 oracle::Result<ProductPlan> product_plan(const Request& request);
 
+/// For a product of two matrices, neither a batch nor a vector.
+Signature matrix_product_signature(std::string name, std::string law);
+
+/// Such a product. The orders say whether each matrix has the summed axis last.
+Op make_matrix_product(Signature signature, oracle::matrix::Order left,
+                       oracle::matrix::Order right);
+
 }  // namespace tensorlaws

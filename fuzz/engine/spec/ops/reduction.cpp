@@ -157,6 +157,11 @@ void add_reduction_ops(Catalogue& ops) {
       {AxisOutOfBounds, DuplicateAxis, CapacityExceeded});
   add("reduce_to", SumForm::ReduceTo, "reduce_mapping", {shape}, of_target);
   add("sum_to_size", SumForm::SumToSize, "sum_to_size_fiber", {shape}, of_target);
+  Signature of_bias = ops.named("sum_to_size")->signature();
+  of_bias.name = "linear_backward_bias";
+  of_bias.inputs = {{"gradient"}};
+  of_bias.since_format = 2;
+  ops.add(std::make_shared<ReductionOp>(SumForm::SumToSize, std::move(of_bias)));
 }
 
 }  // namespace tensorlaws

@@ -17,6 +17,8 @@ struct Slack {
   /// A smaller magnitude may become zero.
   double flushed_below = 0;
 
+  auto operator<=>(const Slack&) const = default;
+
   /// One after the other.
   Slack operator+(const Slack& other) const {
     return {relative + other.relative + relative * other.relative, absolute + other.absolute,

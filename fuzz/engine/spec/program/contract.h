@@ -38,6 +38,8 @@ struct SumSlack {
   /// No partial sum overflows up to this.
   double largest = FLT_MAX;
 
+  auto operator<=>(const SumSlack&) const = default;
+
   // Of a sum of that many terms other than zero. The first is relative to their magnitudes' sum.
   double relative(double terms) const;
   double absolute(double terms) const;

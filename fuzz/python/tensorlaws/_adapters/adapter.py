@@ -30,17 +30,36 @@ SHAPE_REFUSALS = (
     "StepNotPositive",
     "NotBroadcastable",
     "NotReducible",
+    "NotLogits",
 )
+RANGE_REFUSALS = ("OutOfRange", "TargetOutOfRange")
 # Stands in a list of refusals for a request that the specification accepts.
 ACCEPTED = None
 
 LOOKUPS = ("index_select", "gather", "index_select_backward", "gather_backward")
-TO_SIZE = ("reduce_to", "sum_to_size")
+TO_SIZE = ("reduce_to", "sum_to_size", "linear_backward_bias")
 SCATTERS = ("index_select_backward", "gather_backward")
 REDUCTIONS = ("sum", "sum_dims", *TO_SIZE)
-PRODUCTS = tuple(op for op in OPS if op.startswith("matmul"))
+OF_MATRICES = (
+    "matmul_nt",
+    "matmul_tn",
+    "linear",
+    "linear_backward_input",
+    "linear_backward_weight",
+)
+PRODUCTS = ("matmul", "matmul_backward_left", "matmul_backward_right", *OF_MATRICES)
+ENTROPIES = ("cross_entropy", "cross_entropy_backward")
+LOSSES = ("mse_loss", "mse_loss_backward", *ENTROPIES)
 # A library would round each of their steps to a narrow type, and the specification rounds once.
-SEVERAL_STEPS = ("matches", "mse_grad", "one_hot_grad", "softmax_grad", "descend")
+SEVERAL_STEPS = (
+    "matches",
+    "mse_grad",
+    "one_hot_grad",
+    "softmax_grad",
+    "descend",
+    "linear",
+    *LOSSES,
+)
 
 
 @dataclass(frozen=True)
@@ -69,9 +88,7 @@ SHARED_DIFFERENCES = (
     ),
 )
 
-ANY_RANK = Difference(
-    "matmul takes other ranks than 2", ["matmul_nt", "matmul_tn"], ["RankMismatch"]
-)
+ANY_RANK = Difference("matmul takes other ranks than 2", OF_MATRICES, ["RankMismatch"])
 
 # The differences that NumPy shares with JAX and ONNX Runtime.
 NUMPY_DIFFERENCES = (
@@ -88,6 +105,17 @@ NUMPY_DIFFERENCES = (
         "a sum to a shape is a sum and a reshape, which do not compare the shapes",
         TO_SIZE,
         ["IncompatibleBroadcast", "NotReducible"],
+    ),
+    Difference(
+        "the cross entropy is a formula, which does not check its shapes or its targets",
+        ENTROPIES,
+        ["NotLogits", "TargetOutOfRange"],
+    ),
+    Difference(
+        "a row of no classes has no maximum",
+        ENTROPIES,
+        [ACCEPTED],
+        lambda call: call.tensors[0].shape[1] == 0,
     ),
     Difference(
         "a tensor of rank 0 has no axis 0",
@@ -205,7 +233,9 @@ class AdapterTarget(OpTarget):
         )
         device = options.get("device", "cpu")
         # A GPU kernel can reject an index only by an assertion, which destroys the CUDA context.
-        refusals = [name for name in adapter.refusals if device == "cpu" or name != "OutOfRange"]
+        refusals = [
+            name for name in adapter.refusals if device == "cpu" or name not in RANGE_REFUSALS
+        ]
         declared = {
             "op": list(OPS),
             "refusals": refusals,

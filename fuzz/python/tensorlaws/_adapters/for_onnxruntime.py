@@ -6,6 +6,7 @@ from itertools import starmap
 from tensorlaws._adapters.adapter import (
     LOOKUPS,
     NUMPY_DIFFERENCES,
+    OF_MATRICES,
     SHAPE_REFUSALS,
     Adapter,
     Difference,
@@ -20,7 +21,7 @@ from tensorlaws._adapters.adapter import (
 from tensorlaws._adapters.graphs import nodes_of
 from tensorlaws._target import Call
 
-SCALARS = ("scale", "count", "lr")
+SCALARS = ("scale", "count", "lr", "gradient")
 
 # ONNX's name and number for each type.
 ONNX_TYPES = {
@@ -118,7 +119,7 @@ ADAPTERS = [
             ),
             Difference(
                 "Gemm takes a vector on the left",
-                ["matmul_nt", "matmul_tn"],
+                OF_MATRICES,
                 ["RankMismatch"],
                 lambda call: (call.tensors[0].ndim, call.tensors[1].ndim) == (1, 2),
             ),

@@ -3,8 +3,10 @@ from typing import Any
 
 from tensorlaws._adapters.adapter import (
     ACCEPTED,
+    ENTROPIES,
     LOOKUPS,
     PRODUCTS,
+    RANGE_REFUSALS,
     SCATTERS,
     SHAPE_REFUSALS,
     Adapter,
@@ -31,6 +33,22 @@ CALLS = formulas("torch") | {
     "gather_backward": "gradient.new_zeros(input_shape).scatter_add_(dim, index, gradient)",
     "matmul_nt": "torch.mm(left, right.t())",
     "matmul_tn": "torch.mm(left.t(), right)",
+    "linear": """\
+if bias.shape != weight.shape[:1] or input.ndim != 2 or weight.ndim != 2:
+    return torch.mm(input, weight.t()) + bias
+torch.nn.functional.linear(input, weight, bias)""",
+    "linear_backward_input": "torch.mm(gradient, weight)",
+    "linear_backward_weight": "torch.mm(gradient.t(), input)",
+    "linear_backward_bias": "gradient.sum_to_size(shape)",
+    "mse_loss": "torch.nn.functional.mse_loss(*torch.broadcast_tensors(input, target))",
+    "mse_loss_backward": """\
+seed, both = input.new_ones(()) * gradient, torch.broadcast_tensors(input, target)
+torch.ops.aten.mse_loss_backward(seed, *both, 1).sum_to_size(input.shape)""",
+    "cross_entropy": "torch.nn.functional.cross_entropy(logits, targets.long())",
+    "cross_entropy_backward": """\
+def loss(logits):
+    return torch.nn.functional.cross_entropy(logits, targets.long()) * gradient
+torch.func.grad(loss)(logits)""",
     "sum_dims": "torch.sum(input, dim=axes, keepdim=keepdim)",
     "reduce_to": "input.sum_to_size(shape)",
     "sum_to_size": "input.sum_to_size(shape)",
@@ -83,7 +101,7 @@ EAGER = Adapter(
     framework="torch",
     imports="import torch",
     source=eager,
-    refusals=[*SHAPE_REFUSALS, "OutOfRange"],
+    refusals=[*SHAPE_REFUSALS, *RANGE_REFUSALS],
     differences=[
         Difference(
             "gather's index may be smaller than its input",
@@ -108,9 +126,16 @@ EAGER = Adapter(
         ),
         Difference(
             "sum_to_size sums a tensor of rank 0, where the specification copies it",
-            ["sum_to_size"],
+            ["sum_to_size", "linear_backward_bias"],
             [ACCEPTED],
             lambda call: call.tensors[0].ndim == 0,
+        ),
+        Difference("cross_entropy takes other ranks than 2", ENTROPIES, ["NotLogits"]),
+        Difference(
+            "cross_entropy ignores a target of -100",
+            ENTROPIES,
+            ["TargetOutOfRange"],
+            lambda call: bool((call.tensors[1] == -100).any()),
         ),
     ],
     allowances=[

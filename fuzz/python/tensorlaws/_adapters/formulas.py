@@ -35,6 +35,7 @@ out[..., 0] if len(input_shape) == 1 else out""",
 _REDUCE = """\
 ones = (1,) * (input.ndim - len(shape)) + shape
 xp.sum(input, axis=tuple(at for at, n in enumerate(ones) if n == 1)).reshape(shape)"""
+_TO_SIZE = "if input.shape == shape:\n    return input.copy()\n" + _REDUCE
 
 # The rows that each slicing op takes from a tensor of the shape {shape}.
 _ROWS = {
@@ -46,12 +47,32 @@ rows = slice(first, first + length)""",
 }
 _PLACES = "\nplaces = (slice(None),) * range(len({shape}))[dim] + (rows, ...)\n"
 
+_LOG_SOFTMAX = """\
+shifted = logits - logits.max(axis=1, keepdims=True)
+logarithms = shifted - xp.log(xp.exp(shifted).sum(axis=1, keepdims=True))
+"""
+
 _AS_IN_NUMPY = {
+    "linear": "xp.matmul(input, weight.T) + bias",
+    "linear_backward_input": "xp.matmul(gradient, weight)",
+    "linear_backward_weight": "xp.matmul(gradient.T, input)",
+    "linear_backward_bias": _TO_SIZE.replace("input", "gradient"),
+    "mse_loss": "xp.mean(xp.square(input - target))",
+    "mse_loss_backward": """\
+differences = input - target
+shape, input = input.shape, differences * (2 / max(differences.size, 1)) * gradient
+"""
+    + _TO_SIZE,
+    "cross_entropy": _LOG_SOFTMAX + "-xp.mean(logarithms[xp.arange(len(targets)), targets])",
+    "cross_entropy_backward": _LOG_SOFTMAX
+    + """\
+one_hot = targets[:, None] == xp.arange(logits.shape[1])
+(xp.exp(logarithms) - one_hot) * gradient / len(targets)""",
     "matmul_nt": "xp.matmul(left, right.T)",
     "matmul_tn": "xp.matmul(left.T, right)",
     "sum_dims": "xp.sum(input, axis=axes or None, keepdims=keepdim)",
     "reduce_to": _REDUCE,
-    "sum_to_size": "if input.shape == shape:\n    return input.copy()\n" + _REDUCE,
+    "sum_to_size": _TO_SIZE,
     "broadcast_to": "xp.broadcast_to(input, shape).copy()",
     "permute": "xp.transpose(input, axes).copy()",
     "transpose": "xp.swapaxes(input, dim0, dim1).copy()",

@@ -1,5 +1,7 @@
 """Each op as the nodes of an ONNX graph, which takes inputs of any shape."""
 
+import numpy as np
+
 from tensorlaws._adapters.adapter import LOOKUPS, TO_SIZE
 from tensorlaws._target import Call
 
@@ -7,6 +9,7 @@ ZERO = "zero = Constant<value_float = 0.0>()\n"
 IS_ONE = "one = Constant<value_float = 1.0>()\nhit = Equal(right, one)\n"
 NEGATED_SHARE = "share = Div(left, count)\nt = Neg(share)\n"
 ZEROS = "zeros = ConstantOfShape(input_shape)\n"
+DIFFERENCES = "d = Sub(input, target)\nsize = Size(d)\nn = Cast<to = 1>(size)\n"
 SCATTER = 'out = ScatterElements<axis = {dim}, reduction = "add">(zeros, {index}, gradient)'
 
 GRAPHS = {
@@ -29,6 +32,22 @@ GRAPHS = {
     "matmul": "out = MatMul(left, right)",
     "matmul_nt": "out = Gemm<transB = 1>(left, right)",
     "matmul_tn": "out = Gemm<transA = 1>(left, right)",
+    "linear_backward_input": "out = Gemm(gradient, weight)",
+    "linear_backward_weight": "out = Gemm<transA = 1>(gradient, input)",
+    "mse_loss": DIFFERENCES + "squares = Mul(d, d)\ntotal = ReduceSum<keepdims = 0>(squares)\n"
+    "out = Div(total, n)",
+    "cross_entropy": "out = SoftmaxCrossEntropyLoss(logits, targets)",
+    "cross_entropy_backward": """\
+last = Constant<value_ints = [1]>()
+column = Unsqueeze(targets, last)
+shares = Softmax<axis = 1>(logits)
+sizes = Shape(column)
+ones = ConstantOfShape<value = float[1] {-1}>(sizes)
+d = ScatterElements<axis = 1, reduction = "add">(shares, column, ones)
+rows = Size(targets)
+n = Cast<to = 1>(rows)
+scale = Div(gradient, n)
+out = Mul(d, scale)""",
     "sum": "out = ReduceSum<keepdims = 0>(input)",
     "broadcast_to": "out = Expand(input, shape)",
     "reshape": "out = Reshape<allowzero = 1>(input, shape)",
@@ -90,16 +109,37 @@ def reduction(call: Call) -> str:
     if call.op == "sum_dims":
         return f"out = ReduceSum<keepdims = {int(call.arguments['keepdim'])}>(input, axes)"
     source, target = call.tensors[0].shape, call.arguments["shape"]
-    if call.op == "sum_to_size" and source == target:
-        return "out = Identity(input)"
+    tensor = "gradient" if call.op == "linear_backward_bias" else "input"
+    if call.op != "reduce_to" and source == target:
+        return f"out = Identity({tensor})"
+    return summed_to(tensor, source, target)
+
+
+def summed_to(tensor: str, source: tuple[int, ...], target: tuple[int, ...]) -> str:
+    """The nodes must have a `shape`, which holds `target`."""
     ones = (1,) * (len(source) - len(target)) + target
     axes = [at for at, size in enumerate(ones) if size == 1]
     if not axes:
-        return "out = Identity(input)"
+        return f"out = Identity({tensor})"
     return (
         integers("summed", axes)
-        + "kept = ReduceSum(input, summed)\nout = Reshape<allowzero = 1>(kept, shape)"
+        + f"kept = ReduceSum({tensor}, summed)\nout = Reshape<allowzero = 1>(kept, shape)"
     )
+
+
+def linear(call: Call) -> str:
+    if call.tensors[2].shape == call.tensors[1].shape[:1]:
+        return "out = Gemm<transB = 1>(input, weight, bias)"
+    return "product = Gemm<transB = 1>(input, weight)\nout = Add(product, bias)"
+
+
+def squared_error_gradient(call: Call) -> str:
+    shapes = [tensor.shape for tensor in call.tensors]
+    both = np.broadcast_shapes(*shapes)
+    nodes = "twice = Add(d, d)\nshare = Div(twice, n)\nterms = Mul(share, gradient)\n"
+    if both == shapes[0]:
+        return DIFFERENCES + nodes + "out = Identity(terms)"
+    return DIFFERENCES + nodes + "shape = Shape(input)\n" + summed_to("terms", both, shapes[0])
 
 
 def permutation(call: Call) -> str:
@@ -160,6 +200,10 @@ def nodes_of(call: Call) -> str:
         return GRAPHS[call.op]
     if call.op == "softmax_grad":
         return softmax_gradient(call.arguments["single"])
+    if call.op == "linear":
+        return linear(call)
+    if call.op == "mse_loss_backward":
+        return squared_error_gradient(call)
     if call.op in ("permute", "transpose"):
         return permutation(call)
     if call.op in ("sum_dims", *TO_SIZE):
