@@ -17,8 +17,9 @@ std::vector<std::string> own_arguments;
 
 constexpr std::string_view kInstall = "pip install . in a checkout of tensorlaws";
 
-[[noreturn]] void exec_python_module(const std::string& module,
-                                     std::vector<std::string> arguments) {
+}  // namespace
+
+void exec_python_module(const std::string& module, std::vector<std::string> arguments) {
   const std::string script = fmt::format(R"(
 import importlib.util, runpy, sys
 if not importlib.util.find_spec("tensorlaws"):
@@ -34,8 +35,6 @@ runpy.run_module("{}", run_name="__main__"))",
   execvp(pointers[0], pointers.data());
   throw UserError("this needs Python 3.11 or later as python3, and then {}", kInstall);
 }
-
-}  // namespace
 
 void remember_arguments(int count, char** arguments) {
   own_arguments.assign(arguments + 1, arguments + count);

@@ -11,6 +11,9 @@
 
 namespace tensorlaws::cli {
 
+/// Replaces this process with the package's Python, which runs one of its modules.
+[[noreturn]] void exec_python_module(const std::string& module, std::vector<std::string> arguments);
+
 /// Saves the command line for `hand_over_if_python`.
 void remember_arguments(int count, char** arguments);
 

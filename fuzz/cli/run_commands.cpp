@@ -5,6 +5,7 @@
 
 #include "campaign/folder.h"
 #include "cli/commands.h"
+#include "cli/compiler_options.h"
 #include "cli/options.h"
 #include "cli/python.h"
 #include "cli/reference_options.h"
@@ -138,8 +139,10 @@ Action define_check(CLI::App& command) {
   add_jobs(command, options->run);
   options->reports.add_to(command);
   add_hosted(command);
+  add_compiler_options(command);
   return [options, &command] {
     auto& [wanted, run, reports] = *options;
+    hand_over_if_compiler(command, wanted, run, reports);
     const ProgramOptions programs = take_program_options(command, run.worker.overrides);
     add_to_name(run.worker.target, command);
     expect_reference(programs, has_host(command), run.worker.target);

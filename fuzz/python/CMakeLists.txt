@@ -25,8 +25,8 @@ endfunction()
 
 add_module(python_kernels kernels tensorlaws::kernels binding/call.cpp binding/kernels.cpp)
 add_module(python_engine _engine tensorlaws_engine
-           binding/engine.cpp binding/finished.cpp binding/guarded_heap.cpp binding/request.cpp
-           binding/saved_finding.cpp binding/serving.cpp)
+           binding/engine.cpp binding/finished.cpp binding/guarded_heap.cpp binding/program_cases.cpp
+           binding/request.cpp binding/saved_finding.cpp binding/serving.cpp)
 
 # The wheel carries the shared libraries that not every system has.
 set_target_properties(tensorlaws PROPERTIES INSTALL_RPATH $ORIGIN)

@@ -256,23 +256,6 @@ void fill_integers(Choices& choices, const Step& declared, Input& input) {
   }
 }
 
-double undecided_share(const Request& request, const Rules& rules) {
-  constexpr std::uint64_t kSamples = 64;
-  const Request whole = expanded(request);
-  const std::vector<Output> outputs = specify(whole).value();
-  double undecided = 0;
-  for (const Output& output : outputs) {
-    const std::uint64_t cells = element_count(output.shape);
-    for (std::uint64_t sample = 0; sample < kSamples && cells > 0; ++sample) {
-      Admitted admitted;
-      output.admit(random_bits(cells, sample) % cells, rules, {&admitted, 1});
-      if (admitted.undecided || admitted.too_wide)
-        undecided += static_cast<double>(cells) / kSamples;
-    }
-  }
-  return undecided / static_cast<double>(std::max<std::uint64_t>(cell_count(outputs), 1));
-}
-
 bool has_masked_logit(const Input& input) {
   return is_float(input.type) && !input.seeded &&
          std::ranges::count(input.widened(), -INFINITY) > 0;
@@ -307,6 +290,23 @@ void unmask_if_undefined(const Rules& rules, Request& request) {
 }
 
 }  // namespace
+
+double undecided_share(const Request& request, const Rules& rules) {
+  constexpr std::uint64_t kSamples = 64;
+  const Request whole = expanded(request);
+  const std::vector<Output> outputs = specify(whole).value();
+  double undecided = 0;
+  for (const Output& output : outputs) {
+    const std::uint64_t cells = element_count(output.shape);
+    for (std::uint64_t sample = 0; sample < kSamples && cells > 0; ++sample) {
+      Admitted admitted;
+      output.admit(random_bits(cells, sample) % cells, rules, {&admitted, 1});
+      if (admitted.undecided || admitted.too_wide)
+        undecided += static_cast<double>(cells) / kSamples;
+    }
+  }
+  return undecided / static_cast<double>(std::max<std::uint64_t>(cell_count(outputs), 1));
+}
 
 void draw_decidable_values(Choices& choices, const Focus& focus, Request& request) {
   // A small case is cheap enough to waste, unless it gives just one number, as a loss does. And a

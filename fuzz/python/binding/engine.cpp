@@ -13,6 +13,7 @@
 
 #include "extension/environment.h"
 #include "finished.h"
+#include "program_cases.h"
 #include "request.h"
 #include "saved_finding.h"
 #include "serving.h"
@@ -78,6 +79,7 @@ void define_module(nb::module_& module) {
   module.def("evaluate", evaluate);
   module.def("read_finding", read_finding);
   define_finished(module);
+  define_program_cases(module);
   define_serving(module);
 }
 

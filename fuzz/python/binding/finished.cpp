@@ -1,6 +1,5 @@
 #include "finished.h"
 
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -16,26 +15,6 @@
 
 namespace tensorlaws::python {
 namespace {
-
-using Bytes = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig>;
-
-/// A target that only hands over outputs.
-class Finished : public Target {
- public:
-  explicit Finished(std::string description) : Target(std::move(description), nameable_ops()) {
-    declaration_.can.float_types.assign(kFloatTypes.begin(), kFloatTypes.end());
-  }
-
-  Answer run(const Call& call) const override {
-    Shapes shapes(outputs.size());
-    std::ranges::transform(outputs, shapes.begin(), &Tensor::shape);
-    for (std::size_t at = 0; at < outputs.size() && call.has_room_for(shapes); ++at)
-      std::ranges::copy(outputs[at].bytes, call.outputs[at].bytes.begin());
-    return shapes;
-  }
-
-  std::vector<Tensor> outputs;
-};
 
 /// The finding or an empty text, the judged cells, and the undecided ones.
 nb::tuple verdict_on(const Case& test, const Finished& target, double steps) {
@@ -80,19 +59,9 @@ void fill_from(const Bytes& given, Tensor& tensor) {
 /// What `verdict_on` gives, and then the statistics of each output if cells are undecided.
 nb::tuple judge_program(const std::string& description, const std::string& text,
                         const std::vector<Bytes>& inputs, const std::vector<Bytes>& outputs) {
-  const nlohmann::json tree = parse_json(text);
-  const auto program = std::make_shared<const Program>(read_program(Field(tree)));
-  if (const std::string why = why_too_large(*program); !why.empty())
-    throw UserError("the reference's program is too large: {}", why);
-  Case test{blank_request(make_program_op(*program, {}), program, {})};
-  for (std::size_t at = 0; at < test.request.inputs.size(); ++at)
-    fill_from(inputs.at(at), test.request.inputs[at]);
+  const Case test = with_inputs(blank_case(text), inputs);
   Finished target(description);
-  for (const ProgramOutput& output : program->outputs) {
-    const Step& step = program->steps[output.step];
-    const Bytes& given = outputs.at(target.outputs.size());
-    fill_from(given, target.outputs.emplace_back(step.type, step.shape));
-  }
+  target.take(*test.request.program, outputs);
   const nb::tuple verdict = verdict_on(test, target, INFINITY);
   nb::list statistics;
   if (nb::cast<std::string>(verdict[0]).empty() && nb::cast<std::uint64_t>(verdict[2]) > 0) {
@@ -107,6 +76,41 @@ nb::tuple judge_program(const std::string& description, const std::string& text,
 }
 
 }  // namespace
+
+Finished::Finished(std::string description) : Target(std::move(description), nameable_ops()) {
+  declaration_.can.float_types.assign(kFloatTypes.begin(), kFloatTypes.end());
+}
+
+void Finished::take(const Program& program, const std::vector<Bytes>& given) {
+  outputs.clear();
+  for (const ProgramOutput& output : program.outputs) {
+    const Step& step = program.steps[output.step];
+    const Bytes& bytes = given.at(outputs.size());
+    fill_from(bytes, outputs.emplace_back(step.type, step.shape));
+  }
+}
+
+Answer Finished::run(const Call& call) const {
+  Shapes shapes(outputs.size());
+  std::ranges::transform(outputs, shapes.begin(), &Tensor::shape);
+  for (std::size_t at = 0; at < outputs.size() && call.has_room_for(shapes); ++at)
+    std::ranges::copy(outputs[at].bytes, call.outputs[at].bytes.begin());
+  return shapes;
+}
+
+Case blank_case(const std::string& program_json) {
+  const nlohmann::json tree = parse_json(program_json);
+  const auto program = std::make_shared<const Program>(read_program(Field(tree)));
+  if (const std::string why = why_too_large(*program); !why.empty())
+    throw UserError("the reference's program is too large: {}", why);
+  return {blank_request(make_program_op(*program, {}), program, {})};
+}
+
+Case with_inputs(Case blank, const std::vector<Bytes>& inputs) {
+  for (std::size_t at = 0; at < blank.request.inputs.size(); ++at)
+    fill_from(inputs.at(at), blank.request.inputs[at]);
+  return blank;
+}
 
 void define_finished(nb::module_& module) {
   module.def("judge_output", judge_output);

@@ -23,6 +23,28 @@ def judge_output(
 def judge_program(
     description: str, program: str, inputs: list[NDArray[Any]], outputs: list[NDArray[Any]], /
 ) -> tuple[str, int, int, list[tuple[int, bool, float, float]]]: ...
+
+class ProgramCases:
+    def __init__(self, description: str, program: str, /) -> None: ...
+    def draw(self, seed: int, number: int, /) -> tuple[list[bytes], float]: ...
+    def judge(
+        self, inputs: list[NDArray[Any]], outputs: list[NDArray[Any]], /
+    ) -> tuple[tuple[int, int, float, float] | None, int, int]: ...
+    def shrink(
+        self, inputs: list[NDArray[Any]], still_fails: Callable[[list[bytes]], bool], /
+    ) -> list[bytes]: ...
+    def case_file(
+        self,
+        inputs: list[NDArray[Any]],
+        target: str,
+        kind: str,
+        message: str,
+        output: int,
+        cell: int | None,
+        origin: str,
+        /,
+    ) -> str: ...
+
 def read_finding(file: str, /) -> dict[str, Any]: ...
 def serve(load: Callable[[], Target | str], channel: int, memory: int, /) -> None: ...
 def host(

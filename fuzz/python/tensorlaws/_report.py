@@ -24,6 +24,8 @@ class Report:
     seed: int | None
     findings: tuple[Finding, ...]
     text: str
+    # Of `check_compiler`: the primitives that never met as producer and consumer.
+    unmet_pairs: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def _from_json(cls, report: dict[str, Any], text: str) -> Self:

@@ -1,0 +1,1 @@
+"""Tests a compiler on random programs. `run.py` has the loop that uses all the rest."""

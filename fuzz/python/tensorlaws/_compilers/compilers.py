@@ -1,0 +1,128 @@
+"""The compilers, and for each the source that defines a program's compiled function, `run`.
+
+A worker executes that source, and a finding's script begins with it.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tensorlaws._compilers.onnx_graph import TYPE_NAMES, model_text
+from tensorlaws._compilers.primitives import Spelling
+from tensorlaws._compilers.program import Program
+
+# At a tie or a corner, JAX defines another gradient for these than PyTorch does.
+OTHER_GRADIENTS_IN_JAX = re.compile(r"abs|clip|leaky_relu|hard_|top_k|reduce_window|sort")
+
+TORCH_IMPORTS = "import torch\nimport torch.nn.functional as F"
+
+TORCH_GRADIENTS = """\
+compiled = {compiled}
+
+
+def run(*tensors):
+    inputs = [tensor.detach().requires_grad_() for tensor in tensors[:-1]]
+    outputs = compiled(*inputs)
+    gradients = torch.autograd.grad(outputs[-1], inputs, tensors[-1], materialize_grads=True)
+    return *outputs, *gradients"""
+
+JAX_GRADIENTS = """\
+@jax.jit
+def run(*tensors):
+    _, backward = jax.vjp(lambda *inputs: program(*inputs)[-1], *tensors[:-1])
+    return *program(*tensors[:-1]), *backward(tensors[-1])"""
+
+ONNX_SOURCE = '''\
+import numpy as np
+import onnx.parser
+import onnxruntime
+
+model = onnx.parser.parse_model("""
+{model}
+""")
+session = onnxruntime.InferenceSession(model.SerializeToString())
+
+
+def run(*inputs):
+    return session.run(None, dict(zip({names}, inputs)))'''
+
+
+@dataclass(frozen=True)
+class Compiler:
+    name: str
+    # Which of a spelling's texts it reads, and whose tensors `run` takes.
+    language: str
+    framework: str
+    source: Callable[[Program], str]
+    modules: tuple[str, ...]
+    dtypes: tuple[str, ...] = ("float32", "float16", "bfloat16")
+    allowances: tuple[str, ...] = ()
+    # Its sigmoid is accurate only absolutely, as a tanh is. The reference then spells it so.
+    has_sigmoid_by_tanh: bool = False
+    # A user's. The source calls it `compiler`.
+    function: Callable[..., Any] | None = None
+
+    def differentiates(self, spelling: Spelling) -> bool:
+        if self.language == "jax":
+            return not OTHER_GRADIENTS_IN_JAX.search(spelling.jax)
+        return self.language == "torch"
+
+
+def function_text(program: Program, language: str) -> str:
+    return "\n    ".join(
+        [
+            f"def program({', '.join(program.inputs)}):",
+            *(f"{step.name} = {step.text(language)}" for step in program.steps),
+            f"return [{', '.join(program.outputs)}]",
+        ]
+    )
+
+
+def torch_source(program: Program, compiled: str = "program") -> str:
+    run = TORCH_GRADIENTS if program.has_gradients else "run = {compiled}"
+    parts = [TORCH_IMPORTS, function_text(program, "torch"), run.format(compiled=compiled)]
+    return "\n\n\n".join(parts)
+
+
+def inductor_source(program: Program) -> str:
+    return torch_source(
+        program, f"torch.compile(program, fullgraph=True, dynamic={program.is_dynamic})"
+    )
+
+
+def jax_source(program: Program) -> str:
+    run = JAX_GRADIENTS if program.has_gradients else "run = jax.jit(program)"
+    imports = "import jax\nimport jax.numpy as jnp\nfrom jax import lax"
+    return "\n\n\n".join([imports, function_text(program, "jax"), run])
+
+
+def onnx_source(program: Program) -> str:
+    return ONNX_SOURCE.format(model=model_text(program), names=list(program.inputs))
+
+
+EAGER = Compiler("torch", "torch", "torch", torch_source, ("torch",), allowances=("flush-narrow",))
+COMPILERS = {
+    one.name: one
+    for one in (
+        EAGER,
+        replace(EAGER, name="torch.compile", source=inductor_source),
+        Compiler("jax.jit", "jax", "jax", jax_source, ("jax",), allowances=("flush-subnormals",)),
+        Compiler(
+            "onnxruntime",
+            "onnx",
+            "numpy",
+            onnx_source,
+            modules=("onnxruntime", "onnx"),
+            dtypes=tuple(TYPE_NAMES),
+            has_sigmoid_by_tanh=True,
+        ),
+    )
+}
+
+
+def users_compiler(name: str, function: Callable[..., Any]) -> Compiler:
+    def source(program: Program) -> str:
+        return torch_source(program, "compiler(program)")
+
+    return replace(EAGER, name=name, source=source, function=function)

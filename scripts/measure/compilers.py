@@ -1,0 +1,52 @@
+#!/usr/bin/env python3
+"""How soon check_compiler finds each faulty rewrite, and how far it shrinks the program.
+
+It needs an environment with tensorlaws and PyTorch. The exit status is 1 if one is not found.
+"""
+
+import argparse
+import re
+import sys
+import tempfile
+import time
+
+import tensorlaws
+from rewrites import blind, seen
+from rewrites.compiler import compiler_with
+
+REWRITES = seen.REWRITES | blind.REWRITES
+
+
+def measure(name: str, seed: int, cases: int) -> bool:
+    start = time.monotonic()
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            tensorlaws.check_compiler(
+                compiler_with(REWRITES[name]), seed=seed, cases=cases, out=folder
+            )
+        except tensorlaws.Failure as failure:
+            report = failure.report
+        else:
+            print(f"{name:46} seed {seed}  not found in {cases:,} programs", flush=True)
+            return False
+    steps = len(re.findall(r"^ +v\d+ = ", report.text, re.MULTILINE))
+    print(
+        f"{name:46} seed {seed}  {report.findings[0].kind} in program {report.cases:4}, "
+        f"{steps} steps, {time.monotonic() - start:.0f} s with the shrinking",
+        flush=True,
+    )
+    return True
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="rewrites (default: all)")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--cases", type=int, default=500)
+    options = parser.parse_args()
+    found = [measure(name, options.seed, options.cases) for name in options.names or REWRITES]
+    sys.exit(0 if all(found) else 1)
+
+
+if __name__ == "__main__":
+    main()
