@@ -54,8 +54,10 @@ TEST_CASE("every op is generated within any limits") {
         R"("high_ranks": true, "limits": {"min_rank": 5, "max_elements": 20000})"}) {
     for (const Op& op : built_in_ops().all()) {
       const Declaration target = declaring(op->name(), keys);
-      // These two take only matrices.
-      if (target.high_ranks && (op->name() == "matmul_nt" || op->name() == "matmul_tn")) continue;
+      const bool takes_only_matrices = op->name() == "matmul_nt" || op->name() == "matmul_tn" ||
+                                       op->signature().family == "linear" ||
+                                       op->name().starts_with("cross_entropy");
+      if (target.high_ranks && takes_only_matrices) continue;
       CAPTURE(keys, op->name());
       CHECK(require_all_sent(target, 60) > 10);
     }

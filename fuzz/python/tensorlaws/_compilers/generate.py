@@ -21,6 +21,14 @@ SHORT_SIZES = (2, 3, 4, 5, 6, 7, 8)
 VECTOR_SIZES = (9, 12, 15, 16, 17, 24, 31, 32, 33, 48, 64, 65)
 LONG_SIZES = (127, 128, 200, 257, 1025, 4100)
 
+# Most rewrites are about these, and need a certain spelling or argument of both steps. So half of
+# the programs have only these, whose pairs then meet many times.
+COMMON = (
+    *("negate", "relu", "clamp", "exp", "shift", "scale", "add", "subtract", "multiply", "divide"),
+    *("cast", "copy", "transpose", "slice", "reshape", "pad", "sum", "mean", "max", "matmul"),
+    "update",
+)
+
 # What compilers look for, to fuse it. Each step is a primitive and its operands: 0 is the value
 # that the pattern is applied to, 1 the first step's result, and so on. Other operands are drawn.
 PATTERNS = (
@@ -50,6 +58,9 @@ class Generator:
     def draw(self, random: Random) -> Program:
         has_gradients = bool(self.differentiable) and random.random() < 0.2
         draft = Draft(random, self.differentiable if has_gradients else self.spellings)
+        primitives = list(draft.spellings)
+        if random.random() < 0.5:
+            primitives = [name for name in COMMON if name in primitives] or primitives
         most = MOST_STEPS_WITH_GRADIENTS if has_gradients else MOST_STEPS
         count = random.randint(2, most)
         # With few primitives, a value may have no consumer that fits.
@@ -62,7 +73,7 @@ class Generator:
             elif chance < 0.09 and draft.steps:
                 draft.add_twin()
             else:
-                draft.add_step(self.drawn_pairs)
+                draft.add_step(primitives, self.drawn_pairs)
         program = draft.finish(self.dtype)
         return replace(program, has_gradients=has_gradients, is_dynamic=random.random() < 1 / 3)
 
@@ -105,21 +116,26 @@ class Draft:
         self.inputs |= {name: tuple(tensor.shape) for name, tensor in tensors.items()}
         self.rehearsal.values |= tensors
 
-    def add_step(self, drawn_pairs: Counter[Pair]) -> None:
+    def add_step(self, primitives: list[str], drawn_pairs: Counter[Pair]) -> None:
         random = self.random
         # Results that were reduced to a few numbers would hide most of what follows them.
         names = [name for name, value in self.rehearsal.values.items() if value.numel() > 3]
         unread = [name for name in self.unread if name in names or random.random() < 0.3]
         first = random.choice(unread if unread and random.random() < 0.75 else names or ["x0"])
-        primitives = random.sample(list(self.spellings), len(self.spellings))
+        primitives = random.sample(primitives, len(primitives))
         if first in self.steps:
             producer = self.steps[first].spelling.primitive
             own = Program("", {}, tuple(self.steps.values()), ()).pairs()
             primitives.sort(key=lambda one: drawn_pairs[producer, one] + ((producer, one) in own))
+            # Two steps of one primitive are often merged.
+            if random.random() < 0.1:
+                primitives.insert(0, producer)
         for primitive in primitives[:8]:
             for _ in range(4):
+                spellings = self.spellings[primitive]
+                spelling = spellings[0] if random.random() < 0.3 else random.choice(spellings)
                 with contextlib.suppress(Invalid):
-                    return self.add(random.choice(self.spellings[primitive]), {"a": first}, {})
+                    return self.add(spelling, {"a": first}, {})
 
     def add_twin(self) -> None:
         """An earlier step again, or nearly: a compiler may take it for a common subexpression."""

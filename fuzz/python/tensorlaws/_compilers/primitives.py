@@ -13,7 +13,7 @@ Shape = tuple[int, ...]
 LANGUAGES = ("torch", "jax", "onnx")
 # Neither an attribute nor a keyword's name.
 NAME = re.compile(r"(?<![\w.'])[a-z]+\b(?![=('])")
-CONSTANTS = (2.0, 0.5, -1.0, -2.0, 3.0, -0.5, 1.5, 1.0, 0.0)
+CONSTANTS = (2.0, 0.5, -1.0, -2.0, 3.0, -0.5, -1.5, 1.0, 0.0)
 # Their inputs are [batch, channels, length].
 OF_SEQUENCES = ("pool", "convolution")
 

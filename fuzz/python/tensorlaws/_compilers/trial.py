@@ -40,7 +40,7 @@ def failing_call(worker: Worker, call: Call, program: Program | None = None) -> 
         fault = specified.judge(inputs, *worker.run(inputs))
     except Stopped as stop:
         fault = Fault(stop.kind, stop.message, cause=stop.cause, log=stop.log)
-    return fault and Failing(specified, inputs, fault)
+    return Failing(specified, inputs, fault) if fault else None
 
 
 def first_failing(worker: Worker, program: Program, calls: Iterable[Call]) -> Failing | None:
