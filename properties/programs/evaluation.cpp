@@ -224,6 +224,15 @@ TEST_CASE("a softmax may subtract a rounded log-sum-exp") {
   CHECK(ruling_on_first_cell(on_values(program, {{16, 8}}), 1) == Ruling::Wrong);
 }
 
+TEST_CASE("a step inside a softmax's exponential may underflow") {
+  ProgramBuilder program;
+  program.apply(Primitive::Softmax, {program.input(DType::Float32, {2})});
+  // The true share is 5.93e-38.
+  const auto request = on_values(program, {{0, 85.71875}});
+  CHECK(ruling_on_first_cell(request, 4.7e-38F) == Ruling::Right);
+  CHECK(ruling_on_first_cell(request, 1e-34F) == Ruling::Wrong);
+}
+
 TEST_CASE("a program is read back from a case file as it was written") {
   for_all([](Choices& choices) {
     const Request request = draw_program_request(choices);

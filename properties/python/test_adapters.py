@@ -16,7 +16,11 @@ from tensorlaws._adapters.adapter import LOOKUPS
 from tensorlaws._ops import OPS
 
 ROOT = Path(__file__).parents[2]
-FAULTS = sorted((ROOT / "corpus/libraries").glob("*.json"))
+FAULTS = [
+    file
+    for file in sorted((ROOT / "corpus/libraries").glob("*.json"))
+    if json.loads(file.read_text())["cases"][0]["finding"]["target"] in ADAPTERS
+]
 
 # The faults of docs/reference/libraries.md.
 BAD_INDEX = {"kind": "refusal", "refusal": "OutOfRange"}

@@ -42,7 +42,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="rewrites (default: all)")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--cases", type=int, default=500)
+    parser.add_argument("--cases", type=int, default=2000)
     options = parser.parse_args()
     found = [measure(name, options.seed, options.cases) for name in options.names or REWRITES]
     sys.exit(0 if all(found) else 1)

@@ -38,6 +38,7 @@ struct SharedLastInput {
 
 SharedLastInput* latest = nullptr;
 pid_t child = 0;
+bool has_fixed_runs = false;
 volatile std::sig_atomic_t was_told_to_stop = 0;
 
 Options& mutable_options() {
@@ -58,6 +59,7 @@ void parse_options(std::span<char*> arguments) {
   Options& options = mutable_options();
   Path known_file;
   for (const std::string_view argument : arguments) {
+    has_fixed_runs |= argument.starts_with("-runs=");
     if (argument.starts_with(kTargetFlag)) {
       options.target = std::string(argument.substr(kTargetFlag.size()));
     } else if (argument.starts_with(kOutFlag)) {
@@ -124,6 +126,18 @@ std::optional<Kind> cause_of_death(int wait_status) {
   std::_Exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
+/// Sending runs code that the reader's harness has instrumented, and so counts as an input's
+/// coverage. If the clock chose that input, a seed would not fix a run.
+bool is_time_to_send() {
+  static std::uint64_t inputs = 0;
+  if (has_fixed_runs) return inputs++ % 16 == 0;
+  static auto last_sent = std::chrono::steady_clock::time_point();
+  const auto now = std::chrono::steady_clock::now();
+  if (now - last_sent < std::chrono::milliseconds(250)) return false;
+  last_sent = now;
+  return true;
+}
+
 }  // namespace
 
 void start(int count, char** arguments, const CrashHandler& on_crash) {
@@ -184,11 +198,7 @@ Running::Running(InputBytes input) {
 
 Running::~Running() {
   latest->state = SharedLastInput::State::Returned;
-  static auto last_sent = std::chrono::steady_clock::time_point();
-  const auto now = std::chrono::steady_clock::now();
-  if (now - last_sent < std::chrono::milliseconds(250)) return;
-  last_sent = now;
-  send_activity();
+  if (is_time_to_send()) send_activity();
 }
 
 void abort_saved() {

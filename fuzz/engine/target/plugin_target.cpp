@@ -107,7 +107,7 @@ LoadedLibrary load_library(const Path& path) {
   void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     throw UserError(
-        "{}: cannot load: {}\nBuild it with -shared -fPIC, and link the libraries that it uses.",
+        "{}: cannot load: {}\nBuild it with -shared -fPIC, and link the libraries that it uses. If those need a newer libstdc++, put that on LD_LIBRARY_PATH.",
         path.string(), dlerror());
   }
   const auto symbol = [&](const char* name) {

@@ -41,7 +41,9 @@ struct Exponentials {
 
 /// What the sum, the exponential and the division may do to a share.
 Slack share_slack(const Exponentials& row, const Slack& mixed, const SumSlack& sums) {
-  return Slack{sums.relative(row.terms) + 24 * kUnit, FLT_MIN, FLT_MIN} + mixed + mixed;
+  // A step inside exp may underflow before its result does.
+  return Slack{sums.relative(row.terms) + 24 * kUnit, kArithmetic.absolute, FLT_MIN} + mixed +
+         mixed;
 }
 
 }  // namespace

@@ -58,8 +58,8 @@ class Compiler:
     modules: tuple[str, ...]
     dtypes: tuple[str, ...] = ("float32", "float16", "bfloat16")
     allowances: tuple[str, ...] = ()
-    # Its sigmoid is accurate only absolutely, as a tanh is. The reference then spells it so.
-    has_sigmoid_by_tanh: bool = False
+    # If its sigmoid is by design only as accurate as a formula: that, for the reference to use.
+    sigmoid: Callable[[Any], Any] | None = None
     # A user's. The source calls it `compiler`.
     function: Callable[..., Any] | None = None
 
@@ -107,7 +107,15 @@ COMPILERS = {
     for one in (
         EAGER,
         replace(EAGER, name="torch.compile", source=inductor_source),
-        Compiler("jax.jit", "jax", "jax", jax_source, ("jax",), allowances=("flush-subnormals",)),
+        Compiler(
+            "jax.jit",
+            "jax",
+            "jax",
+            jax_source,
+            ("jax",),
+            allowances=("flush-subnormals", "narrow-accumulator"),
+            sigmoid=lambda x: 1 / (1 + (-x).exp()),
+        ),
         Compiler(
             "onnxruntime",
             "onnx",
@@ -115,7 +123,7 @@ COMPILERS = {
             onnx_source,
             modules=("onnxruntime", "onnx"),
             dtypes=tuple(TYPE_NAMES),
-            has_sigmoid_by_tanh=True,
+            sigmoid=lambda x: ((x / 2).tanh() + 1) / 2,
         ),
     )
 }

@@ -35,11 +35,15 @@ PATTERNS = (
     "max 0, subtract 0 1, exp 2, sum 3, divide 3 4",
     "max 0, subtract 0 1, exp 2, sum 3, log 4, subtract 2 5",
     "mean 0, subtract 0 1, power 2, mean 3, rsqrt 4, multiply 2 5, multiply 6, add 7",
+    "exp 0, sum 1, divide 1 2",
+    "mean 0, subtract 0 1, power 2, mean 3, shift 4, sqrt 5, divide 2 6, multiply 7, add 8",
     "power 0, mean 1, rsqrt 2, multiply 0 3, multiply 4",
     "matmul 0, scale 1, softmax 2, matmul 3",
     "matmul 0, add 1, relu 2",
     "scale 0, matmul 1, add 2, gelu 3",
     "transpose 0, matmul 1, transpose 2",
+    "multiply 0, matmul 1, multiply 2",
+    "transpose 0, sum 1",
     "sigmoid 0, multiply 0 1, multiply 2",
     "expand 0, add 1, sum 2",
     "transpose 0, reshape 1, slice 2, transpose 3",
@@ -54,13 +58,16 @@ class Generator:
     differentiable: Mapping[str, list[Spelling]]
     dtype: str
     drawn_pairs: Counter[Pair] = field(default_factory=Counter)
+    # Counted apart, or a pair that patterns often have would never come in another spelling.
+    chosen_common_pairs: Counter[Pair] = field(default_factory=Counter)
 
     def draw(self, random: Random) -> Program:
         has_gradients = bool(self.differentiable) and random.random() < 0.2
         draft = Draft(random, self.differentiable if has_gradients else self.spellings)
-        primitives = list(draft.spellings)
-        if random.random() < 0.5:
-            primitives = [name for name in COMMON if name in primitives] or primitives
+        primitives, counts = list(draft.spellings), self.drawn_pairs.copy()
+        common = [name for name in COMMON if name in primitives]
+        if common and random.random() < 0.5:
+            primitives, counts = common, self.chosen_common_pairs
         most = MOST_STEPS_WITH_GRADIENTS if has_gradients else MOST_STEPS
         count = random.randint(2, most)
         # With few primitives, a value may have no consumer that fits.
@@ -68,12 +75,12 @@ class Generator:
             if len(draft.steps) >= count:
                 break
             chance = random.random()
-            if chance < 0.04:
+            if chance < 0.07:
                 draft.add_pattern(most)
-            elif chance < 0.09 and draft.steps:
+            elif chance < 0.12 and draft.steps:
                 draft.add_twin()
             else:
-                draft.add_step(primitives, self.drawn_pairs)
+                draft.add_step(primitives, counts)
         program = draft.finish(self.dtype)
         return replace(program, has_gradients=has_gradients, is_dynamic=random.random() < 1 / 3)
 
@@ -116,26 +123,27 @@ class Draft:
         self.inputs |= {name: tuple(tensor.shape) for name, tensor in tensors.items()}
         self.rehearsal.values |= tensors
 
-    def add_step(self, primitives: list[str], drawn_pairs: Counter[Pair]) -> None:
+    def add_step(self, primitives: list[str], counts: Counter[Pair]) -> None:
+        """Prefers the primitive whose pair with the producer has the least count, and counts it."""
         random = self.random
         # Results that were reduced to a few numbers would hide most of what follows them.
         names = [name for name, value in self.rehearsal.values.items() if value.numel() > 3]
         unread = [name for name in self.unread if name in names or random.random() < 0.3]
         first = random.choice(unread if unread and random.random() < 0.75 else names or ["x0"])
+        producer = self.steps[first].spelling.primitive if first in self.steps else ""
         primitives = random.sample(primitives, len(primitives))
-        if first in self.steps:
-            producer = self.steps[first].spelling.primitive
-            own = Program("", {}, tuple(self.steps.values()), ()).pairs()
-            primitives.sort(key=lambda one: drawn_pairs[producer, one] + ((producer, one) in own))
-            # Two steps of one primitive are often merged.
-            if random.random() < 0.1:
-                primitives.insert(0, producer)
+        primitives.sort(key=lambda one: counts[producer, one] if producer else 0)
+        # Two steps of one primitive are often merged.
+        if producer and random.random() < 0.1:
+            primitives.insert(0, producer)
         for primitive in primitives[:8]:
             for _ in range(4):
                 spellings = self.spellings[primitive]
                 spelling = spellings[0] if random.random() < 0.3 else random.choice(spellings)
                 with contextlib.suppress(Invalid):
-                    return self.add(spelling, {"a": first}, {})
+                    self.add(spelling, {"a": first}, {})
+                    counts[producer, primitive] += 1
+                    return
 
     def add_twin(self) -> None:
         """An earlier step again, or nearly: a compiler may take it for a common subexpression."""
@@ -158,8 +166,9 @@ class Draft:
                 if spelling not in self.spellings.get(primitive, ()):
                     return
                 operands = {r: names[int(at)] for r, at in zip("ab", places, strict=False)}
-                is_reduction = spelling.kind == "reduction"
-                self.add(spelling, operands, {"d": axis, "keep": True} if is_reduction else {})
+                # A near miss must not be fused as if it were the pattern.
+                is_usual = spelling.kind == "reduction" and self.random.random() < 0.6
+                self.add(spelling, operands, {"d": axis, "keep": True} if is_usual else {})
                 names.append(next(reversed(self.steps)))
 
     def add(

@@ -39,23 +39,25 @@ class Fault:
     log: str = ""
 
 
-class SigmoidByTanh(TorchFunctionMode):  # type: ignore[misc]
+class WithSigmoid(TorchFunctionMode):  # type: ignore[misc]
+    """A function whose sigmoids are computed by a formula."""
+
+    def __init__(self, function: Callable[..., Any], formula: Callable[[Any], Any]) -> None:
+        super().__init__()
+        self.function, self.formula = function, formula
+
+    def run(self, *inputs: Any) -> Any:
+        with self:
+            return self.function(*inputs)
+
     def __torch_function__(
         self, function: Any, _types: object, arguments: Sequence[Any] = (), options: Any = None
     ) -> Any:
         name = getattr(function, "__name__", "")
         if name not in ("sigmoid", "silu"):
             return function(*arguments, **options or {})
-        sigmoid = ((arguments[0] / 2).tanh() + 1) / 2
+        sigmoid = self.formula(arguments[0])
         return sigmoid if name == "sigmoid" else arguments[0] * sigmoid
-
-
-def with_sigmoid_by_tanh(function: Callable[..., Any]) -> Callable[..., Any]:
-    def run(*inputs: Any) -> Any:
-        with SigmoidByTanh():
-            return function(*inputs)
-
-    return run
 
 
 class Specified:
@@ -66,8 +68,8 @@ class Specified:
         names: dict[str, Any] = {}
         exec(torch_source(program), names)
         self.eager = names["run"]
-        if settings.compiler.has_sigmoid_by_tanh:
-            self.eager = with_sigmoid_by_tanh(self.eager)
+        if settings.compiler.sigmoid:
+            self.eager = WithSigmoid(self.eager, settings.compiler.sigmoid).run
         patterns = {
             name: Pattern(program.dtype, tuple(map(ast.Constant, shape)))
             for name, shape in self.shapes.items()

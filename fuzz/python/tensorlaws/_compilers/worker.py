@@ -4,6 +4,7 @@ import contextlib
 import faulthandler
 import importlib
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -24,8 +25,8 @@ from tensorlaws._target import Unsupported
 
 Arrays = list[NDArray[Any]]
 
-# PyTorch's compiler and ONNX Runtime have classes of their own for it.
-UNSUPPORTED = ("Unsupported", "NotImplemented")
+# PyTorch's compiler and ONNX Runtime say it in their own ways.
+UNSUPPORTED = re.compile(r"^raised (Unsupported|NotImplemented)\b|type is not supported")
 MOST_LOG_BYTES = 2**14
 
 
@@ -42,11 +43,11 @@ class Stopped(Exception):
 
 
 def stop_of(error: Exception) -> tuple[str, str, str, str]:
-    name = type(error).__name__
-    is_unsupported = isinstance(error, Unsupported | NotImplementedError) or name in UNSUPPORTED
+    message = _errors.describe_raised(error)
+    is_declared = isinstance(error, Unsupported | NotImplementedError)
     inner = type(getattr(error, "inner_exception", error)).__name__
-    kind = "unsupported" if is_unsupported else "crash"
-    return kind, inner, _errors.describe_raised(error), traceback.format_exc()
+    kind = "unsupported" if is_declared or UNSUPPORTED.search(message) else "crash"
+    return kind, inner, message, traceback.format_exc()
 
 
 def serve(parent: Connection, compiler: Compiler, device: str) -> NoReturn:
