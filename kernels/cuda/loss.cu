@@ -57,8 +57,8 @@ struct LogitRows {
 
   /// Fills in the two for a row. A NaN among the logits shows in the sum.
   __device__ void operator()(int64_t row) const {
-    float maximum = -INFINITY;
-    for (int64_t at = row * classes; at < (row + 1) * classes; ++at) {
+    float maximum = value_at(logits, row * classes);
+    for (int64_t at = row * classes + 1; at < (row + 1) * classes; ++at) {
       if (value_at(logits, at) > maximum) maximum = value_at(logits, at);
     }
     float sum = 0;

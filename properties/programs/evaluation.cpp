@@ -233,6 +233,19 @@ TEST_CASE("a step inside a softmax's exponential may underflow") {
   CHECK(ruling_on_first_cell(request, 1e-34F) == Ruling::Wrong);
 }
 
+TEST_CASE("mixed precision lets a log-softmax round each logit less the maximum") {
+  using enum Primitive;
+  ProgramBuilder program;
+  const std::size_t logits = program.input(DType::BFloat16, {3});
+  program.apply(Exp, {program.apply(Subtract, {logits, program.apply(LogSumExp, {logits})})});
+  // The true logarithm is -33.695. But -33.625 rounds to -33.5, and stays there.
+  const Request request = on_values(program, {{-32, 1.625, -1}});
+  CHECK(ruling_on_first_cell(request, std::exp(-33.5F)) == Ruling::Right);
+  CHECK(ruling_on_first_cell(request, std::exp(-33.25F)) == Ruling::Wrong);
+  CHECK(ruling_on_first_cell(request, std::exp(-33.5F), {.precision = StepPrecision::Strict}) ==
+        Ruling::Wrong);
+}
+
 TEST_CASE("a program is read back from a case file as it was written") {
   for_all([](Choices& choices) {
     const Request request = draw_program_request(choices);

@@ -11,8 +11,8 @@ Draft draft_squared_error(bool is_gradient, Sizes& sizes) {
   const std::size_t rank = sizes.draw_grid_rank({1, 4, 6, 3, 2});
   const Dims both = sizes.draw(rank, rank - 1);
   auto [input, target] = sizes.broadcast_pair(both);
-  // Small inputs would hide how long the sums are.
-  if (element_count(both) > kMaxDrawnElements) input = target = both;
+  // Small inputs would hide how long the sums are, and that the case is a large one.
+  if (element_count(both) > oracle::shape::kProvedCapacity) input = target = both;
   const Dims output = is_gradient ? input : Dims{};
   return {.shapes = {std::move(input), std::move(target)},
           .output = output,

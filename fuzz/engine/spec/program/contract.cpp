@@ -24,6 +24,11 @@ bool keeps_values(const Step& step) {
   return step.op == AsStrided || step.op == Cast || step.op == Negate;
 }
 
+bool is_log_sum_exp(const Program& program, std::size_t position) {
+  while (keeps_values(program.steps[position])) position = program.steps[position].operands[0];
+  return program.steps[position].op == LogSumExp;
+}
+
 /// The operand that a step multiplies or divides by a constant, if it does.
 std::optional<std::size_t> scaled_operand(const Program& program, const Step& step) {
   if (step.op != Multiply && step.op != Divide) return std::nullopt;
@@ -144,6 +149,11 @@ StepContract Contract::contract_of(std::size_t position) const {
     return {};
 
   add_own_rounding(position, own);
+  // A log-softmax may round each logit less the maximum, which is no larger than its result.
+  if (step.op == Subtract && is_log_sum_exp(program_, step.operands[1])) {
+    own.when_read = own.when_read + mixed(position);
+    own.when_stored = own.when_stored + mixed(position);
+  }
   return own;
 }
 
