@@ -112,6 +112,8 @@ class Draft:
         self.most_elements = 2**15 if is_large else 2**11
         # Few sizes, so that values often fit each other, and a wrong axis gives no error.
         self.sizes = [*random.choices(SHORT_SIZES, k=2), random.choice(VECTOR_SIZES)]
+        if random.random() < 0.3:
+            self.sizes = [random.choice(SHORT_SIZES[1:])] * 3
         self.sizes += [random.choice(LONG_SIZES)] * 2 * is_large + [1] * (random.random() < 0.2)
         while True:
             shape = tuple(random.choices(self.sizes, k=random.choice((1, 2, 2, 2, 3, 3, 3, 4))))

@@ -76,8 +76,11 @@ def broadcasts_to(a: Shape, other: Shape) -> bool:
 
 
 def part_of(a: Shape, random: Random, _size: int) -> Shape:
-    if random.random() < 0.4:
+    if random.random() < 0.3:
         return a
+    # A bias, or a scale for each column.
+    if random.random() < 0.3:
+        return a[-1:]
     return tuple(random.choice((1, size, size)) for size in a[random.randint(0, len(a)) :])
 
 
