@@ -117,7 +117,7 @@ def test_the_guides_pass_fails_as_shown_and_so_do_its_script_and_its_case(run):
     Path("passes.py").write_text(source)
     command = re.search(r"^\$ (tensorlaws .*passes\.py.*)", page, re.M)[1]
     said = run(1, *shlex.split(command), "--json", "r.json", "--junit", "r.xml")
-    assert len(re.findall(r"v\d+ = ", said)) == 2
+    assert len(re.findall(r"v\d+ = ", said)) == 1
     script = Path(re.search(r"script +(.*)", said)[1])
     assert "tensorlaws" not in script.read_text()
     assert len(script.read_text().splitlines()) < 25
@@ -131,6 +131,21 @@ def test_the_guides_pass_fails_as_shown_and_so_do_its_script_and_its_case(run):
     Path("passes.py").write_text("def compiler(function):\n    return function\n")
     run(0, "python", script)
     run(0, *replay)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "script", sorted((ROOT / "corpus/libraries").glob("*.py")), ids=lambda script: script.stem
+)
+def test_a_compilers_fault_and_its_script_agree(run, script):
+    """Whether or not the installed version has fixed it."""
+    library = script.stem.partition("-")[0]
+    pytest.importorskip("torch" if library == "compile" else library)
+    case = script.with_suffix(".json")
+    target = json.loads(case.read_text())["cases"][0]["finding"]["target"]
+    replay = run(None, "tensorlaws", "replay", case, "--target", target, "--timeout=5m", cwd=ROOT)
+    assert "1 case, 0 skipped" in replay
+    run(0 if replay.startswith("PASS") else 1, "python", script)
 
 
 def crash(_inputs, outputs):
@@ -185,6 +200,21 @@ def test_a_graph_that_is_kept_for_other_sizes_is_found_with_the_call_before(fold
     finding, steps = failure(compiler, without=only("tanh", "negate"))
     assert (finding.kind, len(steps)) == ("value", 1)
     assert "only after this call" in finding.file.with_suffix(".py").read_text()
+
+
+def test_a_fault_that_needs_three_shapes_keeps_two_calls_before_it(folder):
+    def compiler(function):
+        shapes = set()
+
+        def compiled(*inputs):
+            shapes.add(inputs[0].shape)
+            return [output + (len(shapes) > 2) for output in function(*inputs)]
+
+        return compiled
+
+    finding, steps = failure(compiler, without=only("tanh", "negate"))
+    assert len(steps) == 1
+    assert finding.file.with_suffix(".py").read_text().count("only after this call") == 2
 
 
 def test_what_is_not_supported_is_a_counted_skip_and_alone_no_pass(folder):

@@ -41,7 +41,9 @@ import onnxruntime
 model = onnx.parser.parse_model("""
 {model}
 """)
-session = onnxruntime.InferenceSession(model.SerializeToString())
+options = onnxruntime.SessionOptions()
+options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+session = onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
 def run(*inputs):

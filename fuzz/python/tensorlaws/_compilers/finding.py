@@ -81,7 +81,7 @@ def script_text(failing: Failing, compiler: Compiler, device: str) -> str:
     inputs = zip(failing.specified.shapes, failing.inputs, strict=True)
     main = [*(f"{name} = {text_of(array)}" for name, array in inputs), *assertion_text(failing)]
     lines = [*import_text(compiler), compiler.source(program)]
-    if earlier := earlier_inputs(program):
+    for earlier in earlier_inputs(program):
         lines += ["# It fails only after this call.", f"run({', '.join(map(text_of, earlier))})"]
     if any("base64" in line for line in main):
         lines.insert(0, "import base64, zlib")

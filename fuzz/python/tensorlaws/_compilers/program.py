@@ -40,8 +40,8 @@ class Program:
     has_gradients: bool = False
     # It is compiled for any sizes.
     is_dynamic: bool = False
-    # If set, the compiled function is first called with these sizes, and not judged.
-    earlier: Resizing | None = None
+    # The compiled function is first called with each of these sizes, and not judged.
+    earlier: tuple[Resizing, ...] = ()
 
     def parameters(self) -> list[str]:
         return [*self.inputs, *[UPSTREAM] * self.has_gradients]
@@ -51,7 +51,9 @@ class Program:
             name: tuple(sizes.get(size, size) for size in shape)
             for name, shape in self.inputs.items()
         }
-        earlier = self.earlier and {sizes.get(now, now): then for now, then in self.earlier.items()}
+        earlier = tuple(
+            {sizes.get(now, now): then for now, then in call.items()} for call in self.earlier
+        )
         return replace(self, inputs=inputs, earlier=earlier)
 
     def sizes(self) -> list[int]:

@@ -56,14 +56,14 @@ class Run:
         raise ValueError("these primitives give no program that can be judged")
 
     def shapes_of(self, first: Specified, random: Random) -> dict[Specified, Resizing]:
-        """With each, the way back to the first sizes."""
-        shapes: dict[Specified, Resizing] = {first: {}}
+        """With each, what the first sizes became."""
+        shapes: dict[Specified, Resizing] = {first: {size: size for size in first.program.sizes()}}
         for _ in range(3 * SHAPES if first.program.is_dynamic else 0):
             sizes = draw_resizing(first.program, random)
             with contextlib.suppress(Invalid):
                 if len(shapes) < SHAPES:
                     other = Specified(first.program.resized(sizes), self.settings)
-                    shapes[other] = {now: then for then, now in sizes.items()}
+                    shapes[other] = sizes
         return shapes
 
     def try_program(self, number: int) -> None:
@@ -92,14 +92,17 @@ class Run:
         ):
             summary.repeats += 1
         else:
-            self.report(failing, shapes[failing.specified], number)
+            own = shapes[failing.specified]
+            called = (sizes for one, sizes in shapes.items() if one.calls)
+            earlier = tuple({own[size]: sizes[size] for size in own} for sizes in called)
+            self.report(failing, earlier, number)
 
-    def report(self, failing: Failing, first_sizes: Resizing, number: int) -> None:
+    def report(self, failing: Failing, earlier: tuple[Resizing, ...], number: int) -> None:
         steps = len(failing.specified.program.steps)
         origin = f"program {number + 1} of seed {self.settings.seed}, which had {steps} steps"
         shrinker = Shrinker(failing, self.worker, self.settings)
         try:
-            if shrinker.reproduce(first_sizes):
+            if shrinker.reproduce(earlier):
                 shrinker.shrink()
             elif failing.fault.kind == "hang":
                 self.summary.skips["it timed out once, and not again"] += 1

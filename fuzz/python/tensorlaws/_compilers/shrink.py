@@ -135,16 +135,19 @@ class Shrinker:
         except Invalid:
             return False
 
-    def reproduce(self, first_sizes: Resizing) -> bool:
-        """Whether it fails alone, or else after one call with the sizes that it first had."""
+    def reproduce(self, earlier: tuple[Resizing, ...]) -> bool:
+        """Whether it fails alone, or else after calls with the sizes that came before it."""
         alone = self.program
         if self.is_alike(failing_call(self.worker, (self.best.specified, self.best.inputs), alone)):
             return True
-        return self.offer(replace(alone, earlier=first_sizes))
+        return self.offer(replace(alone, earlier=earlier))
 
     def simplify_options(self) -> None:
         if self.program.has_gradients:
             self.offer(replace(self.program, has_gradients=False))
+        for call in self.program.earlier:
+            others = tuple(other for other in self.program.earlier if other is not call)
+            self.offer(replace(self.program, earlier=others))
         if self.program.is_dynamic:
             self.offer(replace(self.program, is_dynamic=False))
 
@@ -172,7 +175,7 @@ class Shrinker:
             self.left -= needs_compiling
             program = specified.program if needs_compiling else None
             failing = failing_call(self.worker, (specified, inputs), program)
-            needs_compiling = self.worker.process is None or specified.program.earlier is not None
+            needs_compiling = self.worker.process is None or bool(specified.program.earlier)
             return self.is_alike(failing)
 
         if self.best.fault.kind == "hang":

@@ -1,7 +1,7 @@
 """Compiles a program, and calls it until it fails."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,12 +20,10 @@ class Failing:
     fault: Fault
 
 
-def earlier_inputs(program: Program) -> Arrays | None:
+def earlier_inputs(program: Program) -> list[Arrays]:
     """Raises Invalid."""
-    if program.earlier is None:
-        return None
-    shapes = parameter_shapes(replace(program, earlier=None).resized(program.earlier))
-    return [np.ones(shape, program.dtype) for shape in shapes.values()]
+    calls = (parameter_shapes(program.resized(sizes)) for sizes in program.earlier)
+    return [[np.ones(shape, program.dtype) for shape in call.values()] for call in calls]
 
 
 def failing_call(worker: Worker, call: Call, program: Program | None = None) -> Failing | None:
@@ -35,8 +33,8 @@ def failing_call(worker: Worker, call: Call, program: Program | None = None) -> 
         if program:
             earlier = earlier_inputs(program)
             worker.load(worker.compiler.source(program))
-            if earlier:
-                worker.run(earlier)
+            for ones in earlier:
+                worker.run(ones)
         fault = specified.judge(inputs, *worker.run(inputs))
     except Stopped as stop:
         fault = Fault(stop.kind, stop.message, cause=stop.cause, log=stop.log)

@@ -1,0 +1,31 @@
+import numpy as np
+import onnx.parser
+import onnxruntime
+
+model = onnx.parser.parse_model("""
+<ir_version: 10, opset_import: ["": 21]>
+program (float[1] v8) => (float[] v10) {
+    t0 = Constant<value_float = 2.0>()
+    t1 = Pow(v8, t0)
+    t2 = Constant<value_ints = [-1]>()
+    t3 = ReduceMean(t1, t2)
+    t4 = Constant<value_float = 0.0625>()
+    t5 = Add(t3, t4)
+    t6 = Sqrt(t5)
+    v9 = Div(v8, t6)
+    t8 = Constant<value_float = 1.0>()
+    v10 = Mul(v9, t8)
+}
+""")
+session = onnxruntime.InferenceSession(model.SerializeToString())
+
+
+def run(*inputs):
+    return session.run(None, dict(zip(["v8"], inputs)))
+
+
+if __name__ == "__main__":
+    # raised InvalidArgument: [ONNXRuntimeError] : 2 : INVALID_ARGUMENT : Invalid model. Node input 'v9'
+    # is not a graph input, initializer, or output of a previous node.
+    v8 = np.array([1.0] * 1, np.float32)
+    outputs = run(v8)
