@@ -25,10 +25,7 @@ run(
 )
 
 if __name__ == "__main__":
-    # raised AssertionError: expected size
-    # 23==23, stride 115==92 at dim=0; expected size 23==23, stride 5==4 at dim=1; expected size 5==4,
-    # stride 1==1 at dim=2 Error in op: input This error most often comes from a incorrect fake (aka
-    # meta) kernel for a custom op. Use torch.library.opcheck to test your custom op. See https://py
+    # It raises AssertionError: a graph that was compiled for other sizes is used.
     x1 = torch.tensor([0.0] * 27, dtype=torch.float32).reshape([3, 3, 3])
     x2 = torch.tensor([0.0] * 9, dtype=torch.float32).reshape([3, 3, 1])
     v1 = torch.tensor([0.0] * 27, dtype=torch.float32).reshape([3, 3, 3])

@@ -25,8 +25,7 @@ run(
 )
 
 if __name__ == "__main__":
-    # raised NameError: name 's4' is not
-    # defined
+    # raised NameError: name 's4' is not defined
     x0 = torch.tensor([0.0] * 3, dtype=torch.bfloat16)
     x1 = torch.tensor([0.0] * 3, dtype=torch.bfloat16)
     upstream = torch.tensor([0.0] * 2, dtype=torch.bfloat16)

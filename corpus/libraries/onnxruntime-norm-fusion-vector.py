@@ -21,11 +21,10 @@ session = onnxruntime.InferenceSession(model.SerializeToString())
 
 
 def run(*inputs):
-    return session.run(None, dict(zip(["v8"], inputs)))
+    return session.run(None, dict(zip(["v8"], inputs, strict=True)))
 
 
 if __name__ == "__main__":
-    # raised InvalidArgument: [ONNXRuntimeError] : 2 : INVALID_ARGUMENT : Invalid model. Node input 'v9'
-    # is not a graph input, initializer, or output of a previous node.
+    # Creating the session raises InvalidArgument: the input 'v9' no longer exists.
     v8 = np.array([1.0] * 1, np.float32)
     outputs = run(v8)

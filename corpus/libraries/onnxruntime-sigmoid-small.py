@@ -12,7 +12,7 @@ session = onnxruntime.InferenceSession(model.SerializeToString())
 
 
 def run(*inputs):
-    return session.run(None, dict(zip(["x3"], inputs)))
+    return session.run(None, dict(zip(["x3"], inputs, strict=True)))
 
 
 if __name__ == "__main__":

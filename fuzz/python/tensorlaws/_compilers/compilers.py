@@ -47,7 +47,7 @@ session = onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
 def run(*inputs):
-    return session.run(None, dict(zip({names}, inputs)))'''
+    return session.run(None, dict(zip({names}, inputs, strict=True)))'''
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import math
 
 from tensorlaws._compilers.program import Program
 
-OPSET = 21
+OPSET = 22
 TYPE_NUMBERS = {"FLOAT": 1, "INT32": 6, "INT64": 7, "BOOL": 9, "FLOAT16": 10, "BFLOAT16": 16}
 TYPE_NAMES = {"float32": "float", "float16": "float16"}
 
