@@ -123,7 +123,7 @@ def test_the_guides_pass_fails_as_shown_and_so_do_its_script_and_its_case(run):
     assert len(script.read_text().splitlines()) < 25
     assert "AssertionError" in run(1, "python", script)
     replay = shlex.split(re.search(r"replay +(.*)", said)[1])
-    assert "the rules admit" in run(1, *replay)
+    assert "is 1.5" in run(1, *replay)
     (found,) = json.loads(Path("r.json").read_text())["findings"]
     assert found["file"] == str(script.with_suffix(".json"))
     assert ElementTree.parse("r.xml").find("testcase/failure").get("type") == "value"

@@ -4,6 +4,7 @@ from functools import cache
 from itertools import starmap
 
 from tensorlaws._adapters.adapter import (
+    ACCEPTED,
     LOOKUPS,
     NUMPY_DIFFERENCES,
     OF_MATRICES,
@@ -122,6 +123,12 @@ ADAPTERS = [
                 OF_MATRICES,
                 ["RankMismatch"],
                 lambda call: (call.tensors[0].ndim, call.tensors[1].ndim) == (1, 2),
+            ),
+            Difference(
+                "SoftmaxCrossEntropyLoss needs a row",
+                ["cross_entropy"],
+                [ACCEPTED],
+                lambda call: call.tensors[0].shape[0] == 0,
             ),
             Difference("ReduceSum takes an axis twice", ["sum_dims"], ["DuplicateAxis"]),
             Difference(

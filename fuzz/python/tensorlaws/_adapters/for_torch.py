@@ -161,6 +161,14 @@ import torch
 
 torch._dynamo.config.recompile_limit = torch._dynamo.config.accumulated_recompile_limit = 10**6""",
     source=compiled,
+    differences=[
+        *EAGER.differences,
+        Difference(
+            "a compiled gradient leaves out the loss, which checks the targets",
+            ["cross_entropy_backward"],
+            ["TargetOutOfRange"],
+        ),
+    ],
     strided=False,
     extensions=[],
     reuse=200,

@@ -12,8 +12,10 @@ from tensorlaws._compilers.onnx_graph import TYPE_NAMES, model_text
 from tensorlaws._compilers.primitives import Spelling
 from tensorlaws._compilers.program import Program
 
-# At a tie or a corner, JAX defines another gradient for these than PyTorch does.
-OTHER_GRADIENTS_IN_JAX = re.compile(r"abs|clip|leaky_relu|hard_|top_k|reduce_window|sort")
+# JAX defines another gradient for these than PyTorch does: at a tie or a corner, or as expm1 + 1.
+OTHER_GRADIENTS_IN_JAX = re.compile(
+    r"abs|clip|leaky_relu|hard_|top_k|reduce_window|sort|std|\.c?elu"
+)
 
 TORCH_IMPORTS = "import torch\nimport torch.nn.functional as F"
 

@@ -81,7 +81,7 @@ def fewer_steps(program: Program, wrong: int) -> Iterator[tuple[list[Step], list
 def fitted(array: NDArray[Any] | None, shape: Shape) -> NDArray[Any]:
     """Its first elements along each axis, or ones if it is too small."""
     if array is not None and array.ndim == len(shape):
-        array = array[(*map(slice, shape), ...)]
+        array = np.asarray(array[tuple(map(slice, shape))])
     return array if array is not None and array.shape == shape else np.ones(shape)
 
 

@@ -2,19 +2,19 @@
 
 import ast
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import torch
-from torch.overrides import TorchFunctionMode
 
 from tensorlaws import _engine
 from tensorlaws._compilers.compilers import torch_source
 from tensorlaws._compilers.program import Program
 from tensorlaws._compilers.rehearsal import Invalid, parameter_shapes
 from tensorlaws._compilers.settings import Settings
+from tensorlaws._compilers.sigmoids import WithSigmoid
 from tensorlaws._compilers.worker import Arrays
 from tensorlaws._program_call import flattened
 from tensorlaws._reference.matches import bytes_of
@@ -37,27 +37,6 @@ class Fault:
     # Tells crashes apart.
     cause: str = ""
     log: str = ""
-
-
-class WithSigmoid(TorchFunctionMode):  # type: ignore[misc]
-    """A function whose sigmoids are computed by a formula."""
-
-    def __init__(self, function: Callable[..., Any], formula: Callable[[Any], Any]) -> None:
-        super().__init__()
-        self.function, self.formula = function, formula
-
-    def run(self, *inputs: Any) -> Any:
-        with self:
-            return self.function(*inputs)
-
-    def __torch_function__(
-        self, function: Any, _types: object, arguments: Sequence[Any] = (), options: Any = None
-    ) -> Any:
-        name = getattr(function, "__name__", "")
-        if name not in ("sigmoid", "silu"):
-            return function(*arguments, **options or {})
-        sigmoid = self.formula(arguments[0])
-        return sigmoid if name == "sigmoid" else arguments[0] * sigmoid
 
 
 class Specified:
