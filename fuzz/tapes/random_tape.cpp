@@ -60,7 +60,7 @@ class TapeWriter {
     fresh(draw_shape(choices_.between(0, 4)));
     for (std::uint64_t left = choices_.between(1, 24); left > 0; --left)
       (this->*kSteps[choices_.weighted({90, 10, 20, 25, 20, 15, 20, 40, 25, 5, 3, 1})])();
-    pair_.backward(size() - 1);
+    std::ignore = pair_.backward(size() - 1);
     return pair_.outcomes();
   }
 
@@ -180,7 +180,7 @@ class TapeWriter {
     Id a = of_matrices ? of_rank(2, 2) : of_rank(multiplies ? 1 : 0, 4);
     Id b = of_shape(multiplies ? factor_for(op.kind, shape_of(a)) : stretched(shape_of(a)));
     if (!multiplies && choices_.one_in(2)) std::swap(a, b);
-    take(op, a, b);
+    std::ignore = take(op, a, b);
   }
 
   void linear() {
@@ -188,7 +188,7 @@ class TapeWriter {
     const Dims weights = factor_for(Binary::ProductNT, shape_of(x));
     const Id w = of_shape(weights);
     const Id bias = of_shape(stretched({1, weights[0] + (errs() ? 2 : 0)}));
-    pair_.take(
+    std::ignore = pair_.take(
         fmt::format("linear({}, {}, {})", x, w, bias),
         [&](OracleTape& tape) { return record::linear(tape, x, w, bias); },
         [&](KernelTape& tape) { return tape.linear(x, w, bias); });
@@ -196,7 +196,7 @@ class TapeWriter {
 
   void relu() {
     const Id a = of_rank(0, 4);
-    pair_.take(
+    std::ignore = pair_.take(
         fmt::format("relu({})", a), [&](OracleTape& tape) { return record::relu(tape, a); },
         [&](KernelTape& tape) { return tape.relu(a); });
   }
@@ -204,7 +204,7 @@ class TapeWriter {
   void sum() {
     const Id a = of_rank(0, 4);
     if (choices_.one_in(3)) {
-      pair_.take(
+      std::ignore = pair_.take(
           fmt::format("sum({})", a), [&](OracleTape& tape) { return record::sum(tape, a); },
           [&](KernelTape& tape) { return tape.sum(a); });
       return;
@@ -215,7 +215,7 @@ class TapeWriter {
       positions.push_back(
           position_of(axis = draw_position(std::max<std::int64_t>(std::ssize(shape_of(a)), 1))));
     const bool keepdim = choices_.one_in(2);
-    pair_.take(
+    std::ignore = pair_.take(
         fmt::format("sum_dims({}, {}, {})", a, axes, keepdim),
         [&](OracleTape& tape) { return record::sum_dims(tape, a, positions, keepdim); },
         [&](KernelTape& tape) { return tape.sum_dims(a, axes, keepdim); });
@@ -231,19 +231,20 @@ class TapeWriter {
     };
     const std::size_t form = choices_.below(3);
     if (form == 0) {
-      pair_.take(fmt::format("select({}, {}, {})", a, dim, start),
-                 by_oracle(record::Selected{position_of(dim), position_of(start)}),
-                 [&](KernelTape& tape) { return tape.select(a, dim, start); });
+      std::ignore = pair_.take(fmt::format("select({}, {}, {})", a, dim, start),
+                               by_oracle(record::Selected{position_of(dim), position_of(start)}),
+                               [&](KernelTape& tape) { return tape.select(a, dim, start); });
     } else if (form == 1) {
       const std::int64_t rest = std::max<std::int64_t>(start < 0 ? -start : rows - start, 0);
       const std::uint32_t length = errs() ? rest + 1 : rest - choices_.below(rest + 1) / 2;
-      pair_.take(fmt::format("narrow({}, {}, {}, {})", a, dim, start, length),
-                 by_oracle(record::Narrowed{position_of(dim), position_of(start), length}),
-                 [&](KernelTape& tape) { return tape.narrow(a, dim, start, length); });
+      std::ignore =
+          pair_.take(fmt::format("narrow({}, {}, {}, {})", a, dim, start, length),
+                     by_oracle(record::Narrowed{position_of(dim), position_of(start), length}),
+                     [&](KernelTape& tape) { return tape.narrow(a, dim, start, length); });
     } else {
       const std::int64_t stop = choices_.one_in(3) ? draw_position(rows) : rows;
       const std::uint32_t step = errs() ? 0 : choices_.between(1, 3);
-      pair_.take(
+      std::ignore = pair_.take(
           fmt::format("slice({}, {}, {}, {}, {})", a, dim, start, stop, step),
           by_oracle(record::Sliced{position_of(dim), position_of(start), position_of(stop), step}),
           [&](KernelTape& tape) { return tape.slice(a, dim, start, stop, step); });
@@ -258,7 +259,7 @@ class TapeWriter {
     const std::uint32_t rows = size_along(picked, dim);
     if (choices_.one_in(2)) {
       const Integers indices = draw_indices(draw_size(), rows);
-      pair_.take(
+      std::ignore = pair_.take(
           fmt::format("index_select({}, {}, {})", a, dim, indices),
           [&](OracleTape& tape) {
             return record::index_select(tape, a, position_of(dim), entries_of(indices));
@@ -271,7 +272,7 @@ class TapeWriter {
     if (!picked.empty() && errs()) picked.pop_back();
     const Integers indices = draw_indices(element_count(picked), rows);
     const oracle::gather::Index index = oracle::gather::index(picked, entries_of(indices)).value();
-    pair_.take(
+    std::ignore = pair_.take(
         fmt::format("gather({}, {}, {}, {})", a, dim, picked, indices),
         [&](OracleTape& tape) { return record::gather(tape, a, position_of(dim), index); },
         [&](KernelTape& tape) { return tape.gather(a, dim, signed_sizes(picked), indices); });
@@ -286,21 +287,24 @@ class TapeWriter {
         [&](OracleTape& tape) { return record::cross_entropy(tape, a, entries_of(targets)); },
         [&](KernelTape& tape) { return tape.cross_entropy(a, targets); });
     // The logits then hold a gradient already when the loss sends its two.
-    if (loss && choices_.one_in(3)) take(kBinaryOps[2], *loss, a);
+    if (loss && choices_.one_in(3)) std::ignore = take(kBinaryOps[2], *loss, a);
   }
 
-  void backward() { pair_.backward(errs() ? size() : size() - 1 - choices_.below(size()) / 2); }
+  void backward() {
+    std::ignore = pair_.backward(errs() ? size() : size() - 1 - choices_.below(size()) / 2);
+  }
 
   void descend() {
     std::vector<Id> parameters(choices_.below(5));
     for (Id& id : parameters) id = errs() ? choices_.below(size() + 2) : choices_.pick(inputs_);
-    pair_.descend(errs() ? choices_.pick({-0.25F, -0.0F, NAN, INFINITY, -0x1p-149F, -INFINITY})
-                         : choices_.pick({0.1F, 1.0F, 0.003F}),
-                  parameters);
+    std::ignore =
+        pair_.descend(errs() ? choices_.pick({-0.25F, -0.0F, NAN, INFINITY, -0x1p-149F, -INFINITY})
+                             : choices_.pick({0.1F, 1.0F, 0.003F}),
+                      parameters);
   }
 
   void clear() {
-    pair_.take(
+    std::ignore = pair_.take(
         "zero_grad()", [](OracleTape& tape) { return record::zero_grad(tape), 0; },
         [](KernelTape& tape) { return tape.zero_grad(), 0; });
   }
@@ -310,12 +314,13 @@ class TapeWriter {
     const bool in_gradient = choices_.one_in(2);
     const Id a = pair_.input(in_gradient ? Dims{1 << 20, 0, 2} : Dims{2000, 0}, {}, false);
     const Id b = in_gradient ? fresh({2, 2}) : pair_.input({0, 2000}, {}, false);
-    if (const TapePair::Outcome product = take(kBinaryOps.back(), a, b)) pair_.backward(*product);
+    if (const TapePair::Outcome product = take(kBinaryOps.back(), a, b))
+      std::ignore = pair_.backward(*product);
   }
 
   void dangle() {
     const Id operand = size() + choices_.below(3);
-    pair_.take(
+    std::ignore = pair_.take(
         fmt::format("dangling({})", operand),
         [&](OracleTape& tape) {
           const oracle::Nat id = record::leaf(tape, oracle::core::new_({}, 1).value());

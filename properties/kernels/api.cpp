@@ -48,6 +48,16 @@ class InStrangeMode : public KernelsTarget {
   int rounding_;
 };
 
+TEST_CASE("a scatter of no indices needs no buffers") {
+  const std::vector<std::int64_t> gradient_shape{0, 4};
+  const std::vector<std::int64_t> input_shape{1, 4};
+  std::vector<float> out(4, 1);
+  kernels::index_select_backward({gradient_shape, {}}, 0, std::span<const std::int64_t>(),
+                                 input_shape)
+      .run(out, {.splits = 1});
+  CHECK(out == std::vector<float>(4, 0));
+}
+
 TEST_CASE("the values do not depend on the caller's floating-point mode") {
   const auto property = [](Choices& choices) {
     const InStrangeMode target(choices.pick({FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}));

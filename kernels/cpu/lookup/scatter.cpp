@@ -104,15 +104,19 @@ bool is_large(const LookupWork& work) {
 template <class Add>
 void add_to_zeros(const ScatterLoops& loops, const LookupWork& work, const TypedRectangle& cells,
                   int64_t rows, int64_t columns, bool streams_zeros, const Add& add) {
+  // Without indices the gradient may be a null pointer, to which no offset may be added.
+  const auto add_any = [&](const Rectangle& sums) {
+    if (work.length > 0) add(sums);
+  };
   if (cells.out.is_float32()) {
     loops.clear(as<float>(cells), streams_zeros);
-    return add(as<float>(cells));
+    return add_any(as<float>(cells));
   }
   const Staging staging(std::min(rows, cells.rows) * std::min(columns, cells.columns));
   for_each_part(cells, rows, columns, [&](const TypedRectangle& part) {
     const Rectangle sums = dense_at(staging.floats(), part);
     loops.clear(sums, false);
-    add(sums);
+    add_any(sums);
     loops.convert(rounding(sums, part, is_large(work)));
   });
 }

@@ -40,7 +40,7 @@ Output with_cells(Output output, const Request& request,
 
 /// A function of a row that costs the whole row, and is asked for each of its cells.
 template <class Key, class Compute>
-auto remembering(Compute compute) {
+auto remembering(const Compute& compute) {
   using Known = std::map<Key, decltype(compute(Key{}))>;
   return [compute, known = std::make_shared<Known>()](const Key& key) {
     constexpr std::size_t kMostRows = 1 << 12;
