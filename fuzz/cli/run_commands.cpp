@@ -41,7 +41,7 @@ void set_default_limits(CheckSettings& wanted, const Declaration& target, bool h
   // A host has only one job.
   wanted.cases = std::ranges::all_of(wanted.ops, &Spec::reference) ? 2000
                  : has_host                                        ? 10000
-                 : target.can.fast                                 ? 40000
+                 : target.can.fast                                 ? 56000
                                                                    : 20000;
   wanted.may_end_early = !target.can.fast;
 }
@@ -121,7 +121,7 @@ Action define_check(CLI::App& command) {
       "The same seed and ops give the same cases (default: 1)");
   add_natural(
       command, "--cases", 1, kAny, [&](std::uint64_t cases) { settings.cases = cases; },
-      "Stop after this many cases (default, without --time: 20000, 40000 of our kernels, or 2000 of programs; fewer of a slow target)");
+      "Stop after this many cases (default, without --time: 20000, 56000 of our kernels, or 2000 of programs; fewer of a slow target)");
   add_duration(
       command, "--time", [&](Seconds time) { settings.time = time; },
       "Start no case after this long, such as 30s or 10m");

@@ -6,6 +6,8 @@ import os
 import re
 import shlex
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 from random import Random
@@ -145,7 +147,8 @@ def test_a_compilers_fault_and_its_script_agree(run, script):
     target = json.loads(case.read_text())["cases"][0]["finding"]["target"]
     replay = run(None, "tensorlaws", "replay", case, "--target", target, "--timeout=5m", cwd=ROOT)
     assert "1 case, 0 skipped" in replay
-    run(0 if replay.startswith("PASS") else 1, "python", script)
+    done = subprocess.run([sys.executable, script], capture_output=True, timeout=900)
+    assert (done.returncode == 0) == replay.startswith("PASS"), replay
 
 
 def crash(_inputs, outputs):

@@ -83,7 +83,7 @@ class Run:
         if failing is None:
             summary.met_pairs |= first.program.pairs()
         elif failing.fault.kind == "unsupported":
-            reason = failing.fault.message[:160]
+            reason = failing.fault.message
             is_listed = reason in summary.skips or len(summary.skips) < MOST_REASONS
             summary.skips[reason if is_listed else "unsupported for other reasons"] += 1
         elif any(
