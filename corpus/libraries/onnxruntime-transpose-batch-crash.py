@@ -4,7 +4,8 @@ import onnxruntime
 
 model = onnx.parser.parse_model("""
 <ir_version: 10, opset_import: ["": 22]>
-program (float16[1, 1] x1, float16[1, 1, 1, 1] v0, float16[1, 1, 1] v3) => (float16[] v5, float16[] v16) {
+program (float16[1, 1] x1, float16[1, 1, 1, 1] v0, float16[1, 1, 1] v3)
+    => (float16[] v5, float16[] v16) {
     v4 = Transpose<perm = [1, 0, 2]>(v3)
     v5 = MatMul(v4, x1)
     t2 = Constant<value_float = -1.5>()
