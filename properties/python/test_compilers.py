@@ -53,14 +53,16 @@ def after_each_call(change):
 
 def test_programs_have_every_spelling_and_soon_every_pair(folder):
     generator = Settings(COMPILERS["torch"], folder).generator()
-    programs = []
-    for number in range(500):
-        programs.append(generator.draw(Random(number)))
-        generator.note(programs[-1])
-    lengths = {len(program.steps) for program in programs}
+    unused, lengths = set(itertools.chain(*all_spellings().values())), set()
+    for number in range(3000):
+        program = generator.draw(Random(number))
+        generator.note(program)
+        unused -= program.spellings()
+        lengths.add(len(program.steps))
+        if number >= 1000 and not unused:
+            break
+    assert unused == set()
     assert lengths == set(range(2, 31))
-    spellings = set().union(*(program.spellings() for program in programs))
-    assert spellings == set(itertools.chain(*all_spellings().values()))
     assert len(generator.drawn_pairs) > 0.99 * len(all_spellings()) ** 2
 
 
