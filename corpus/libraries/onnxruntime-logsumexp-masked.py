@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import onnx.parser
 import onnxruntime
@@ -9,13 +11,17 @@ program (float[2, 2, 2] x0) => (float[] v0) {
     v0 = ReduceLogSumExp<keepdims = 0>(x0, t0)
 }
 """)
-options = onnxruntime.SessionOptions()
-options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+@functools.cache
+def session():
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
 def run(*inputs):
-    return session.run(None, dict(zip(["x0"], inputs, strict=True)))
+    return session().run(None, dict(zip(["x0"], inputs, strict=True)))
 
 
 if __name__ == "__main__":

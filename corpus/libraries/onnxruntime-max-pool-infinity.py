@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import onnx.parser
 import onnxruntime
@@ -8,13 +10,17 @@ program (float[1, 1, 1] v7) => (float[] v8) {
     v8 = MaxPool<kernel_shape = [3], strides = [3], pads = [1, 1]>(v7)
 }
 """)
-options = onnxruntime.SessionOptions()
-options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+@functools.cache
+def session():
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
 def run(*inputs):
-    return session.run(None, dict(zip(["v7"], inputs, strict=True)))
+    return session().run(None, dict(zip(["v7"], inputs, strict=True)))
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import onnx.parser
 import onnxruntime
@@ -16,13 +18,17 @@ program (float[2] x7, float[2, 2] v18) => (float[] v24) {
     v24 = Mul(v23, x7)
 }
 """)
-options = onnxruntime.SessionOptions()
-options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+@functools.cache
+def session():
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
 def run(*inputs):
-    return session.run(None, dict(zip(["x7", "v18"], inputs, strict=True)))
+    return session().run(None, dict(zip(["x7", "v18"], inputs, strict=True)))
 
 
 if __name__ == "__main__":

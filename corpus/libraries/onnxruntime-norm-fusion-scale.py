@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import onnx.parser
 import onnxruntime
@@ -16,13 +18,17 @@ program (float[2] v11, float[1, 2, 1] v6) => (float[] v12) {
     v12 = Mul(v11, v7)
 }
 """)
-options = onnxruntime.SessionOptions()
-options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+@functools.cache
+def session():
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
 def run(*inputs):
-    return session.run(None, dict(zip(["v11", "v6"], inputs, strict=True)))
+    return session().run(None, dict(zip(["v11", "v6"], inputs, strict=True)))
 
 
 if __name__ == "__main__":

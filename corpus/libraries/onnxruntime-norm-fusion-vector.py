@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import onnx.parser
 import onnxruntime
@@ -17,11 +19,17 @@ program (float[1] v8) => (float[] v10) {
     v10 = Mul(v9, t8)
 }
 """)
-session = onnxruntime.InferenceSession(model.SerializeToString())
+
+
+@functools.cache
+def session():
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
 def run(*inputs):
-    return session.run(None, dict(zip(["v8"], inputs, strict=True)))
+    return session().run(None, dict(zip(["v8"], inputs, strict=True)))
 
 
 if __name__ == "__main__":

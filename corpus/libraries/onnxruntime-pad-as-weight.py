@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import onnx.parser
 import onnxruntime
@@ -10,13 +12,17 @@ program (float[1, 1, 1] v2, float[1, 1, 1] v3) => (float[] v6) {
     v6 = Conv<strides = [2], pads = [1, 1]>(v3, v4)
 }
 """)
-options = onnxruntime.SessionOptions()
-options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+@functools.cache
+def session():
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
 def run(*inputs):
-    return session.run(None, dict(zip(["v2", "v3"], inputs, strict=True)))
+    return session().run(None, dict(zip(["v2", "v3"], inputs, strict=True)))
 
 
 if __name__ == "__main__":

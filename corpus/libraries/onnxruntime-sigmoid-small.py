@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import onnx.parser
 import onnxruntime
@@ -8,11 +10,17 @@ program (float[1, 1] x3) => (float[] v7) {
     v7 = Sigmoid(x3)
 }
 """)
-session = onnxruntime.InferenceSession(model.SerializeToString())
+
+
+@functools.cache
+def session():
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
 def run(*inputs):
-    return session.run(None, dict(zip(["x3"], inputs, strict=True)))
+    return session().run(None, dict(zip(["x3"], inputs, strict=True)))
 
 
 if __name__ == "__main__":

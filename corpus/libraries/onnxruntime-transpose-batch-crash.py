@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import onnx.parser
 import onnxruntime
@@ -13,13 +15,17 @@ program (float16[1, 1] x1, float16[1, 1, 1, 1] v0, float16[1, 1, 1] v3)
     v16 = Add(v0, t3)
 }
 """)
-options = onnxruntime.SessionOptions()
-options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+@functools.cache
+def session():
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
 def run(*inputs):
-    return session.run(None, dict(zip(["x1", "v0", "v3"], inputs, strict=True)))
+    return session().run(None, dict(zip(["x1", "v0", "v3"], inputs, strict=True)))
 
 
 if __name__ == "__main__":

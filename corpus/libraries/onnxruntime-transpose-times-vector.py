@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import onnx.parser
 import onnxruntime
@@ -9,13 +11,17 @@ program (float[2, 2] v4, float[2] v24) => (float[] v25) {
     v25 = MatMul(v5, v24)
 }
 """)
-options = onnxruntime.SessionOptions()
-options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+@functools.cache
+def session():
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
 def run(*inputs):
-    return session.run(None, dict(zip(["v4", "v24"], inputs, strict=True)))
+    return session().run(None, dict(zip(["v4", "v24"], inputs, strict=True)))
 
 
 if __name__ == "__main__":

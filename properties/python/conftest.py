@@ -14,7 +14,8 @@ MATRIX = {"x": "float32[rows, cols]"}
 def folder(tmp_path, monkeypatch):
     """An empty working directory, which also gets the findings."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("tensorlaws._check.DEFAULTS", type(DEFAULTS)())
+    for module in ("_check", "_check_compiler"):
+        monkeypatch.setattr(f"tensorlaws.{module}.DEFAULTS", type(DEFAULTS)())
     return tmp_path
 
 

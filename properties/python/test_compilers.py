@@ -96,7 +96,10 @@ def test_eager_pytorch_passes_with_few_cells_undecided(folder, dtype):
 )
 def test_each_language_spells_the_same_programs(folder, compiler, cases):
     pytest.importorskip(compiler.partition(".")[0])
-    assert tensorlaws.check_compiler(compiler, cases=cases, seed=3).cases == cases
+    # Those of the faults in docs/reference/libraries.md.
+    faulty = ["transpose", "matmul", "norm", "sqrt", "pad", "pool", "softmax"]
+    without = faulty if compiler == "onnxruntime" else []
+    assert tensorlaws.check_compiler(compiler, cases=cases, seed=3, without=without).cases == cases
 
 
 @pytest.mark.parametrize(

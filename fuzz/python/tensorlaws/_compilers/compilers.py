@@ -35,7 +35,10 @@ def run(*tensors):
     _, backward = jax.vjp(lambda *inputs: program(*inputs)[-1], *tensors[:-1])
     return *program(*tensors[:-1]), *backward(tensors[-1])"""
 
+# The session is made in the first call, so that `replay` sees its failure as a finding.
 ONNX_SOURCE = '''\
+import functools
+
 import numpy as np
 import onnx.parser
 import onnxruntime
@@ -43,13 +46,17 @@ import onnxruntime
 model = onnx.parser.parse_model("""
 {model}
 """)
-options = onnxruntime.SessionOptions()
-options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+@functools.cache
+def session():
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
 def run(*inputs):
-    return session.run(None, dict(zip({names}, inputs, strict=True)))'''
+    return session().run(None, dict(zip({names}, inputs, strict=True)))'''
 
 
 @dataclass(frozen=True)
