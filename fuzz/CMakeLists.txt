@@ -54,6 +54,11 @@ tensorlaws_unite(tensorlaws_tapes tapes tapes/*.cpp)
 target_link_libraries(tensorlaws_tapes PUBLIC tensorlaws_engine)
 tensorlaws_optimise_less(tensorlaws_tapes)
 
+add_library(tensorlaws_fused STATIC EXCLUDE_FROM_ALL)
+tensorlaws_unite(tensorlaws_fused fused fused/*.cpp)
+target_link_libraries(tensorlaws_fused PUBLIC tensorlaws_engine)
+tensorlaws_optimise_less(tensorlaws_fused)
+
 add_library(tensorlaws_campaign STATIC)
 tensorlaws_unite(tensorlaws_campaign campaign campaign/*.cpp)
 target_link_libraries(tensorlaws_campaign PUBLIC tensorlaws_faults)

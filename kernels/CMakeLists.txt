@@ -3,6 +3,7 @@ add_library(tensorlaws_kernels STATIC ${sources})
 tensorlaws_unite(tensorlaws_kernels plan plan/*.cpp)
 # Highway includes each other file of cpu/ once for every instruction set, so those stay apart.
 tensorlaws_unite(tensorlaws_kernels cpu cpu/dispatch.cpp cpu/executor.cpp cpu/run.cpp cpu/staging.cpp
+                 cpu/fused/attention.cpp cpu/fused/rows.cpp
                  cpu/lookup/grouping.cpp cpu/lookup/scatter.cpp cpu/lookup/single_values.cpp
                  cpu/loss/*.cpp cpu/matmul/blocks.cpp cpu/matmul/kernel.cpp cpu/matmul/linear.cpp)
 add_library(tensorlaws::kernels ALIAS tensorlaws_kernels)

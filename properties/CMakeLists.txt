@@ -18,8 +18,8 @@ tensorlaws_unite(properties commands ${commands})
 tensorlaws_optimise_less(properties)
 # The second folder has the kernels' tile sizes, from which some tests take theirs.
 target_include_directories(properties PRIVATE . ${PROJECT_SOURCE_DIR}/kernels)
-target_link_libraries(properties PRIVATE tensorlaws_campaign tensorlaws_tapes tensorlaws_check
-                      Catch2::Catch2 rapidcheck TBB::tbb hwy::hwy ${MPFR})
+target_link_libraries(properties PRIVATE tensorlaws_campaign tensorlaws_tapes tensorlaws_fused
+                      tensorlaws_check Catch2::Catch2 rapidcheck TBB::tbb hwy::hwy ${MPFR})
 target_compile_definitions(properties PRIVATE
   TENSORLAWS_PROGRAM="$<TARGET_FILE:tensorlaws>"
   TENSORLAWS_FAULT_PLUGIN="$<TARGET_FILE:fault_plugin>"

@@ -23,6 +23,7 @@ LAYERS = [
     "engine/run",
     "faults",
     "tapes",
+    "fused",
     "campaign",
 ]
 # Each may use every layer, but no other of these.

@@ -9,6 +9,7 @@
 #include <random>
 
 #include "campaign/harness/protocol.h"
+#include "engine/run/report/report.h"
 #include "engine/spec/spec.h"
 #include "engine/support/builds.h"
 #include "engine/support/error.h"
@@ -76,7 +77,9 @@ std::vector<std::string> harnesses_for(const TargetName& target, const Declarati
   }
   if (declared.splits) names.emplace_back("windows");
   if (!declared.refusals.empty()) names.emplace_back("plans");
-  if (target.kind() == TargetName::Kind::Kernels) names.insert(names.end(), {"tapes", "reader"});
+  if (target.kind() == TargetName::Kind::Kernels) {
+    for (const ByteHarness& harness : kByteHarnesses) names.emplace_back(harness.name);
+  }
   for (const std::string& name : names) program_of(name);
   return names;
 }
@@ -94,8 +97,8 @@ std::string Harness::inside(const Path& path) const {
 
 Harness::End Harness::run(const std::vector<std::string>& arguments, const Path& scratch,
                           const Listener& listener) const {
-  // These two fail on bytes, and not on a case that could be shrunk.
-  const Path out = name_ == "reader" || name_ == "tapes" ? folder_.findings() : folder_.pending();
+  const bool fails_on_bytes = std::ranges::count(kByteHarnesses, name_, &ByteHarness::name) > 0;
+  const Path out = fails_on_bytes ? folder_.findings() : folder_.pending();
   // libFuzzer's merge gives its arguments to a shell, unquoted. So the harness runs in the folder,
   // by a link that has its name, and the names that the user chose go through the environment.
   const Path program = scratch / fmt::format("tensorlaws-fuzz-{}.link", name_);

@@ -27,7 +27,7 @@ class Journal {
   void save_now_and_then();
 
   Tally tally();
-  /// The cases, judged or not, the tapes and the reader's texts.
+  /// The cases, judged or not, the tapes, the fused calls and the reader's texts.
   std::uint64_t inputs();
   bool has_hits();
 

@@ -90,10 +90,9 @@ std::string format_findings(const CampaignState& state) {
         format_pictures(read_beside(reported.file, ".cells")), format_log(reported.finding.log));
   }
   for (const Path& file : state.raw_findings) {
-    html +=
-        fmt::format("<article><h3>{}</h3><pre>{}</pre>{}</article>\n",
-                    harness_of(file) == "tapes" ? "A random tape" : "The case reader",
-                    escape_markup(format_raw_finding(file)), format_log(read_beside(file, ".log")));
+    html += fmt::format("<article><h3>The harness {}</h3><pre>{}</pre>{}</article>\n",
+                        harness_of(file).name, escape_markup(format_raw_finding(file)),
+                        format_log(read_beside(file, ".log")));
   }
   for (const std::string& error : state.errors) {
     html += fmt::format("<article><h3>An unreadable file</h3><pre>{}</pre></article>\n",
@@ -117,11 +116,12 @@ std::string format_totals(const CampaignState& state) {
   const Tally& tally = state.total.tally;
   add(fmt::group_digits(tally.cases), "cases");
   add(fmt::group_digits(tally.cells), "cells compared");
-  for (const auto& [count, label] : {std::pair(tally.refused, "refusals due"),
-                                     {tally.sampled, "cases judged on chosen cells"},
-                                     {tally.undecided, "cells undecided"},
-                                     {tally.skipped, "cases skipped"},
-                                     {state.total.texts, "tapes, and texts for the reader"}}) {
+  for (const auto& [count, label] :
+       {std::pair(tally.refused, "refusals due"),
+        {tally.sampled, "cases judged on chosen cells"},
+        {tally.undecided, "cells undecided"},
+        {tally.skipped, "cases skipped"},
+        {state.total.texts, "tapes, fused calls, and texts for the reader"}}) {
     if (count > 0) add(fmt::group_digits(count), label);
   }
   add(show_time(seconds), "in " + counted(state.runs.size(), "start"));

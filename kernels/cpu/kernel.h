@@ -72,7 +72,9 @@ class Kernel {
   virtual Cut cut(int64_t /*threads*/) const { return {}; }
 
   /// The same request, for a GPU to run instead.
-  virtual Work work() const = 0;
+  virtual Work work() const {
+    throw std::invalid_argument("tensorlaws: the fused ops run only on the CPU");
+  }
 };
 
 std::shared_ptr<const Kernel> make_kernel(const ElementwiseWork& work);

@@ -61,6 +61,17 @@ inline constexpr std::int64_t kIndicesPerCheck = 1 << 16;
 /// A loss goes through its steps with this many values at a time, which stay in L1.
 inline constexpr std::int64_t kLossCells = 2048;
 
+/// A softmax or a norm sums this many rows at once, one in each lane. Shorter rows than
+/// kShortRow get their exponentials together, as one line.
+inline constexpr std::int64_t kSummedRows = 16;
+inline constexpr std::int64_t kShortRow = 64;
+/// Attention gives each query a lane if a matrix has at least this many, and otherwise takes them
+/// one at a time. With lanes, it keeps at most kCachedScores scores, or one vector for each key.
+inline constexpr std::int64_t kManyQueries = 6;
+inline constexpr std::int64_t kCachedScores = 1 << 17;
+/// It multiplies this many keys at a time, whose scores stay in L1.
+inline constexpr std::int64_t kBlockKeys = 96;
+
 /// Where a 16-bit input is not widened as it is loaded, this many values are widened at a time.
 inline constexpr std::int64_t kWidenedValues = 1024;
 /// An elementwise op that copies float16 values looks for NaNs among this many at a time.

@@ -29,6 +29,7 @@ std::string_view name(Refusal refusal) {
     case Refusal::NotLogits: return "NotLogits";
     case Refusal::TargetOutOfRange: return "TargetOutOfRange";
     case Refusal::GradientShapeMismatch: return "GradientShapeMismatch";
+    case Refusal::ShapeMismatch: return "ShapeMismatch";
   }
   return "unknown";
 }

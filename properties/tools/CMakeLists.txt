@@ -3,10 +3,10 @@
 include_directories(..)
 
 add_executable(digest digest.cpp)
-target_link_libraries(digest PRIVATE tensorlaws_tapes)
+target_link_libraries(digest PRIVATE tensorlaws_tapes tensorlaws_fused)
 
 add_executable(every_float EXCLUDE_FROM_ALL every_float.cpp)
-target_link_libraries(every_float PRIVATE tensorlaws_engine)
+target_link_libraries(every_float PRIVATE tensorlaws_fused)
 
 add_library(fault_plugin MODULE fault_plugin.cpp)
 target_link_libraries(fault_plugin PRIVATE tensorlaws_faults)

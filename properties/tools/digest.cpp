@@ -4,7 +4,7 @@
 // usage: digest [--cuda] COUNT [CASE_FILE...]
 // The set is the first COUNT cases of `check --seed 1`, then those in the files. Then come
 // about COUNT trials in mixes of float32, float16 and bfloat16, the trials of each conversion,
-// and the weights of a perceptron after 100 steps of training.
+// the weights of a perceptron after 100 steps of training, and COUNT / 10 calls of fused kernels.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -15,6 +15,7 @@
 #include "engine/target/executors.h"
 #include "engine/target/kernel_binding.h"
 #include "engine/tensor/float_bits.h"
+#include "fused/random_call.h"
 #include "kernels/halves/memory.h"
 #include "kernels/halves/trials.h"
 #include "tools/on_gpu.h"
@@ -64,6 +65,15 @@ struct Digest {
     }
   }
 
+  /// These too run only on the CPU.
+  void add(const FusedCall& call) {
+    const kernels::Plan plan = plan_fused(call);
+    Values output(plan.cells());
+    plan.run(output, {.instruction_set = name == "cuda" ? "" : name});
+    for (const float value : output)
+      sum = random_bits(sum, std::isnan(value) ? 0x7FC00000 : bits_of(value));
+  }
+
  private:
   void add(const Case& test, const kernels::Plan& plan, const std::function<void(Values&)>& run) {
     const auto mix = [&](std::uint64_t number) { sum = random_bits(sum, number); };
@@ -106,6 +116,11 @@ bool digest(std::vector<std::string> arguments) {
   }
   add_trials(halves::conversion_trials());
   std::ranges::for_each(digests, &Digest::add_perceptron);
+  for (std::uint64_t number = 0; number < count / 10; ++number) {
+    SeededChoices choices(1, number);
+    const FusedCall call = draw_fused_call(choices, choices.pick(fused_ops()));
+    for (Digest& digest : digests) digest.add(call);
+  }
   for (const auto& [name, sum] : digests) fmt::print("{:016x} {}\n", sum, name);
   return std::ranges::count(digests, digests.front().sum, &Digest::sum) == std::ssize(digests);
 }

@@ -1,5 +1,8 @@
-// Internal: holds exp_left and log_left to the oracle on all 2^32 values, on each instruction set.
-// With --cuda, on the GPU instead.
+// Internal: holds the vectorised functions to the oracle on all 2^32 values, on each instruction
+// set.
+//
+// usage: every_float [--cuda | FUNCTION...]
+// With --cuda it checks exp_left and log_left on the GPU instead.
 //
 // It also lists the values whose double result is within 4 ulp of the border between two floats.
 // Only there can another C library, if it errs by less than 2 ulp, give another value.
@@ -14,7 +17,9 @@
 #include <vector>
 
 #include "base/f32.h"
+#include "engine/spec/program/functions.h"
 #include "engine/tensor/float_bits.h"
+#include "fused/call.h"
 #include "tools/on_gpu.h"
 
 namespace tensorlaws {
@@ -22,8 +27,9 @@ namespace {
 
 struct Function {
   const char* name;
-  float (*specified)(float);
-  double (*in_doubles)(double);
+  UnaryFunction in_doubles;
+  /// The oracle's, where Bend has the function. Any other is that in doubles, rounded.
+  float (*of_built_in_op)(float) = nullptr;
 };
 
 constexpr std::int64_t kBlock = 1 << 20;
@@ -40,13 +46,17 @@ int check_block(const Function& function, std::int64_t block, bool on_gpu) {
   Values expected(kBlock);
   for (std::int64_t at = 0; at < kBlock; ++at) {
     values[at] = float_of(block * kBlock + at);
-    expected[at] = function.specified(values[at]);
-    if (std::isfinite(expected[at]) && is_at_border(function.in_doubles(values[at]))) {
+    const double wide = function.in_doubles(values[at]);
+    expected[at] = function.of_built_in_op != nullptr ? function.of_built_in_op(values[at])
+                                                      : static_cast<float>(wide);
+    if (std::isfinite(expected[at]) && is_at_border(wide)) {
       fmt::print("border {} {:#010x}\n", function.name, bits_of(values[at]));
     }
   }
-  const Case test{
-      {.op = built_in_ops().named(function.name), .inputs = {{{kBlock}, values}, {{}, Values{0}}}}};
+  const FusedCall call{function.name, {{{kBlock}, values}}};
+  Case test;
+  if (function.of_built_in_op != nullptr)
+    test.request = {built_in_ops().named(function.name), {call.inputs[0], {{}, Values{0}}}};
   Values out(kBlock);
   int wrong = 0;
   const auto compare = [&](std::string_view where) {
@@ -63,7 +73,9 @@ int check_block(const Function& function, std::int64_t block, bool on_gpu) {
     compare("cuda");
     return wrong;
   }
-  const kernels::Plan plan = plan_kernel(invocation_of(test), KernelInputs(test.request));
+  const kernels::Plan plan = test.request.op
+                                 ? plan_kernel(invocation_of(test), KernelInputs(test.request))
+                                 : plan_fused(call);
   for (const std::string_view instruction_set : kernels::instruction_sets()) {
     plan.run(out, {.splits = 0, .instruction_set = instruction_set});
     compare(instruction_set);
@@ -71,12 +83,24 @@ int check_block(const Function& function, std::int64_t block, bool on_gpu) {
   return wrong;
 }
 
-bool check_all(bool on_gpu) {
+bool check_all(std::vector<std::string> names) {
+  const std::vector<Function> functions{{"exp_left", std::exp, oracle::f32::exp},
+                                        {"log_left", std::log, oracle::f32::log},
+                                        {"sigmoid", unary_function(Primitive::Sigmoid)},
+                                        {"tanh", unary_function(Primitive::Tanh)},
+                                        {"erf", unary_function(Primitive::Erf)}};
+  const bool on_gpu = std::erase(names, "--cuda") > 0;
+  if (names.empty()) {
+    for (const Function& function : functions) {
+      if (!on_gpu || function.of_built_in_op != nullptr) names.emplace_back(function.name);
+    }
+  }
   std::atomic<std::int64_t> wrong = 0;
-  for (const Function& function : {Function{"exp_left", oracle::f32::exp, std::exp},
-                                   Function{"log_left", oracle::f32::log, std::log}}) {
+  for (const std::string& name : names) {
+    const auto function = std::ranges::find(functions, name, &Function::name);
+    if (function == functions.end()) throw std::invalid_argument("unknown function " + name);
     kernels::default_executor().run((std::int64_t{1} << 32) / kBlock, [&](std::int64_t block) {
-      wrong += check_block(function, block, on_gpu);
+      wrong += check_block(*function, block, on_gpu);
     });
   }
   fmt::print("{} wrong values\n", wrong.load());
@@ -88,7 +112,7 @@ bool check_all(bool on_gpu) {
 
 int main(int count, char** arguments) {
   try {
-    return tensorlaws::check_all(count > 1 && std::string_view(arguments[1]) == "--cuda") ? 0 : 1;
+    return tensorlaws::check_all({arguments + 1, arguments + count}) ? 0 : 1;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 2;

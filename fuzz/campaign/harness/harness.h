@@ -72,4 +72,7 @@ std::unique_ptr<Fuzzed> make_reader_harness();
 /// Runs the tape that each input stands for on our kernels, and on the oracle.
 std::unique_ptr<Fuzzed> make_tape_harness();
 
+/// The same for a call of a fused kernel, and its program.
+std::unique_ptr<Fuzzed> make_fused_harness();
+
 }  // namespace tensorlaws::harness

@@ -13,6 +13,7 @@ std::unique_ptr<Fuzzed> harness_for(const Path& program) {
   const std::string name = file.substr(file.rfind('-') + 1);
   if (name == "reader") return make_reader_harness();
   if (name == "tapes") return make_tape_harness();
+  if (name == "fused") return make_fused_harness();
   std::unique_ptr<Fuzzed> found = make_case_harness(name);
   if (found) return found;
   throw UserError("{}: run this program by one of its links, such as tensorlaws-fuzz-matmul", file);

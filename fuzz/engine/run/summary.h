@@ -87,7 +87,8 @@ struct Summary {
   /// another target or other options.
   std::vector<Reported> found_elsewhere;
   std::vector<Reported> findings;
-  /// Inputs on which the harness of the reader or of tapes failed. They are no cases.
+  /// Inputs on which the harness of the reader, of tapes or of fused calls failed. They are no
+  /// cases.
   std::vector<Path> raw_findings;
   std::vector<TestResult> tests;
   /// Files and cases that could not be judged or saved.

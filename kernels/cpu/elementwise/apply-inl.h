@@ -6,7 +6,7 @@
 #define TENSORLAWS_ELEMENTWISE_APPLY_INL_H
 #endif
 
-#include "cpu/elementwise/exp_log-inl.h"
+#include "cpu/functions/doubles-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tensorlaws::kernels::internal::HWY_NAMESPACE {

@@ -10,6 +10,7 @@
 #include <hwy/foreach_target.h>  // Must come before highway.h.
 
 #include "cpu/elementwise/fused-inl.h"
+#include "cpu/functions/lines-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tensorlaws::kernels::internal::HWY_NAMESPACE {
@@ -43,9 +44,15 @@ void write_lines(const ElementwiseWork& work, const float* left, const float* ri
   const BroadcastAxis down = work.axes[1];
   const Scalars scalars = work.scalars;
   for (int64_t row = 0; row < cells.rows; ++row) {
-    const Applied<kOperation, kLeftMoves, kRightMoves> source{
-        scalars, left + row * down.left_stride, right + row * down.right_stride};
-    write_line(source, cells.out + row * cells.row_stride, cells.columns, streamed);
+    float* const out = cells.out + row * cells.row_stride;
+    if constexpr (kLeftMoves && (kOperation == ExpLeft || kOperation == LogLeft)) {
+      map_line(Inlined<kOperation == ExpLeft ? exp_of : log_of>(), left + row * down.left_stride,
+               out, cells.columns, streamed);
+    } else {
+      const Applied<kOperation, kLeftMoves, kRightMoves> source{
+          scalars, left + row * down.left_stride, right + row * down.right_stride};
+      write_line(source, out, cells.columns, streamed);
+    }
   }
 }
 
@@ -206,7 +213,7 @@ class ElementwiseKernel : public Kernel {
     const bool in_doubles = works_in_doubles(work_.operation);
     const double lines =
         static_cast<double>(work_.cells()) / static_cast<double>(work_.axes[0].size);
-    return static_cast<double>(work_.cells()) * (in_doubles ? 5 : 0.3) + lines * 4;
+    return static_cast<double>(work_.cells()) * (in_doubles ? 2 : 0.3) + lines * 4;
   }
 
   Work work() const override { return work_; }

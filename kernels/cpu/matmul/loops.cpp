@@ -11,6 +11,7 @@
 
 #include "cpu/matmul/dots-inl.h"
 #include "cpu/matmul/pack_halves-inl.h"
+#include "cpu/matmul/products-inl.h"
 #include "cpu/matmul/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -199,6 +200,21 @@ void write(const TypedLines& left, const TypedLines& right, int64_t terms,
 Compiled<WriteProduct> compiled() { return {HWY_TARGET, write}; }
 
 }  // namespace
+
+void multiply(const TypedLines& left, const TypedLines& right, int64_t terms,
+              const Rectangle& sums) {
+  write_product<Widest>(left, right, terms, {sums});
+}
+
+void accumulate_in_place(const Lines& left, const Lines& right, int64_t terms, bool resumes,
+                         const Rectangle& sums) {
+  for (int64_t row = 0, height = 0; row < sums.rows; row += height) {
+    height = kRowTiles.next(sums.rows - row);
+    accumulate_strip<Widest>(left.from(row, 0), Panels(right), terms, resumes,
+                             sums.part(row, 0, height, sums.columns));
+  }
+}
+
 }  // namespace tensorlaws::kernels::internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -48,6 +48,7 @@ enum class Refusal : int {
   NotLogits = 107,
   TargetOutOfRange = 108,
   GradientShapeMismatch = 200,
+  ShapeMismatch = 201,
 };
 
 /// The enumerator's name.
@@ -270,5 +271,49 @@ Plan narrow_backward(const Tensor& gradient, std::int64_t dim, std::int64_t star
                      Capacity capacity = Capacity::Specified);
 Plan select_backward(const Tensor& gradient, std::int64_t dim, std::int64_t index,
                      Extents input_shape, Capacity capacity = Capacity::Specified);
+
+// The fused ops. Each gives the bits of its named program's exact evaluation, which
+// docs/reference/fused-kernels.md spells out. They run only on the CPU.
+
+/// The functions of one value.
+enum class Unary : int { Gelu, GeluTanh, Silu, Sigmoid, Tanh, Erf, Rsqrt, Sin, Cos };
+
+Plan unary(Unary function, const Tensor& input, Capacity capacity = Capacity::Specified);
+
+/// silu(gate) * up, of two tensors of one shape.
+Plan swiglu(const Tensor& gate, const Tensor& up, Capacity capacity = Capacity::Specified);
+
+/// These four work along the last axis. A weight or a bias is a vector of that length.
+Plan softmax(const Tensor& input, Capacity capacity = Capacity::Specified);
+Plan log_softmax(const Tensor& input, Capacity capacity = Capacity::Specified);
+Plan layer_norm(const Tensor& input, const Tensor& weight, const Tensor& bias,
+                float epsilon = 1e-5F, Capacity capacity = Capacity::Specified);
+Plan rms_norm(const Tensor& input, const Tensor& weight, float epsilon = 1e-6F,
+              Capacity capacity = Capacity::Specified);
+
+/// Turns element i of each row of [batch, heads, length, 2 * half] with element i + half, by two
+/// tables of [length, half].
+Plan rope(const Tensor& input, const Tensor& cos, const Tensor& sin,
+          Capacity capacity = Capacity::Specified);
+
+/// A row-major tensor of booleans. A byte that is not 0 says that the query sees the key.
+struct Mask {
+  Extents shape;
+  std::span<const std::uint8_t> seen;
+};
+
+struct AttentionOptions {
+  /// Query i sees no key after key i.
+  bool causal = false;
+  /// It broadcasts to [batch, heads * group, queries, keys].
+  std::optional<Mask> mask{};
+  /// By default 1 / sqrt(head_size).
+  std::optional<float> scale{};
+};
+
+/// Queries are [batch, heads * group, queries, head_size], and keys and values
+/// [batch, heads, keys, head_size]. A query that sees no key gives zeros.
+Plan attention(const Tensor& query, const Tensor& key, const Tensor& value,
+               const AttentionOptions& options = {}, Capacity capacity = Capacity::Specified);
 
 }  // namespace tensorlaws::kernels

@@ -53,7 +53,7 @@ std::string format_json(const Summary& summary) {
       findings.back()["known_entry"] = Json::parse(*reported.known_entry);
   }
   for (const Path& file : summary.raw_findings) {
-    findings.push_back({{"op", ""}, {"kind", harness_of(file)}, {"file", file.string()}});
+    findings.push_back({{"op", ""}, {"kind", harness_of(file).name}, {"file", file.string()}});
   }
   Json known = Json::array();
   for (const auto& [entry, fits, occurs] : known_results(summary)) {

@@ -14,8 +14,20 @@ std::string replay_command(const Reported& reported);
 std::string format_finding(const Reported& reported, bool with_known_entry = false);
 
 std::string format_raw_finding(const Path& file);
-/// The harness that saved such a file.
-std::string harness_of(const Path& file);
+
+/// A harness that fails on bytes, and not on a case that could be shrunk.
+struct ByteHarness {
+  std::string_view name;
+  /// What its input stands for.
+  std::string_view subject;
+};
+
+inline constexpr std::array kByteHarnesses{
+    ByteHarness{"tapes", "a random tape"}, ByteHarness{"fused", "a call of a fused kernel"},
+    ByteHarness{"reader", "the case reader, on a file that is no case"}};
+
+/// The one that saved such a file.
+const ByteHarness& harness_of(const Path& file);
 
 struct KnownResult {
   const KnownFinding* entry;

@@ -170,16 +170,17 @@ std::string format_finding(const Reported& reported, bool with_known_entry) {
   return printable(text);
 }
 
-std::string harness_of(const Path& file) {
-  return file.filename().string().starts_with("tapes-") ? "tapes" : "reader";
+const ByteHarness& harness_of(const Path& file) {
+  for (const ByteHarness& harness : kByteHarnesses) {
+    if (file.filename().string().starts_with(harness.name)) return harness;
+  }
+  return kByteHarnesses.back();
 }
 
 std::string format_raw_finding(const Path& file) {
-  const std::string harness = harness_of(file);
-  return printable(fmt::format(
-      "FAIL  {}\n  replay  build/asan/bin/tensorlaws-fuzz-{} {}\n",
-      harness == "tapes" ? "a random tape" : "the case reader, on a file that is no case", harness,
-      quote_for_shell(file.string())));
+  const ByteHarness& harness = harness_of(file);
+  return printable(fmt::format("FAIL  {}\n  replay  build/asan/bin/tensorlaws-fuzz-{} {}\n",
+                               harness.subject, harness.name, quote_for_shell(file.string())));
 }
 
 std::string format_text(const Summary& summary) {

@@ -1,8 +1,9 @@
-// The harness that runs random tapes on our kernels and on the oracle.
+// The harnesses that hold our own kernels to the oracle, on tapes and on the fused ops.
 #include <cstdio>
 
 #include "campaign/harness/harness.h"
 #include "engine/support/error.h"
+#include "fused/random_call.h"
 #include "tapes/random_tape.h"
 
 namespace tensorlaws::harness {
@@ -24,21 +25,24 @@ class StreamChoices : public Choices {
   InputBytes rest_;
 };
 
-class TapeHarness : public RawHarness {
+/// `check` throws a `Difference` if the kernels are wrong.
+template <class Difference>
+class DrawingHarness : public RawHarness {
  public:
-  TapeHarness() : RawHarness("tapes") {}
+  DrawingHarness(std::string name, void (*check)(Choices&))
+      : RawHarness(std::move(name)), check_(check) {}
 
   void prepare() override {
     if (options().target.kind() != TargetName::Kind::Kernels)
-      throw UserError("tapes run only on the target kernels");
+      throw UserError("this harness runs only on the target kernels");
   }
 
   int run(InputBytes input) override {
     ++activity().texts;
     StreamChoices choices(input);
     try {
-      check_random_tape(choices);
-    } catch (const TapesDiffer& difference) {
+      check_(choices);
+    } catch (const Difference& difference) {
       std::fprintf(stderr, "%s\n", difference.what());
       save_or_exit([&] { save_crash(input, {.kind = Kind::Value, .log = difference.what()}); });
       if (!options().in_campaign) abort_saved();
@@ -56,10 +60,24 @@ class TapeHarness : public RawHarness {
     for (std::uint8_t& byte : buffer) byte = random.below(256);
     return buffer.size();
   }
+
+ private:
+  void (*check_)(Choices&);
 };
 
 }  // namespace
 
-std::unique_ptr<Fuzzed> make_tape_harness() { return std::make_unique<TapeHarness>(); }
+std::unique_ptr<Fuzzed> make_tape_harness() {
+  return std::make_unique<DrawingHarness<TapesDiffer>>(
+      "tapes", [](Choices& choices) { check_random_tape(choices); });
+}
+
+std::unique_ptr<Fuzzed> make_fused_harness() {
+  return std::make_unique<DrawingHarness<FusedCellsDiffer>>("fused", [](Choices& choices) {
+    check_fused_call(
+        choices,
+        draw_fused_call(choices, choices.one_in(3) ? "attention" : choices.pick(fused_ops())));
+  });
+}
 
 }  // namespace tensorlaws::harness
