@@ -38,9 +38,12 @@ inline constexpr std::int64_t kLongTerms = 1024;
 /// With at most this many columns, the left operand is reused too little to be worth packing.
 inline constexpr std::int64_t kFewColumns = 16;
 
-/// The floats in a page. A matrix-vector product or a sum along rows takes fewer rows at once if
-/// their length is a multiple of this, to avoid cache set conflicts.
+/// The floats in a page. If the length of its rows is a multiple of this, a sum along them takes
+/// fewer at once, and a matrix-vector product staggers them, to avoid cache set conflicts.
 inline constexpr std::int64_t kPageValues = 1024;
+
+/// From this many values on, each lane of a matrix-vector product reads a run of the matrix's rows.
+inline constexpr std::int64_t kStreamedMatrix = 1 << 16;
 
 /// A transposition writes this many rows at once.
 inline constexpr std::int64_t kTurnedRows = 32;

@@ -46,8 +46,8 @@ void write_lines(const ElementwiseWork& work, const float* left, const float* ri
   for (int64_t row = 0; row < cells.rows; ++row) {
     float* const out = cells.out + row * cells.row_stride;
     if constexpr (kLeftMoves && (kOperation == ExpLeft || kOperation == LogLeft)) {
-      map_line(Inlined<kOperation == ExpLeft ? exp_of : log_of>(), left + row * down.left_stride,
-               out, cells.columns, streamed);
+      map_line(Just<std::conditional_t<kOperation == ExpLeft, DoubleExp, DoubleLog>>(),
+               left + row * down.left_stride, out, cells.columns, streamed);
     } else {
       const Applied<kOperation, kLeftMoves, kRightMoves> source{
           scalars, left + row * down.left_stride, right + row * down.right_stride};

@@ -125,41 +125,45 @@ struct DoubleErf : Saturating<DoubleErf> {
   static double exactly(double x) { return std::erf(x); }
 };
 
-template <class Function, class D>
-HWY_NOINLINE hn::Vec<D> by_c_library(D d, hn::Vec<D> x) {
-  HWY_ALIGN float values[kLanes<D>];
-  hn::Store(x, d, values);
-  for (float& value : values) value = static_cast<float>(Function::exactly(value));
-  return hn::Load(d, values);
-}
+/// A lane that is not `decided` has any value.
+template <class D>
+struct Attempt {
+  hn::Vec<D> value;
+  hn::Mask<D> decided;
+};
 
 template <class Function, class D>
-HWY_INLINE hn::Vec<D> in_doubles(D d, hn::Vec<D> x) {
+HWY_INLINE Attempt<D> in_doubles(D d, hn::Vec<D> x) {
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
   if constexpr (kLanes<D> > 1) {
     const hn::Half<D> half;
     const hn::Repartition<double, D> wide;
     const auto inside =
         hn::And(hn::Ge(x, hn::Set(d, Function::kLeast)), hn::Le(x, hn::Set(d, Function::kMost)));
-    if (HWY_UNLIKELY(!hn::AllTrue(d, inside))) return by_c_library<Function>(d, x);
-    const auto low = Function::nearly(wide, hn::PromoteTo(wide, hn::LowerHalf(half, x)));
-    const auto high = Function::nearly(wide, hn::PromoteTo(wide, hn::UpperHalf(half, x)));
+    const auto safe = hn::IfThenElse(inside, x, hn::Set(d, 1.0F));
+    const auto low = Function::nearly(wide, hn::PromoteTo(wide, hn::LowerHalf(half, safe)));
+    const auto high = Function::nearly(wide, hn::PromoteTo(wide, hn::UpperHalf(half, safe)));
     const auto less = hn::Set(wide, 1 - Function::kMargin);
     const auto more = hn::Set(wide, 1 + Function::kMargin);
     const auto result = hn::Combine(d, hn::DemoteTo(half, hn::Mul(high, less)),
                                     hn::DemoteTo(half, hn::Mul(low, less)));
     const auto other = hn::Combine(d, hn::DemoteTo(half, hn::Mul(high, more)),
                                    hn::DemoteTo(half, hn::Mul(low, more)));
-    if (HWY_LIKELY(hn::AllTrue(d, hn::Eq(result, other)))) return result;
+    return {result, hn::And(inside, hn::Eq(result, other))};
   }
 #endif
-  return by_c_library<Function>(d, x);
+  return {x, hn::FirstN(d, 0)};
 }
 
-/// The same as a call, for where it is rare or would be copied many times.
+/// The specified value of every lane.
 template <class Function, class D>
 HWY_NOINLINE hn::Vec<D> rounded(D d, hn::Vec<D> x) {
-  return in_doubles<Function>(d, x);
+  const Attempt<D> attempt = in_doubles<Function>(d, x);
+  if (hn::AllTrue(d, attempt.decided)) return attempt.value;
+  HWY_ALIGN float values[kLanes<D>];
+  hn::Store(x, d, values);
+  for (float& value : values) value = static_cast<float>(Function::exactly(value));
+  return hn::Load(d, values);
 }
 
 }  // namespace tensorlaws::kernels::internal::HWY_NAMESPACE

@@ -1,9 +1,9 @@
-// The same functions for the widest vectors, with the same bits.
+// The quickest attempt at each function, for the widest vectors.
 //
 // With FMA, exp, log and the sigmoid are first computed as a sum of two floats, which is good to
-// about 34 bits and takes half the lanes of a double. If that cannot decide the rounding of some
-// lane, the vector is computed again in doubles. Each table has an entry for each lane, so that a
-// lookup is one shuffle.
+// about 34 bits and takes half the lanes of a double. That decides the rounding of about 999
+// lanes in 1,000. Each table has an entry for each lane, so that a
+// lookup is one shuffle. The error bounds are confirmed on all 2^32 inputs by `every_float`.
 #if defined(TENSORLAWS_FUNCTIONS_FLOATS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TENSORLAWS_FUNCTIONS_FLOATS_INL_H
 #undef TENSORLAWS_FUNCTIONS_FLOATS_INL_H
@@ -56,34 +56,48 @@ constexpr double root_of_two(int entry) {
   return sum;
 }
 
-/// (high + low) 2^n. `high` is from about 1 to 2, and `exponent` has n in a float's exponent field.
+/// 2^floor(k) (high + low). `high` is from about 1 to 2.
 struct Exponential {
   Floats high;
   Floats low;
-  Ints exponent;
+  Floats k;
+  /// It has k kEntries in its last bits.
+  Ints bits;
+
+  /// Times 2^floor(k). The result must be normal.
+  HWY_INLINE Floats scaled(Floats x) const {
+#if HWY_TARGET == HWY_AVX3
+    return Floats{_mm512_scalef_ps(x.raw, k.raw)};
+#else
+    const Ints exponent = hn::And(hn::ShiftLeft<23 - kEntryBits>(bits), splat_bits(-(1 << 23)));
+    return hn::BitCast(Widest(), hn::Add(bits_of(x), exponent));
+#endif
+  }
 };
 
 /// The absolute error of `high` + `low`, most of it from rounding terms of the size of r^2 / 2.
-inline constexpr float kExponentialError = kEntries == 16 ? 0x1.8p-34F : 0x1.8p-32F;
+inline constexpr float kExponentialError = kEntries == 16 ? 0x1p-33F : 0x1.8p-32F;
 
-/// x = k ln(2) / kEntries + r, for an x of at most 87 in magnitude.
+/// x = k ln(2) + r, for a multiple k of 1 / kEntries, and an x of at most 87 in magnitude. With
+/// `kErrsLow`, the sum is kExponentialError less, and so a lower bound.
+template <bool kErrsLow>
 HWY_INLINE Exponential exponential(Floats x) {
+  using std::numbers::ln2;
   static constexpr Table kRoots = table_of(root_of_two);
   // What rounding took from each root, relatively. It is added to r.
-  static constexpr Table kRootErrors =
-      table_of([](int entry) { return root_of_two(entry) / kRoots[entry] - 1; });
-  constexpr double kStep = std::numbers::ln2 / kEntries;
-  constexpr auto kStepHigh = static_cast<float>(kStep);
-  constexpr std::array kSeries{1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2};
-  constexpr std::array kShortSeries{1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2};
+  static constexpr Table kRootErrors = table_of([](int entry) {
+    return (root_of_two(entry) - (kErrsLow ? kExponentialError : 0)) / kRoots[entry] - 1;
+  });
+  // (exp(r) - 1 - r) / r^2. The short one makes up for its missing term with the coefficient of r.
+  constexpr std::array kSeries{1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2};
+  constexpr std::array kShortSeries{1.0F / 24, 1.0F / 6 + 3.4e-6F, 1.0F / 2};
 
-  // Adding this leaves k in the last bits.
-  const Floats shifter = splat(0x1.8p23F);
-  const Floats shifted = hn::MulAdd(x, splat(1 / kStep), shifter);
+  const Floats shifter = splat(0x1.8p23F / kEntries);
+  const Floats shifted = hn::MulAdd(x, splat(1 / ln2), shifter);
   const Floats k = hn::Sub(shifted, shifter);
-  const Floats r_high = hn::NegMulAdd(k, splat(kStepHigh), x);  // Exact.
-  const Floats r_low =
-      hn::NegMulAdd(k, splat(kStep - kStepHigh), look_up(kRootErrors, bits_of(shifted)));
+  const Floats r_high = hn::NegMulAdd(k, splat(ln2), x);  // Exact.
+  const Floats r_low = hn::NegMulAdd(k, splat(ln2 - static_cast<float>(ln2)),
+                                     look_up(kRootErrors, bits_of(shifted)));
   const Floats r = hn::Add(r_high, r_low);
   const Floats series =
       kEntries == 16 ? polynomial(Widest(), kShortSeries, r) : polynomial(Widest(), kSeries, r);
@@ -91,47 +105,37 @@ HWY_INLINE Exponential exponential(Floats x) {
   const Floats root = look_up(kRoots, bits_of(shifted));
   const Floats high = hn::MulAdd(root, r_high, root);
   const Floats lost = hn::MulAdd(root, r_high, hn::Sub(root, high));
-  return {high, hn::MulAdd(root, rest, lost),
-          hn::And(hn::ShiftLeft<23 - kEntryBits>(bits_of(shifted)), splat_bits(-(1 << 23)))};
+  return {high, hn::MulAdd(root, rest, lost), k, bits_of(shifted)};
 }
 
-HWY_INLINE Floats scaled(Floats x, Ints exponent) {
-  return hn::BitCast(Widest(), hn::Add(bits_of(x), exponent));
+HWY_INLINE Attempt<Widest> attempt(DoubleExp /*function*/, Floats x) {
+  const Exponential power = exponential<true>(x);
+  const Floats least = hn::Add(power.high, power.low);
+  const Floats most = hn::Add(power.high, hn::Add(power.low, splat(2 * kExponentialError)));
+  return {power.scaled(least), hn::And(hn::Eq(least, most), hn::Le(hn::Abs(x), splat(87)))};
 }
 
-HWY_INLINE Floats exp_of(Floats x) {
-  const auto [high, low, exponent] = exponential(x);
-  const Floats least = hn::Add(high, hn::Sub(low, splat(kExponentialError)));
-  const Floats most = hn::Add(high, hn::Add(low, splat(kExponentialError)));
-  const auto decided = hn::And(hn::Eq(least, most), hn::Le(hn::Abs(x), splat(87)));
-  // Masked logits are common.
-  const auto vanishes = hn::Lt(x, splat(-104));
-  if (HWY_UNLIKELY(!hn::AllTrue(Widest(), hn::Or(decided, vanishes))))
-    return rounded<DoubleExp>(Widest(), x);
-  return hn::IfThenElseZero(decided, scaled(least, exponent));
-}
-
-HWY_INLINE Floats sigmoid_of(Floats x) {
+HWY_INLINE Attempt<Widest> attempt(DoubleSigmoid /*function*/, Floats x) {
   const Floats one = splat(1);
-  const auto [high, low, exponent] = exponential(hn::Neg(x));
-  const Floats scale = scaled(one, exponent);
-  const Floats power = hn::Mul(high, scale);
+  const Exponential parts = exponential<false>(hn::Neg(x));
+  const Floats scale = parts.scaled(one);
+  const Floats power = hn::Mul(parts.high, scale);
   const Floats sum = hn::Add(one, power);
   const Floats lost = hn::Add(hn::Sub(hn::Max(one, power), sum), hn::Min(one, power));
-  const Floats sum_low = hn::MulAdd(low, scale, lost);
+  const Floats sum_low = hn::MulAdd(parts.low, scale, lost);
   const Floats quotient = hn::Div(one, hn::Add(sum, sum_low));
   const Floats residual = hn::NegMulAdd(quotient, sum_low, hn::NegMulAdd(quotient, sum, one));
-  const Floats least = hn::MulAdd(quotient, hn::Sub(residual, splat(kExponentialError)), quotient);
-  const Floats most = hn::MulAdd(quotient, hn::Add(residual, splat(kExponentialError)), quotient);
-  if (HWY_UNLIKELY(
-          !hn::AllTrue(Widest(), hn::And(hn::Eq(least, most), hn::Le(hn::Abs(x), splat(80))))))
-    return rounded<DoubleSigmoid>(Widest(), x);
-  return least;
+  const Floats error = splat(kEntries == 16 ? 0x1.8p-34F : 0x1.8p-32F);
+  const Floats least = hn::MulAdd(quotient, hn::Sub(residual, error), quotient);
+  const Floats most = hn::MulAdd(quotient, hn::Add(residual, error), quotient);
+  return {least, hn::And(hn::Eq(least, most), hn::Le(hn::Abs(x), splat(80)))};
 }
 
 /// Near the reciprocal of 1 + entry / kEntries, or of half that from 1.5 on. It has so few bits
 /// that its product with a float of that size, less 1, is exact.
 constexpr double short_reciprocal(int entry) {
+  // Just below 1, any other would leave a larger r than the result itself.
+  if (entry == kEntries - 1) return 1;
   const double centre =
       (1 + static_cast<double>(entry) / kEntries) / (entry < kEntries / 2 ? 1 : 2);
   const int steps = centre < 1 ? kEntries : 2 * kEntries;
@@ -150,14 +154,14 @@ constexpr double log_of_centre(int entry) {
 constexpr double leading_part(double x) { return static_cast<int>(x * 0x1p16) * 0x1p-16; }
 
 /// x = 2^n (1 + r) / c, where c is a short reciprocal.
-HWY_INLINE Floats log_of(Floats x) {
+HWY_INLINE Attempt<Widest> attempt(DoubleLog /*function*/, Floats x) {
   static constexpr Table kReciprocals = table_of(short_reciprocal);
   static constexpr Table kHighs = table_of([](int at) { return leading_part(log_of_centre(at)); });
   static constexpr Table kLows = table_of([](int at) { return log_of_centre(at) - kHighs[at]; });
   constexpr double kLn2High = leading_part(std::numbers::ln2);
-  constexpr std::array kSeries{1.0F / 9, -1.0F / 8, 1.0F / 7, -1.0F / 6,
-                               1.0F / 5, -1.0F / 4, 1.0F / 3};
-  constexpr std::array kShortSeries{1.0F / 7, -1.0F / 6, 1.0F / 5, -1.0F / 4, 1.0F / 3};
+  constexpr std::array kSeries{-1.0F / 10, 1.0F / 9, -1.0F / 8, 1.0F / 7,
+                               -1.0F / 6,  1.0F / 5, -1.0F / 4, 1.0F / 3};
+  constexpr std::array kShortSeries{-1.0F / 8, 1.0F / 7, -1.0F / 6, 1.0F / 5, -1.0F / 4, 1.0F / 3};
 
   const Ints nearest = hn::Add(bits_of(x), splat_bits(1 << (22 - kEntryBits)));
   const Ints entry = hn::ShiftRight<23 - kEntryBits>(nearest);
@@ -177,56 +181,22 @@ HWY_INLINE Floats log_of(Floats x) {
       kEntries == 16 ? polynomial(Widest(), kShortSeries, r) : polynomial(Widest(), kSeries, r);
   const Floats small = hn::MulAdd(n, splat(std::numbers::ln2 - kLn2High), look_up(kLows, entry));
   const Floats low = hn::MulAdd(cube, series, hn::Add(small, lost));
-  const Floats error = splat(kEntries == 16 ? 0x1p-33F : 0x1p-31F);
+  const Floats error = splat(kEntries == 16 ? 0x1p-33F : 0x1.8p-31F);
   const Floats one = hn::Add(high, hn::MulAdd(high, error, low));
   const Floats other = hn::Add(high, hn::NegMulAdd(high, error, low));
-  const auto is_normal = hn::And(hn::Ge(x, splat(0x1p-126F)), hn::Le(x, splat(0x1p127F)));
-  if (HWY_UNLIKELY(!hn::AllTrue(Widest(), hn::And(hn::Eq(one, other), is_normal))))
-    return rounded<DoubleLog>(Widest(), x);
-  return one;
+  // A negative x has negative bits, and a NaN has greater ones than any number.
+  const auto is_normal = hn::And(hn::Gt(bits_of(x), splat_bits(std::bit_cast<int>(0x1p-126F))),
+                                 hn::Lt(bits_of(x), splat_bits(std::bit_cast<int>(0x1p127F))));
+  return {one, hn::And(hn::Eq(one, other), hn::RebindMask(Widest(), is_normal))};
 }
-
-/// Divides the terms of a softmax by their sum, several times faster than the instruction does.
-class Normalizer {
- public:
-  HWY_INLINE explicit Normalizer(Floats total)
-      : total_(total), inverse_(hn::Div(splat(1), total)) {}
-
-  /// The first correction makes the quotient faithful, and by Markstein's theorem the second then
-  /// rounds it correctly, unless a remainder underflows.
-  HWY_INLINE Floats share(Floats term) const {
-    const auto is_tiny = hn::And(hn::Lt(term, splat(0x1p-64F)), hn::Gt(term, splat(0)));
-    if (HWY_UNLIKELY(!hn::AllFalse(Widest(), is_tiny))) return hn::Div(term, total_);
-    Floats quotient = hn::Mul(term, inverse_);
-    quotient = hn::MulAdd(hn::NegMulAdd(quotient, total_, term), inverse_, quotient);
-    return hn::MulAdd(hn::NegMulAdd(quotient, total_, term), inverse_, quotient);
-  }
-
- private:
-  Floats total_;
-  Floats inverse_;
-};
-
-#else
-
-HWY_INLINE Floats exp_of(Floats x) { return rounded<DoubleExp>(Widest(), x); }
-HWY_INLINE Floats sigmoid_of(Floats x) { return rounded<DoubleSigmoid>(Widest(), x); }
-HWY_INLINE Floats log_of(Floats x) { return rounded<DoubleLog>(Widest(), x); }
-
-class Normalizer {
- public:
-  HWY_INLINE explicit Normalizer(Floats total) : total_(total) {}
-
-  HWY_INLINE Floats share(Floats term) const { return hn::Div(term, total_); }
-
- private:
-  Floats total_;
-};
 
 #endif
 
-HWY_INLINE Floats tanh_of(Floats x) { return in_doubles<DoubleTanh>(Widest(), x); }
-HWY_INLINE Floats erf_of(Floats x) { return in_doubles<DoubleErf>(Widest(), x); }
+/// For any function and target that has none of the above.
+template <class Function>
+HWY_INLINE Attempt<Widest> attempt(Function /*function*/, Floats x) {
+  return in_doubles<Function>(Widest(), x);
+}
 
 }  // namespace tensorlaws::kernels::internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

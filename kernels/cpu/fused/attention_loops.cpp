@@ -11,6 +11,7 @@
 #include <hwy/foreach_target.h>  // Must come before highway.h.
 
 #include "cpu/fused/row_sums-inl.h"
+#include "cpu/fused/softmax-inl.h"
 #include "cpu/fused/typed-inl.h"
 #include "cpu/matmul/products-inl.h"
 
@@ -41,9 +42,13 @@ HWY_INLINE Floats safe_total(Floats total) {
 }
 
 struct Times {
+  const float* values;
   float factor;
 
-  HWY_INLINE Floats operator()(Floats x) const { return hn::Mul(x, splat(factor)); }
+  template <class D>
+  HWY_INLINE hn::Vec<D> at(D d, int64_t position) const {
+    return hn::Mul(hn::LoadU(d, values + position), hn::Set(d, factor));
+  }
 };
 
 /// For few queries, as in generation. The lanes hold different keys, and then different columns.
@@ -59,7 +64,7 @@ void write_few(Head& head, const TypedRectangle& cells) {
   } else {
     multiply({head.query + cells.row * head.size, head.size, 1}, {head.key, head.size, 1},
              head.size, {0, 0, cells.rows, keys, keys, one});
-    map_line(Times{head.scale}, one, other, count);
+    store_line(Times{one, head.scale}, other, 0, count);
     for (int64_t row = 0; row < cells.rows; ++row) {
       float* const scores = other + row * keys;
       head.visibility.hide(cells.row + row, {0, keys}, scores, 1);
@@ -69,8 +74,8 @@ void write_few(Head& head, const TypedRectangle& cells) {
     float totals[tuning::kManyQueries];
     sum_rows<Terms::Values>({one, keys, cells.rows, keys}, nullptr, totals);
     for (int64_t row = 0; row < cells.rows; ++row) {
-      map_line(Share{Normalizer(safe_total(splat(totals[row])))}, one + row * keys,
-               other + row * keys, keys);
+      const float total = hn::GetLane(safe_total(splat(totals[row])));
+      store_line(Shares{one + row * keys, total}, other + row * keys, 0, keys);
     }
     multiply({{other}, keys, 1}, {head.value + cells.column, 1, head.size}, keys, sums);
   }
@@ -173,7 +178,9 @@ class QueryLanes {
     float* const end = scores_ + keys_ * lanes;
     int64_t lane = 0;
     for (float* score = scores_; score < end; score += kWidth) {
-      const Floats term = exp_of(hn::Sub(hn::LoadU(d, score), hn::Load(d, maxima + lane)));
+      const Floats shifted = hn::Sub(hn::LoadU(d, score), hn::Load(d, maxima + lane));
+      auto [term, decided] = attempt_term(shifted);
+      if (HWY_UNLIKELY(!hn::AllTrue(d, decided))) term = rounded<DoubleExp>(d, shifted);
       hn::StoreU(term, d, score);
       hn::Store(hn::Add(hn::Load(d, totals + lane), term), d, totals + lane);
       lane = lane + kWidth == lanes ? 0 : lane + kWidth;

@@ -12,6 +12,7 @@
 #include <hwy/foreach_target.h>  // Must come before highway.h.
 
 #include "cpu/fused/row_sums-inl.h"
+#include "cpu/fused/softmax-inl.h"
 #include "cpu/fused/typed-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -65,10 +66,17 @@ class RowGroup {
   void load(int64_t row, int64_t column, int64_t count) {
     const InputPointer first = work_.input + (row * work_.columns + column);
     rows_ = {first.as<float>(), work_.columns, count, columns_};
-    if (first.is_float32()) return;
+    if (first.is_float32()) {
+      const int64_t following = std::min(count, work_.rows - row - count);
+      next_ = {following > 0 ? rows_[count] : nullptr, work_.columns, following, columns_};
+      return;
+    }
     convert({first, {widened()}, columns_, count, work_.columns, stride_, false, false});
     rows_ = {widened(), stride_, count, columns_};
   }
+
+  /// Where the loaded rows will be written.
+  void expect_output(const float* out) { out_ = out; }
 
   void load_parameters(int64_t column) {
     if (work_.weight.address != nullptr)
@@ -94,7 +102,7 @@ class RowGroup {
       sum_rows<Terms::Values>({terms(0), stride_, rows_.count, columns_}, shifts, sums);
     }
     float logarithms[kSummedRows];
-    if (work_.op == RowOp::LogSoftmax) map_line(Inlined<log_of>(), sums, logarithms, rows_.count);
+    if (work_.op == RowOp::LogSoftmax) map_line(Just<DoubleLog>(), sums, logarithms, rows_.count);
     for (int64_t row = 0; row < rows_.count; ++row) {
       if (work_.op == RowOp::Softmax) {
         measures[row].scale = sums[row];
@@ -110,8 +118,12 @@ class RowGroup {
   /// `measure` does this too.
   void exponentiate(const RowMeasures* measures) const {
     if (columns_ >= tuning::kShortRow) {
-      for (int64_t row = 0; row < rows_.count; ++row)
-        map_line(ShiftedExp{measures[row].shift}, rows_[row], terms(row), columns_);
+      for (int64_t row = 0; row < rows_.count; ++row) {
+        // The exponentials leave the memory idle, and the other steps would wait for it.
+        const Ahead ahead{row < next_.count ? next_[row] : nullptr,
+                          out_ != nullptr ? out_ + row * work_.columns : nullptr};
+        map_line(ShiftedExp{measures[row].shift}, rows_[row], terms(row), columns_, false, ahead);
+      }
       return;
     }
     float shifted[kSummedRows * tuning::kShortRow];
@@ -125,7 +137,7 @@ class RowGroup {
     const float* const values = rows_[row];
     switch (work_.op) {
       case RowOp::Softmax:
-        map_line(Share{Normalizer(splat(measures.scale))}, terms(row), place, columns_, streamed);
+        write_line(Shares{terms(row), measures.scale}, place, columns_, streamed);
         break;
       case RowOp::LogSoftmax:
         write_line(Shifted{values, measures.shift}, place, columns_, streamed);
@@ -150,6 +162,8 @@ class RowGroup {
   int64_t most_rows_;
   Staging staging_;
   Rows rows_{};
+  Rows next_{};
+  const float* out_ = nullptr;
   const float* weight_ = nullptr;
   const float* bias_ = nullptr;
 };
@@ -172,6 +186,8 @@ void write_rows(const RowWork& work, const TypedRectangle& cells, const RowMeasu
     const int64_t count = std::min(group.most_rows(), cells.rows - top);
     const RowMeasures* const measures = known != nullptr ? known + top : own;
     group.load(cells.row + top, cells.column, count);
+    if (cells.out.is_float32() && !streamed)
+      group.expect_output(cells.out.as<float>() + top * cells.row_stride);
     if (known == nullptr) {
       group.measure(own);
     } else if (work.op == RowOp::Softmax) {

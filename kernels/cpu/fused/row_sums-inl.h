@@ -1,4 +1,4 @@
-// Reductions along rows. A sum is a chain of additions in the row's order, so several rows are
+// Sums along rows. Each is a chain of additions in the row's order, so several rows are
 // transposed in registers and each gets a lane.
 #if defined(TENSORLAWS_FUSED_ROW_SUMS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TENSORLAWS_FUSED_ROW_SUMS_INL_H
@@ -7,9 +7,6 @@
 #define TENSORLAWS_FUSED_ROW_SUMS_INL_H
 #endif
 
-#include <cmath>
-
-#include "cpu/functions/lines-inl.h"
 #include "cpu/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -59,37 +56,6 @@ void sum_rows(const Rows rows, const float* centres, float* HWY_RESTRICT sums) {
     hn::StoreU(sum, d, sums + top);
   }
 }
-
-/// For a softmax. Max treats NaNs and zeros differently on each target, but that changes no result:
-/// a NaN makes the sum of the exponentials NaN, and exp(-0.0) is exp(+0.0).
-template <class D = Widest>
-HWY_INLINE float greatest_of(const float* values, int64_t count) {
-  const D d;
-  if constexpr (kLanes<D> > 1) {
-    if (count < kLanes<D>) return greatest_of<Narrower<D>>(values, count);
-  }
-  auto one = hn::LoadU(d, values);
-  auto other = hn::LoadU(d, values + count - kLanes<D>);
-  int64_t at = kLanes<D>;
-  for (; at + 2 * kLanes<D> <= count; at += 2 * kLanes<D>) {
-    one = hn::Max(one, hn::LoadU(d, values + at));
-    other = hn::Max(other, hn::LoadU(d, values + at + kLanes<D>));
-  }
-  if (at + kLanes<D> < count) one = hn::Max(one, hn::LoadU(d, values + at));
-  return hn::GetLane(hn::MaxOfLanes(d, hn::Max(one, other)));
-}
-
-struct ShiftedExp {
-  float shift;
-
-  HWY_INLINE Floats operator()(Floats x) const { return exp_of(hn::Sub(x, splat(shift))); }
-};
-
-struct Share {
-  Normalizer normalizer;
-
-  HWY_INLINE Floats operator()(Floats term) const { return normalizer.share(term); }
-};
 
 }  // namespace tensorlaws::kernels::internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -21,20 +21,32 @@ HWY_INLINE Floats gated(Floats x, Floats curve) {
   return hn::Mul(x, hn::Mul(hn::Add(curve, splat(1)), splat(0.5F)));
 }
 
-HWY_INLINE Floats gelu_of(Floats x) {
-  return gated(x, erf_of(hn::Mul(x, splat(1 / std::numbers::sqrt2))));
-}
+struct ExactGelu {
+  template <class Way>
+  HWY_INLINE Floats operator()(Way& way, Floats x) const {
+    return gated(x, way(DoubleErf(), hn::Mul(x, splat(1 / std::numbers::sqrt2))));
+  }
+};
 
-HWY_INLINE Floats gelu_tanh_of(Floats x) {
-  const Floats cubic = hn::Add(x, hn::Mul(hn::Mul(hn::Mul(x, x), x), splat(0.044715)));
-  return gated(x, tanh_of(hn::Mul(cubic, splat(std::numbers::sqrt2 * std::numbers::inv_sqrtpi))));
-}
+struct GeluByTanh {
+  template <class Way>
+  HWY_INLINE Floats operator()(Way& way, Floats x) const {
+    using namespace std::numbers;
+    const Floats cubic = hn::Add(x, hn::Mul(hn::Mul(hn::Mul(x, x), x), splat(0.044715)));
+    return gated(x, way(DoubleTanh(), hn::Mul(cubic, splat(sqrt2 * inv_sqrtpi))));
+  }
+};
 
-HWY_INLINE Floats silu_of(Floats x) { return hn::Mul(x, sigmoid_of(x)); }
+struct SelfGated {
+  template <class Way>
+  HWY_INLINE Floats operator()(Way& way, Floats x) const {
+    return hn::Mul(x, way(DoubleSigmoid(), x));
+  }
+};
 
-template <Floats (*kFunction)(Floats)>
+template <class Formula>
 void apply_to_vectors(const float* values, float* out, int64_t count, bool streamed) {
-  map_line(Inlined<kFunction>(), values, out, count, streamed);
+  map_line(Formula(), values, out, count, streamed);
 }
 
 /// Models apply these to few values: one for each row, or for each angle of a rotation.
@@ -53,12 +65,12 @@ using ApplyToLine = void(const float* values, float* out, int64_t count, bool st
 ApplyToLine* loop_of(Unary function) {
   switch (function) {
     using enum Unary;
-    case Gelu: return apply_to_vectors<gelu_of>;
-    case GeluTanh: return apply_to_vectors<gelu_tanh_of>;
-    case Silu: return apply_to_vectors<silu_of>;
-    case Sigmoid: return apply_to_vectors<sigmoid_of>;
-    case Tanh: return apply_to_vectors<tanh_of>;
-    case Erf: return apply_to_vectors<erf_of>;
+    case Gelu: return apply_to_vectors<ExactGelu>;
+    case GeluTanh: return apply_to_vectors<GeluByTanh>;
+    case Silu: return apply_to_vectors<SelfGated>;
+    case Sigmoid: return apply_to_vectors<Just<DoubleSigmoid>>;
+    case Tanh: return apply_to_vectors<Just<DoubleTanh>>;
+    case Erf: return apply_to_vectors<Just<DoubleErf>>;
     case Rsqrt: return apply_to_scalars<Rsqrt>;
     case Sin: return apply_to_scalars<Sin>;
     case Cos: return apply_to_scalars<Cos>;
