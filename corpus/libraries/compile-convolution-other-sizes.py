@@ -8,26 +8,20 @@ def program(x1, x2, v1, v3):
     return [v2, v4]
 
 
-run = torch.compile(program, fullgraph=True, dynamic=True)
-# It fails only after this call.
-run(
-    torch.tensor([1.0] * 343, dtype=torch.float32).reshape([7, 7, 7]),
-    torch.tensor([1.0] * 98, dtype=torch.float32).reshape([7, 7, 2]),
-    torch.tensor([1.0] * 343, dtype=torch.float32).reshape([7, 7, 7]),
-    torch.tensor([1.0] * 147, dtype=torch.float32).reshape([7, 7, 3]),
-)
-# It fails only after this call.
-run(
-    torch.tensor([1.0] * 12167, dtype=torch.float32).reshape([23, 23, 23]),
-    torch.tensor([1.0] * 3174, dtype=torch.float32).reshape([23, 23, 6]),
-    torch.tensor([1.0] * 12167, dtype=torch.float32).reshape([23, 23, 23]),
-    torch.tensor([1.0] * 2645, dtype=torch.float32).reshape([23, 23, 5]),
-)
+def ones(size, taps, length):
+    return [torch.ones(size, size, last) for last in (size, taps, size, length)]
+
+
+def run(*inputs):
+    # The first round leaves a graph for the length 4 in the cache on disk. The second loads it for
+    # the length 5, and raises AssertionError.
+    for length in (4, 5):
+        torch.compiler.reset()
+        compiled = torch.compile(program, fullgraph=True, dynamic=True)
+        compiled(*ones(7, 2, 3))
+        compiled(*ones(23, 6, length))
+    return compiled(*inputs)
+
 
 if __name__ == "__main__":
-    # It raises AssertionError: a graph that was compiled for other sizes is used.
-    x1 = torch.tensor([0.0] * 27, dtype=torch.float32).reshape([3, 3, 3])
-    x2 = torch.tensor([0.0] * 9, dtype=torch.float32).reshape([3, 3, 1])
-    v1 = torch.tensor([0.0] * 27, dtype=torch.float32).reshape([3, 3, 3])
-    v3 = torch.tensor([0.0] * 45, dtype=torch.float32).reshape([3, 3, 5])
-    outputs = run(x1, x2, v1, v3)
+    run(*ones(3, 1, 5))

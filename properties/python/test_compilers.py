@@ -225,6 +225,17 @@ def test_a_fault_that_needs_three_shapes_keeps_two_calls_before_it(folder):
     assert finding.file.with_suffix(".py").read_text().count("only after this call") == 2
 
 
+def test_no_graph_comes_from_an_earlier_run(folder):
+    inductor = pytest.importorskip("torch._inductor.config")
+
+    def compiler(function):
+        assert not inductor.fx_graph_cache
+        return function
+
+    assert inductor.fx_graph_cache
+    assert tensorlaws.check_compiler(compiler, cases=2).cases > 0
+
+
 def test_what_is_not_supported_is_a_counted_skip_and_alone_no_pass(folder):
     def refuse(inputs, outputs):
         if len(inputs) > most_inputs:

@@ -59,9 +59,10 @@ def test_the_readmes_test_fails_as_shown(folder):
     (_, code), (_, shown), *_ = BLOCK.findall((ROOT / "README.md").read_text())
     save(code)
     failure = "".join(re.findall(r"^E\b.*\n", shell("pytest"), re.M))
-    # A finding's name hashes its program, which depends on PyTorch's version.
-    digest = re.compile(r"(?<=reference-)[0-9a-f]{8}")
-    assert digest.sub("", steady(failure)) == digest.sub("", steady(shown))
+    # A finding's name hashes its program, and the kernel's last bits decide a few cells. Both
+    # depend on PyTorch's version.
+    varying = re.compile(r"(?<=reference-)[0-9a-f]{8}|(?<=as found, 3,5)\d\d")
+    assert varying.sub("", steady(failure)) == varying.sub("", steady(shown))
 
 
 def test_the_tutorial_goes_as_shown(folder):

@@ -57,6 +57,8 @@ def serve(parent: Connection, compiler: Compiler, device: str) -> NoReturn:
         convert = converter(compiler.framework, device)
         for module in compiler.modules:
             importlib.import_module(module)
+        if compiler.framework == "torch":
+            turn_off_graph_caches()
     except Exception as error:
         parent.send(str(error))
         os._exit(1)
@@ -84,6 +86,15 @@ def serve(parent: Connection, compiler: Compiler, device: str) -> NoReturn:
 def forget_compiled() -> None:
     if dynamo := sys.modules.get("torch._dynamo"):
         dynamo.reset()
+
+
+def turn_off_graph_caches() -> None:
+    """A graph from the cache on disk would make a finding depend on earlier runs."""
+    import torch._functorch.config
+    import torch._inductor.config
+
+    torch._inductor.config.fx_graph_cache = False
+    torch._functorch.config.enable_autograd_cache = False
 
 
 class Worker:
