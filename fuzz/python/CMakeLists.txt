@@ -23,7 +23,8 @@ function(add_module target name library)
   install(TARGETS ${target} LIBRARY DESTINATION tensorlaws)
 endfunction()
 
-add_module(python_kernels kernels tensorlaws::kernels binding/call.cpp binding/kernels.cpp)
+add_module(python_kernels kernels tensorlaws::kernels binding/call.cpp binding/fused.cpp
+           binding/kernels.cpp)
 add_module(python_engine _engine tensorlaws_engine
            binding/engine.cpp binding/finished.cpp binding/guarded_heap.cpp binding/program_cases.cpp
            binding/request.cpp binding/saved_finding.cpp binding/serving.cpp)

@@ -40,7 +40,8 @@ HWY_INLINE void load_transposed(D d, const float* values, [[maybe_unused]] int64
                                 const float* factors = nullptr) {
   if constexpr (kLanes<D> == 1) {
     for (int k = 0; k < kTransposedTerms; ++k)
-      terms[k] = hn::Set(d, kScaled ? factors[k] * values[k] : values[k]);
+      terms[k] =
+          hn::Set(d, kScaled ? float_at(factors + k) * float_at(values + k) : float_at(values + k));
   } else {
 #if HWY_TARGET != HWY_SCALAR
     hn::Vec<D> quads[4];
@@ -142,7 +143,7 @@ HWY_INLINE void transpose_six(const float* values, int64_t line_stride, float* H
 template <class D>
 HWY_INLINE hn::Vec<D> load_across(D d, const float* values, int64_t line_stride) {
   HWY_ALIGN float lanes[kLanes<D>];
-  for (int lane = 0; lane < kLanes<D>; ++lane) lanes[lane] = values[lane * line_stride];
+  for (int lane = 0; lane < kLanes<D>; ++lane) lanes[lane] = float_at(values + lane * line_stride);
   return hn::Load(d, lanes);
 }
 

@@ -14,6 +14,7 @@
 #include <hwy/highway.h>
 
 #include <cstdint>
+#include <cstring>
 
 #include "cpu/kernel.h"
 #include "cpu/tuning.h"
@@ -31,6 +32,14 @@ constexpr int64_t kLanes = hn::MaxLanes(D());
 /// The next narrower vector, in the sequence 32, 16, 8, 4, 1 lanes.
 template <class D>
 using Narrower = hn::CappedTag<hn::TFromD<D>, (kLanes<D> > 4 ? kLanes<D> / 2 : 1)>;
+
+/// A product reads its operands only through this and LoadU, so floats may lie at any address. The
+/// weights of a model do, if they are mapped from an old safetensors file.
+HWY_INLINE float float_at(const float* address) {
+  float value = 0;
+  std::memcpy(&value, static_cast<const void*>(address), sizeof(value));
+  return value;
+}
 
 /// A `Source` has `at(d, position)`, which returns a line's values from that position on, as a
 /// vector of any width.

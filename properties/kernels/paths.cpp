@@ -204,6 +204,12 @@ TEST_CASE("thin products around each threshold give every cell") {
     REQUIRE_NOTHROW(require_products(rows, kPageValues, 1));
 }
 
+TEST_CASE("a vector times a matrix that is read in runs gives every cell") {
+  for (uint32_t columns = 62; columns <= 112; ++columns)
+    REQUIRE_NOTHROW(require_products(1, columns % 2 == 0 ? kPageValues : kPageValues + 37, columns));
+  for (const uint32_t columns : around({kStreamedMatrix / 32})) REQUIRE_NOTHROW(require_products(1, 32, columns));
+}
+
 TEST_CASE("lines of every length up to five vectors give every cell at every alignment") {
   for (uint32_t columns = 1; columns <= 81; ++columns) {
     // An odd length puts the rows at all alignments, and the offset moves the others.

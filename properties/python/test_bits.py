@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from comparison.programs import FUNCTIONS
 from comparison.request import Request, Unary
 from tensorlaws import kernels, oracle
 
@@ -23,7 +24,11 @@ LAYERS = {
     "cross_entropy": ([(19, 21)], {}),
     "cross_entropy_backward": ([(19, 21)], {"gradient": 0.3}),
 }
-OPS = [name for name in dir(kernels) if name.islower() and callable(getattr(kernels, name))]
+OPS = [
+    name
+    for name in dir(kernels)
+    if name[0].islower() and callable(getattr(kernels, name)) and name not in FUNCTIONS
+]
 
 
 def values(*shape):

@@ -159,6 +159,15 @@ Array Array::of_values(nb::handle object, const char* name, std::span<const DTyp
   return {flat(std::move(array)), name, type};
 }
 
+Array Array::of_weights(nb::handle object, const char* name, const Array& left) {
+  const bool is_read_in_place = left.type() == DType::Float32 && PyArray_CheckExact(object.ptr()) &&
+                                PyArray_TYPE(raw(object)) == NPY_FLOAT32 &&
+                                PyArray_IS_C_CONTIGUOUS(raw(object)) &&
+                                PyArray_ISNOTSWAPPED(raw(object));
+  return is_read_in_place ? Array(nb::borrow(object), name, DType::Float32)
+                          : of_values(object, name);
+}
+
 Array Array::of_indices(nb::handle object, const char* name) {
   nb::object array = view_of(object, name);
   if (!PyArray_ISSIGNED(raw(array)) || PyArray_ITEMSIZE(raw(array)) < 4) {
@@ -166,6 +175,12 @@ Array Array::of_indices(nb::handle object, const char* name) {
   }
   const DType type = PyArray_ITEMSIZE(raw(array)) == 4 ? DType::Int32 : DType::Int64;
   return {flat(std::move(array)), name, type};
+}
+
+Array Array::of_booleans(nb::handle object, const char* name) {
+  nb::object array = view_of(object, name);
+  if (!PyArray_ISBOOL(raw(array))) refuse_dtype(array, name, "bool");
+  return {flat(std::move(array)), name, DType::Bool};
 }
 
 Array Array::allocate(kernels::Extents shape, DType type) {

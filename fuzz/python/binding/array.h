@@ -28,7 +28,11 @@ class Array {
   /// in this form. `name` is the parameter's name, for error messages.
   static Array of_values(nb::handle object, const char* name,
                          std::span<const DType> types = kKernelTypes);
+  /// For the right operand of a product whose left one is `left`. If both are float32, it need not
+  /// be aligned.
+  static Array of_weights(nb::handle object, const char* name, const Array& left);
   static Array of_indices(nb::handle object, const char* name);
+  static Array of_booleans(nb::handle object, const char* name);
 
   /// An uninitialized array.
   static Array allocate(kernels::Extents shape, DType type);

@@ -31,17 +31,54 @@ const char* cause_of(kernels::Refusal refusal) {
     case IndexRankMismatch: return "the index and the input differ in rank";
     case IndexShapeMismatch:
       return "the index and the input differ in size on an axis other than dim";
-    case RankMismatch: return "an operand has rank 0, or is not a matrix where one is required";
+    case RankMismatch: return "an operand does not have a rank that the op takes";
     case InnerDimensionMismatch: return "the operands' inner sizes differ";
     case NotLogits: return "the logits must be a matrix of rows by classes";
     case TargetOutOfRange:
       return "there must be one target for each row, from 0 to below the number of classes";
     case GradientShapeMismatch: return "the gradient is not shaped like the forward output";
+    case ShapeMismatch: return "the inputs' sizes do not fit each other";
   }
   return "";
 }
 
+kernels::Executor& shared_executor(std::int64_t threads) {
+  if (threads < 1) throw nb::value_error("threads must be at least 1, or None for all cores");
+  static const std::int64_t kCores = kernels::default_executor().threads();
+  // The GIL guards this map. It is never freed, since a daemon thread may be in a kernel at exit.
+  static auto& executors = *new std::map<int, std::unique_ptr<kernels::Executor>>;
+  const auto count = static_cast<int>(std::min(threads, kCores));
+  std::unique_ptr<kernels::Executor>& executor = executors[count];
+  if (!executor) executor = kernels::make_executor(count);
+  return *executor;
+}
+
+class SplitFor : public kernels::Executor {
+ public:
+  explicit SplitFor(std::int64_t threads)
+      : cores_(shared_executor(threads)),
+        threads_(static_cast<int>(std::min<std::int64_t>(threads, 1024))) {}
+
+  int threads() const override { return threads_; }
+  void run(std::int64_t pieces, const std::function<void(std::int64_t)>& piece) override {
+    cores_.run(pieces, piece);
+  }
+
+ private:
+  kernels::Executor& cores_;
+  int threads_;
+};
+
+thread_local std::optional<SplitFor> default_threads;
+thread_local std::string default_instruction_set;
+
 }  // namespace
+
+void set_defaults(Threads threads, std::optional<std::string_view> instruction_set) {
+  default_threads.reset();
+  if (threads) default_threads.emplace(*threads);
+  default_instruction_set = instruction_set.value_or("");
+}
 
 ReleasedGil::ReleasedGil(std::size_t elements) {
   constexpr std::size_t kFewElements = 1024;
@@ -59,15 +96,8 @@ ReleasedGil::~ReleasedGil() {
 }
 
 kernels::Executor& Call::executor_for(Threads threads) {
-  if (!threads) return kernels::default_executor();
-  if (*threads < 1) throw nb::value_error("threads must be at least 1, or None for all cores");
-  static const std::int64_t kCores = kernels::default_executor().threads();
-  // The GIL guards this map. It is never freed, since a daemon thread may be in a kernel at exit.
-  static auto& executors = *new std::map<int, std::unique_ptr<kernels::Executor>>;
-  const auto count = static_cast<int>(std::min(*threads, kCores));
-  std::unique_ptr<kernels::Executor>& executor = executors[count];
-  if (!executor) executor = kernels::make_executor(count);
-  return *executor;
+  if (threads) return shared_executor(*threads);
+  return default_threads ? *default_threads : kernels::default_executor();
 }
 
 nb::object Call::write(const kernels::Plan& plan, nb::handle out,
@@ -76,7 +106,8 @@ nb::object Call::write(const kernels::Plan& plan, nb::handle out,
   const Array& last = second ? *second : first;
   const auto fill = [&](const Array& result) {
     const ReleasedGil released(first.size() + last.size() + result.size());
-    run_into(plan, result.type(), result.bytes(), {.executor = &executor});
+    run_into(plan, result.type(), result.bytes(),
+             {.executor = &executor, .instruction_set = default_instruction_set});
   };
   if (out.is_none()) {
     const Array result =
@@ -84,8 +115,8 @@ nb::object Call::write(const kernels::Plan& plan, nb::handle out,
     fill(result);
     return result.object();
   }
-  const Destination destination(out, plan.shape(),
-                                std::array{&first, &last, third ? &*third : &last});
+  const Destination destination(
+      out, plan.shape(), std::array{&first, &last, third ? &*third : &last, mask ? &*mask : &last});
   fill(destination.written());
   destination.finish();
   return nb::borrow(out);
@@ -96,7 +127,7 @@ void Call::refuse(kernels::Refusal refusal) const {
   nb::str message =
       nb::str("{}: {}, in {} with {} of shape {}")
           .format(name.c_str(), cause_of(refusal), op, first.name(), show(first.shape()));
-  for (const std::optional<Array>* more : {&second, &third}) {
+  for (const std::optional<Array>* more : {&second, &third, &mask}) {
     if (!*more) continue;
     message =
         nb::str("{}, {} of shape {}").format(message, (*more)->name(), show((*more)->shape()));

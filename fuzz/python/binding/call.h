@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "array.h"
@@ -27,6 +28,10 @@ class ReleasedGil {
   PyThreadState* state_ = nullptr;
 };
 
+/// For tensorlaws.reproducible: how the calling thread's ops run from now on, if they are given no
+/// `threads`. Work is split for that many threads, even if there are fewer cores to run it.
+void set_defaults(Threads threads, std::optional<std::string_view> instruction_set);
+
 struct Call {
   const char* op;
   Array first;
@@ -35,6 +40,7 @@ struct Call {
   /// Formats the other arguments, as ", dim 1". Called only for a refusal's message.
   std::function<nb::str()> others{};
   std::optional<Array> third{};
+  std::optional<Array> mask{};
 
   /// Runs the plan that `make_plan(executor)` gives, into `out` or a new array.
   template <class MakePlan>

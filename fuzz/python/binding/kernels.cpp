@@ -3,8 +3,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "call.h"
-#include "cpu/float_mode.h"
+#include "define.h"
 
 namespace tensorlaws::python {
 namespace {
@@ -14,15 +13,6 @@ using kernels::Elementwise;
 using kernels::Executor;
 using kernels::Scalars;
 using std::int64_t;
-
-constexpr auto kCapacity = kernels::Capacity::Large;
-
-/// Every op ends in the same two parameters.
-template <class Function, class... Parameters>
-void define(nb::module_& module, const char* name, const char* doc, const Function& function,
-            const Parameters&... parameters) {
-  module.def(name, function, parameters..., "out"_a = nb::none(), "threads"_a = nb::none(), doc);
-}
 
 nb::str show_argument(const char* name, const Shape& list) {
   return nb::str(", {} {}").format(name, show(list));
@@ -40,13 +30,7 @@ using Given = std::conditional_t<std::is_same_v<T, float>, double, bool>;
 
 void set(bool& scalar, bool given) { scalar = given; }
 
-void set(float& scalar, double given) {
-  const kernels::internal::IeeeMode mode;
-  // Volatile, or the compiler may round outside the mode.
-  const volatile double before = given;
-  const volatile auto after = static_cast<float>(before);
-  scalar = after;
-}
+void set(float& scalar, double given) { scalar = narrowed(given); }
 
 /// `kScalars` are the members of Scalars that the operation reads.
 template <auto... kScalars, class... Names>
@@ -89,11 +73,13 @@ void define_elementwise_ops(nb::module_& m) {
   define_elementwise<&Scalars::lr>(m, "descend", Descend, "a - (lr * b)", "lr"_a);
 }
 
-template <auto kPlanner>
+template <auto kPlanner, bool kIsProduct = true>
 void define_pair(nb::module_& module, const char* name, const char* doc, const char* first = "a",
                  const char* second = "b") {
   const auto function = [=](nb::handle a, nb::handle b, nb::handle out, Threads threads) {
-    const Call call{name, Array::of_values(a, first), Array::of_values(b, second)};
+    Call call{name, Array::of_values(a, first)};
+    call.second =
+        kIsProduct ? Array::of_weights(b, second, call.first) : Array::of_values(b, second);
     return call.run(out, threads, [&](Executor* /*executor*/) {
       return kPlanner(call.first.tensor(), call.second->tensor(), kCapacity);
     });
@@ -210,10 +196,9 @@ void define_copies(nb::module_& m) {
 void define_linear(nb::module_& m) {
   const auto linear = [](nb::handle x, nb::handle weight, nb::handle bias, nb::handle out,
                          Threads threads) {
-    const Call call{.op = "linear",
-                    .first = Array::of_values(x, "x"),
-                    .second = Array::of_values(weight, "weight"),
-                    .third = Array::of_values(bias, "bias")};
+    Call call{"linear", Array::of_values(x, "x")};
+    call.second = Array::of_weights(weight, "weight", call.first);
+    call.third = Array::of_values(bias, "bias");
     return call.run(out, threads, [&](Executor* /*executor*/) {
       return kernels::linear(call.first.tensor(), call.second->tensor(), call.third->tensor(),
                              kCapacity);
@@ -229,15 +214,9 @@ void define_linear(nb::module_& m) {
       m, "linear_backward_bias", "grad, summed to the shape of the bias", "grad", "shape");
 }
 
-float narrowed(double given) {
-  float scalar = 0;
-  set(scalar, given);
-  return scalar;
-}
-
 void define_losses(nb::module_& m) {
-  define_pair<kernels::mse_loss>(m, "mse_loss", "The mean of the squared differences", "x",
-                                 "target");
+  define_pair<kernels::mse_loss, false>(m, "mse_loss", "The mean of the squared differences", "x",
+                                        "target");
   const auto mse_gradient = [](nb::handle x, nb::handle target, double grad, nb::handle out,
                                Threads threads) {
     const Call call{"mse_loss_backward", Array::of_values(x, "x"),
@@ -280,12 +259,16 @@ void define_module(nb::module_& m) {
   m.doc() = "Kernels that give exactly the specified bits, on any number of threads.";
   m.attr("Refusal") = nb::module_::import_("tensorlaws").attr("Refusal");
   m.attr("instruction_set") = kernels::instruction_sets().front();
+  const std::span sets = kernels::instruction_sets();
+  m.attr("instruction_sets") = nb::tuple(nb::cast(std::vector(sets.begin(), sets.end())));
+  m.def("_set_defaults", set_defaults, "threads"_a.none(), "instruction_set"_a.none());
 
   define_elementwise_ops(m);
   define_reductions(m);
   define_copies(m);
   define_linear(m);
   define_losses(m);
+  define_fused_ops(m);
   define_pair<kernels::matmul>(m, "matmul", "a @ b, each cell summed in increasing k");
   define_pair<kernels::matmul_nt>(m, "matmul_nt", "a @ b.T, of two matrices");
   define_pair<kernels::matmul_tn>(m, "matmul_tn", "a.T @ b, of two matrices");

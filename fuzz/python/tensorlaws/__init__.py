@@ -2,7 +2,7 @@
 
 `check` tests a function against a built-in op or a PyTorch reference. `assert_conforms` and
 `assert_matches` test one output, and `check_compiler` a compiler. `tensorlaws.kernels` has kernels
-that match the specification bit for bit.
+that match the specification bit for bit, and `reproducible` runs a PyTorch model on them.
 """
 
 from importlib.metadata import version as _version
@@ -12,12 +12,14 @@ from tensorlaws._check import check, replay
 from tensorlaws._check_compiler import check_compiler
 from tensorlaws._refusal import Refusal
 from tensorlaws._report import Failure, Finding, Report
+from tensorlaws._reproducible import NotReproducible, reproducible
 from tensorlaws._target import Unsupported
 
 __version__ = _version("tensorlaws")
 __all__ = [
     "Failure",
     "Finding",
+    "NotReproducible",
     "Refusal",
     "Report",
     "Unsupported",
@@ -27,4 +29,5 @@ __all__ = [
     "check_compiler",
     "oracle",
     "replay",
+    "reproducible",
 ]

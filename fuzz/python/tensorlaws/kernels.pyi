@@ -7,6 +7,9 @@ from tensorlaws import Refusal as Refusal
 from tensorlaws._typing import Array, Operand, Out, Tensor
 
 instruction_set: Final[str]
+instruction_sets: Final[tuple[str, ...]]
+
+def _set_defaults(threads: int | None, instruction_set: str | None) -> None: ...
 
 class _Binary(Protocol):
     @overload
@@ -309,4 +312,83 @@ def cross_entropy_backward(
 @overload
 def cross_entropy_backward(
     logits: Tensor, targets: Tensor, grad: float, out: Out, threads: int | None = None
+) -> Out: ...
+
+class _Unary(Protocol):
+    @overload
+    def __call__(self, x: Operand, out: None = None, threads: int | None = None) -> Array: ...
+    @overload
+    def __call__(self, x: Operand, out: Out, threads: int | None = None) -> Out: ...
+
+softmax: Final[_Unary]
+log_softmax: Final[_Unary]
+gelu: Final[_Unary]
+gelu_tanh: Final[_Unary]
+silu: Final[_Unary]
+sigmoid: Final[_Unary]
+tanh: Final[_Unary]
+erf: Final[_Unary]
+rsqrt: Final[_Unary]
+sin: Final[_Unary]
+cos: Final[_Unary]
+
+@overload
+def swiglu(gate: Operand, up: Operand, out: None = None, threads: int | None = None) -> Array: ...
+@overload
+def swiglu(gate: Operand, up: Operand, out: Out, threads: int | None = None) -> Out: ...
+@overload
+def rope(
+    x: Tensor, cos: Tensor, sin: Tensor, out: None = None, threads: int | None = None
+) -> Array: ...
+@overload
+def rope(x: Tensor, cos: Tensor, sin: Tensor, out: Out, threads: int | None = None) -> Out: ...
+@overload
+def layer_norm(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    eps: float = 1e-5,
+    out: None = None,
+    threads: int | None = None,
+) -> Array: ...
+@overload
+def layer_norm(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    eps: float = 1e-5,
+    *,
+    out: Out,
+    threads: int | None = None,
+) -> Out: ...
+@overload
+def rms_norm(
+    x: Tensor, weight: Tensor, eps: float = 1e-6, out: None = None, threads: int | None = None
+) -> Array: ...
+@overload
+def rms_norm(
+    x: Tensor, weight: Tensor, eps: float = 1e-6, *, out: Out, threads: int | None = None
+) -> Out: ...
+@overload
+def attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    causal: bool = False,
+    mask: Tensor | None = None,
+    scale: float | None = None,
+    out: None = None,
+    threads: int | None = None,
+) -> Array: ...
+@overload
+def attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    causal: bool = False,
+    mask: Tensor | None = None,
+    scale: float | None = None,
+    *,
+    out: Out,
+    threads: int | None = None,
 ) -> Out: ...

@@ -42,7 +42,7 @@ HWY_NOINLINE void accumulate_dots(const float* left, const Lines first, int64_t 
   }
   for (k -= lag; k < whole; k += kTransposedTerms) other = add_terms(d, other, left, second, k);
   for (; k < terms; ++k) {
-    const auto x = hn::Set(d, left[k]);
+    const auto x = hn::Set(d, float_at(left + k));
     one = hn::Add(one, hn::Mul(x, load_across(d, first.values + k, first.line_stride)));
     other = hn::Add(other, hn::Mul(x, load_across(d, second.values + k, second.line_stride)));
   }

@@ -120,8 +120,8 @@ struct Scaled {
 /// An outer product is bound by its stores, which are fastest in memory order.
 void write_outer(const Lines left, const float* right, const Rectangle cells, bool streamed) {
   for (int64_t row = 0; row < cells.rows; ++row) {
-    write_line(Scaled{*left.from(row, 0).values, right}, cells.out + row * cells.row_stride,
-               cells.columns, streamed);
+    write_line(Scaled{float_at(left.from(row, 0).values), right},
+               cells.out + row * cells.row_stride, cells.columns, streamed);
   }
   if (streamed) hwy::FlushStream();
 }

@@ -54,7 +54,7 @@ HWY_INLINE void copy_panel(const Lines& from, int64_t terms, int64_t ahead,
   for (int64_t k = 0; k < terms; ++k) {
     const float* values = from.values + k * from.term_stride;
     hwy::Prefetch(values + ahead * from.term_stride);
-    std::memcpy(to + k * kWidth, values, kWidth * sizeof(float));
+    std::memcpy(to + k * kWidth, static_cast<const void*>(values), kWidth * sizeof(float));
   }
 }
 

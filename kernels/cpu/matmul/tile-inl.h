@@ -56,7 +56,8 @@ HWY_INLINE void accumulate_tile(const Lines& left, const T* right, int64_t right
     for (int v = 0; v < kVectors; ++v) y[v] = load(d, right + k * right_stride + column(v));
     HWY_UNROLL(8)
     for (int row = 0; row < kRows; ++row) {
-      const auto x = hn::Set(d, left.values[k * left.term_stride + row * left.line_stride]);
+      const auto x =
+          hn::Set(d, float_at(left.values + k * left.term_stride + row * left.line_stride));
       HWY_UNROLL(8)
       for (int v = 0; v < kVectors; ++v) sums[row][v] = hn::Add(sums[row][v], hn::Mul(x, y[v]));
     }

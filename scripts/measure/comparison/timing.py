@@ -8,6 +8,7 @@ from statistics import median
 import numpy as np
 
 from comparison import peers, unary_peers
+from comparison.fused import Fused
 from comparison.peers import Call, factors, into
 from comparison.request import Array, Request, Unary
 from comparison.workloads import PRODUCTS, SMALL, Workload, aligned
@@ -81,7 +82,9 @@ def agrees(side: str, result: object, judged: Array) -> bool:
     return np.allclose(np.asarray(result), judged, rtol=0, atol=1e-3 * scale)
 
 
-def peer_calls(request: Request | Unary, out: Array | None) -> dict[str, list[Call]]:
+def peer_calls(request: Request | Unary | Fused, out: Array | None) -> dict[str, list[Call]]:
+    if isinstance(request, Fused):
+        return {"torch": request.torch_calls(out)}
     if isinstance(request, Unary):
         calls = unary_peers.numpy_calls(request, out), unary_peers.torch_calls(request, out)
     else:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from comparison.fused import Fused
 from comparison.request import Array, Request, Shape, Unary
 
 PRODUCTS = "matmul and its gradients"
@@ -20,18 +21,28 @@ SUMS = "sums that leave many cells"
 FEW_SUMS = "sums into 16 cells or fewer"
 TRANSPOSES = "transpose, permute"
 COPIES = "the other layouts, slices and their gradients"
+SOFTMAXES = "softmax, log_softmax"
+NORMS = "layer_norm, rms_norm"
+ACTIVATIONS = "gelu, gelu_tanh, silu, swiglu"
+ROPE = "rope"
+ATTENTIONS = "attention"
 TARGETS = {
     PRODUCTS: 0.95,
     TRANSPOSED: 0.95,
     LOOKUPS: 1.5,
     SELECTS: 1.0,
     ELEMENTWISE: 1.0,
-    EXP_LOG: None,
+    EXP_LOG: 0.8,
     SUMS: 1.0,
     FEW_SUMS: None,
     TRANSPOSES: 1.5,
     COPIES: 1.0,
     SMALL: 1.0,
+    SOFTMAXES: 1.0,
+    NORMS: 1.0,
+    ACTIVATIONS: 1.0,
+    ROPE: None,
+    ATTENTIONS: 0.8,
 }
 
 RANDOM = np.random.default_rng(1)
@@ -44,7 +55,7 @@ class Workload:
     kind: str
     shapes: str
     # Called only when it is timed, since all the inputs together would not fit in memory.
-    make: Callable[[str], Request | Unary]
+    make: Callable[[str], Request | Unary | Fused]
 
     @property
     def name(self) -> str:
@@ -112,12 +123,13 @@ PRODUCT_SHAPES: dict[str, list[tuple[Shape, Shape]]] = {
         ((8, 12, 128, 128), (8, 12, 128, 64)),
         ((16, 512, 64), (16, 64, 512)),
     ],
+    "narrow batches": [((64, 100, 200), (64, 200, 50))],
     "broadcast": [
         ((16, 128, 256), (256, 256)),
         ((96, 96), (32, 96, 200)),
         ((8, 1, 64, 48), (1, 8, 48, 64)),
     ],
-    "few rows": [((n, 2048), (2048, 2048)) for n in [2, 8, 32]],
+    "few rows": [((n, 2048), (2048, 2048)) for n in [1, 2, 8, 32]],
     "vector": [((n, n), (n,)) for n in [256, 1000, 1024, 4096]],
 }
 
@@ -246,5 +258,30 @@ def small_calls() -> Iterator[Workload]:
         yield Workload(SMALL, op, "small", "[4,3] dim 0, 2 uniform", make)
 
 
+def fused_workload(row: str, op: str, *shapes: Shape) -> Workload:
+    text = " ".join(map(show, shapes[:2]))
+    return Workload(row, op, "fused", text, lambda op: Fused(op, [*map(values, shapes)]))
+
+
+def fused() -> Iterator[Workload]:
+    for shape in [(1536, 128), (128, 768), (1000, 1000), (4096, 4096), (32, 50257)]:
+        row = shape[1:]
+        for op in ["softmax", "log_softmax"]:
+            yield fused_workload(SOFTMAXES, op, shape)
+        yield fused_workload(NORMS, "layer_norm", shape, row, row)
+        yield fused_workload(NORMS, "rms_norm", shape, row)
+    for shape in [(1, 3072), (128, 3072), (4096, 4096)]:
+        for op in ["gelu", "gelu_tanh", "silu"]:
+            yield fused_workload(ACTIVATIONS, op, shape)
+        yield fused_workload(ACTIVATIONS, "swiglu", shape, shape)
+    for heads, length, half in [(9, 128, 32), (32, 2048, 64)]:
+        yield fused_workload(ROPE, "rope", (1, heads, length, 2 * half), *[(length, half)] * 2)
+    for keys in [128, 512, 1024, 4096]:
+        for heads, group, size in [(4, 1, 64), (1, 4, 128)]:
+            key = (1, heads, keys, size)
+            for op, queries in [("attention", keys), ("attention_causal", keys), ("attention", 1)]:
+                yield fused_workload(ATTENTIONS, op, (1, heads * group, queries, size), key, key)
+
+
 def all_workloads() -> list[Workload]:
-    return [*products(), *lookups(), *broadcasts(), *sums(), *layouts(), *small_calls()]
+    return [*products(), *lookups(), *broadcasts(), *sums(), *layouts(), *small_calls(), *fused()]
