@@ -95,7 +95,7 @@ std::vector<Dims> draw_shapes(Choices& choices, FusedCall& call) {
             {length, half},
             {length, half}};
   }
-  const std::uint32_t columns = draw_length(choices, choices.one_in(4) ? 4100 : 200);
+  const std::uint32_t columns = draw_length(choices, choices.one_in(4) ? 5000 : 200);
   Dims shape{draw_length(choices, std::min<std::uint32_t>(70, 80000 / columns)), columns};
   if (choices.one_in(4))
     shape = choices.pick<Dims>({{columns}, {2, 3, columns}, {3, 1, 7, columns}});

@@ -68,6 +68,8 @@ inline constexpr std::int64_t kLossCells = 2048;
 /// kShortRow get their exponentials together, as one line.
 inline constexpr std::int64_t kSummedRows = 16;
 inline constexpr std::int64_t kShortRow = 64;
+/// That many longer rows than this do not stay in L2 with their exponentials.
+inline constexpr std::int64_t kLongRow = 4096;
 /// Attention gives each query a lane if a matrix has at least this many, and otherwise takes them
 /// one at a time. With lanes, it keeps at most kCachedScores scores, or one vector for each key.
 inline constexpr std::int64_t kManyQueries = 6;

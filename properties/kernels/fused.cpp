@@ -1,7 +1,9 @@
 // The fused kernels, against the exact evaluation of their programs.
 #include <bit>
 
+#include "base/f32.h"
 #include "cpu/tuning.h"
+#include "engine/spec/program/functions.h"
 #include "engine/target/executors.h"
 #include "fused/random_call.h"
 #include "testing/catch.h"
@@ -73,6 +75,40 @@ TEST_CASE("the fused kernels give their programs' bits past the sizes of their b
     call.out_type = DType::Float16;
     SeededChoices choices(1, 0);
     CHECK_NOTHROW(check_fused_call(choices, call));
+  }
+}
+
+TEST_CASE("the functions round as the C library does on a dense sample of floats") {
+  // An error bound that is a little too tight spoils only a few values in a million. The logarithm
+  // is least accurate near 1, so every float there is tried.
+  Values values;
+  for (std::uint32_t bits = bits_of(0.93F); bits < bits_of(1.07F); ++bits)
+    values.push_back(float_of(bits));
+  for (std::uint64_t bits = 0; bits < std::uint64_t{1} << 32U; bits += 4099)
+    values.push_back(float_of(bits));
+  const std::array shape{std::ssize(values)};
+  const kernels::Tensor x{shape, values};
+  constexpr auto kLarge = kernels::Capacity::Large;
+  using kernels::Elementwise, kernels::Unary;
+  for (const auto& [op, plan] :
+       {std::pair{Primitive::Exp, elementwise(Elementwise::ExpLeft, x, x, {}, kLarge)},
+        {Primitive::Log, elementwise(Elementwise::LogLeft, x, x, {}, kLarge)},
+        {Primitive::Sigmoid, unary(Unary::Sigmoid, x, kLarge)},
+        {Primitive::Tanh, unary(Unary::Tanh, x, kLarge)},
+        {Primitive::Erf, unary(Unary::Erf, x, kLarge)}}) {
+    Values specified(values.size());
+    std::ranges::transform(values, specified.begin(), [function = unary_function(op)](float value) {
+      return static_cast<float>(function(value));
+    });
+    Values out(values.size());
+    PlainThreads alone(1);
+    for (const std::string_view instruction_set : kernels::instruction_sets()) {
+      plan.run(out, {.executor = &alone, .instruction_set = instruction_set});
+      const auto wrong =
+          std::ranges::mismatch(out, specified, oracle::f32::same_result).in1 - out.begin();
+      CAPTURE(static_cast<int>(op), instruction_set);
+      CHECK(wrong == std::ssize(out));
+    }
   }
 }
 

@@ -111,9 +111,9 @@ def in_pieces(model: Any, tokens: Tensor, size: int) -> Tensor:
 def other_ways(model: Any, tokens: Tensor, running: Running) -> Iterator[tuple[str, Tensor]]:
     """Logits that should be those of the whole prompt, alone and on one thread."""
     ways = [("threads", threads, whole) for threads in (2, 8)]
-    ways += [("padded batch", 2, partial(padded, before=n, after=7 - n)) for n in (0, 5)]
+    ways += [("padded batch", 1, partial(padded, before=n, after=7 - n)) for n in (0, 5)]
     if is_causal(model.config):
-        ways += [("cache", 2, partial(in_pieces, size=size)) for size in (1, 7)]
+        ways += [("cache", 1, partial(in_pieces, size=size)) for size in (1, 7)]
     for way, threads, logits_of in ways:
         with running(threads):
             logits = logits_of(model, tokens)

@@ -96,9 +96,7 @@ class RowGroup {
       for (int64_t row = 0; row < rows_.count; ++row) shifts[row] = sums[row] / length;
       sum_rows<Terms::CentredSquares>(rows_, shifts, sums);
     } else {
-      for (int64_t row = 0; row < rows_.count; ++row)
-        measures[row].shift = shifts[row] = greatest_of(rows_[row], columns_);
-      exponentiate(measures);
+      exponentiate_from_maxima(measures);
       sum_rows<Terms::Values>({terms(0), stride_, rows_.count, columns_}, shifts, sums);
     }
     float logarithms[kSummedRows];
@@ -152,6 +150,18 @@ class RowGroup {
   }
 
  private:
+  void exponentiate_from_maxima(RowMeasures* measures) const {
+    // Long rows do not all fit in the cache, so each is finished before the next is read.
+    const bool are_long = columns_ > tuning::kLongRow;
+    for (int64_t row = 0; row < rows_.count; ++row) {
+      measures[row].shift = greatest_of(rows_[row], columns_);
+      if (!are_long) continue;
+      const Ahead ahead{row + 1 < rows_.count ? rows_[row + 1] : next_.values};
+      map_line(ShiftedExp{measures[row].shift}, rows_[row], terms(row), columns_, false, ahead);
+    }
+    if (!are_long) exponentiate(measures);
+  }
+
   float* line(int64_t number) const { return staging_.floats() + number * stride_; }
   float* terms(int64_t row) const { return line(3 + row); }
   float* widened() const { return terms(most_rows_); }
