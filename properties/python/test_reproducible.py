@@ -110,6 +110,9 @@ OF_ROWS = {
     "addcmul": lambda x, w: torch.addcmul(x, x, w[0], value=0.3),
     "extrema": lambda x, w: torch.maximum(x * 0, x * -0.0) + x.clamp(-1, 1) * 0 * x.amax(1, True),
     "topk": lambda x, w: x.round().topk(5).values + x.sort().values[:, :5],
+    "mean pooling": lambda x, w: (
+        x / (x[:, :1] > 0).add(256) + x[:, :1] * (x[:, :1] > 0).add(256) / 300
+    ),
     "arange": lambda x, w: x + torch.arange(0.1, 3.55, 0.1, dtype=x.dtype),
 }
 
@@ -132,6 +135,42 @@ def test_an_op_is_near_pytorchs_and_ignores_the_other_rows(name, dtype):
     )
 
 
+T = torch.tensor
+CORNERS = {
+    "alpha with integers": lambda: torch.zeros(1).add(T([100], dtype=torch.uint8), alpha=-3),
+    "alpha keeps the type": lambda: torch.zeros(1).bfloat16().sub(T([1]), alpha=0.5),
+    "a product that overflows float16": lambda: torch.addcmul(
+        *T([[0.0], [300.0], [0.001]]).half(), value=300
+    ),
+    "huge logits": lambda: torch.full((4,), torch.finfo().min).log_softmax(0),
+    "a wider out": lambda: torch.sum(torch.full((1, 4), 3e4).half(), 1, out=torch.empty(1)),
+    "a sum of booleans": lambda: torch.ones(2).sum(dtype=torch.bool),
+    "a bias of rank 2": lambda: F.linear(torch.ones(3), torch.ones(5, 3), torch.ones(1, 5)),
+    "roots of special values": lambda: T([-0.0, -math.inf]) ** -0.5,
+    "no product": lambda: torch.addmm(
+        torch.ones(2), torch.full((2, 2), math.nan), torch.eye(2), alpha=0
+    ),
+    "a transposed input": lambda: torch.ones(2, 3).t().tanh(),
+    "transposed heads": lambda: F.scaled_dot_product_attention(
+        *[torch.ones(1, 3, 2, 4).transpose(1, 2)] * 3
+    ),
+    "rank 0": lambda: T(1.0).topk(1).values + T(2.0).sum() + T(3.0).log_softmax(0),
+    "no elements": lambda: F.linear(torch.ones(2, 0).log_softmax(1), torch.ones(3, 0)).mean(T(1)),
+}
+
+
+@pytest.mark.parametrize("name", CORNERS)
+def test_a_corner_is_as_in_pytorch(name):
+    with reproducible():
+        result = CORNERS[name]()
+    torch.testing.assert_close(result, CORNERS[name](), equal_nan=True, check_stride=True)
+
+
+def test_floats_are_not_truncated_into_integers():
+    with reproducible(), pytest.raises(RuntimeError, match="cannot be cast"):
+        T([1, 2]).add_(T([0.7, 0.7]))
+
+
 def test_sums_have_the_specified_order():
     x = torch.tensor([2.0**24] + [1.0] * 99)
     with reproducible():
@@ -149,14 +188,16 @@ def test_attention_in_steps_has_the_kernels_bits():
     assert bits(fused) == bits(added)
 
 
-def test_ops_inside_pytorchs_own_functions_and_torchscript_are_seen():
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 0.1)])
+def test_ops_inside_pytorchs_own_functions_and_torchscript_are_seen(dtype, tolerance):
     torch.manual_seed(1)
     layer = torch.nn.TransformerEncoderLayer(32, 4, 50, batch_first=True).eval()
-    x = torch.randn(5, 9, 32)
+    torch.nn.init.normal_(layer.self_attn.in_proj_bias)
+    layer, x = layer.to(dtype), torch.randn(5, 9, 32).to(dtype)
     with reproducible():
         together, alone = layer(x), layer(x[3:4])
     assert bits(together[3:4]) == bits(alone)
-    torch.testing.assert_close(together, layer(x))
+    torch.testing.assert_close(together, layer(x), atol=tolerance, rtol=0)
     scripted = torch.jit.CompilationUnit("def f(x):\n  return x.lgamma()\n").f
     scripted(x)
     # TorchScript replaces the error with its own.
@@ -178,7 +219,8 @@ def test_ops_inside_pytorchs_own_functions_and_torchscript_are_seen():
         (lambda x: x.double() ** 0.3, r"aten\.pow.*torch\.float64"),
         (lambda x: x.cfloat() * x.cfloat(), r"aten\.mul.*complex"),
         (lambda x: x.scatter(0, x.long(), 2.0, reduce="add"), r"aten\.scatter"),
-        (lambda x: F.dropout(x), r"aten\.(bernoulli|native_dropout)"),
+        (lambda x: F.dropout(x), r"dropout.*eval\(\)"),
+        (lambda x: x.bool().bernoulli_(), r"aten\.bernoulli_"),
         (lambda x: F.scaled_dot_product_attention(x, x, x, dropout_p=0.1), r"dropout.*eval\(\)"),
         (torch.autocast("cpu")(lambda x: F.linear(x, x)), "linear.*autocast"),
         (torch.enable_grad()(lambda x: F.linear(x, x.requires_grad_())), "linear.*gradient"),

@@ -31,11 +31,11 @@ def log_softmax(x: Array) -> Array:
 
 
 def rms_norm(x: Array, weight: Array, eps: float = 1e-6) -> Array:
-    return np.multiply(x * FUNCTIONS["rsqrt"](total(x * x) / x.shape[-1] + eps), weight)
+    return np.asarray(x * FUNCTIONS["rsqrt"](total(x * x) / x.shape[-1] + eps) * weight)
 
 
 def layer_norm(x: Array, weight: Array, bias: Array, eps: float = 1e-5) -> Array:
-    return np.add(rms_norm(x - total(x) / x.shape[-1], weight, eps), bias)
+    return np.asarray(rms_norm(x - total(x) / x.shape[-1], weight, eps) + bias)
 
 
 def rope(x: Array, cos: Array, sin: Array) -> Array:

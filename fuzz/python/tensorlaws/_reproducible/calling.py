@@ -47,3 +47,12 @@ def as_rows(array: Any, axes: int) -> Any:
     """A matrix in which each row is the last `axes` axes."""
     shape, kept = array.shape, array.ndim - axes
     return array.reshape(math.prod(shape[:kept]), math.prod(shape[kept:]))
+
+
+def laid_out_as(input: Tensor, result: Tensor) -> Tensor:
+    """With the strides that PyTorch would give, since a `view` may count on them."""
+    return (
+        result
+        if input.is_contiguous()
+        else torch.empty_like(input, dtype=result.dtype).copy_(result)
+    )

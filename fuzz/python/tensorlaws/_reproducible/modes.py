@@ -15,6 +15,7 @@ from torch.utils._pytree import tree_leaves
 from tensorlaws import kernels
 from tensorlaws._reproducible import NotReproducible
 from tensorlaws._reproducible.calling import KERNEL_TYPES, NoKernel
+from tensorlaws._reproducible.pointwise import promoted
 from tensorlaws._reproducible.tables import (
     ARITHMETIC,
     EXACT,
@@ -62,7 +63,10 @@ class Shortcuts(TorchFunctionMode):  # type: ignore[misc]
             if not kwargs and len(args) <= 2 and PLAIN_OPERANDS.issuperset(map(type, args)):
                 with _DisableTorchDispatch():
                     result = func(*args)
-                if not result.dtype.is_complex:
+                dtype = result.dtype
+                if dtype is torch.float32 or (
+                    not dtype.is_complex and getattr(args[-1], "dtype", dtype) is args[0].dtype
+                ):
                     return result
         elif func in SHORTCUTS:
             kwargs = kwargs or {}
@@ -122,13 +126,16 @@ def run_op(func: Any, args: Sequence[Any], kwargs: dict[str, Any], inputs: list[
         return func(*args, **kwargs)
     full_name = func.overloadpacket.__name__ if func.namespace == "aten" else ""
     name = full_name.removesuffix("_")
-    # Work on integers is exact, but for the order of ties.
-    if full_name and not any(map(rounds, inputs)) and name not in ("sort", "topk"):
+    # Work on integers is exact, but for random numbers and the order of ties.
+    is_open = name in ("sort", "topk") or torch.Tag.nondeterministic_seeded in func.tags
+    if full_name and not is_open and not any(map(rounds, inputs)):
         result = func(*args, **kwargs)
         if not any(rounds(x) and not x.is_meta for x in tensors_in(result)):
             return result
     if name in ("mul", "div", "reciprocal", "abs") and any(x.is_complex() for x in inputs):
         raise NoKernel("has no kernel for complex numbers")
+    if name in ("add", "sub", "rsub", "mul", "div"):
+        args = promoted(args)
     if name in EXACT and not any(kwargs.get(option) for option in INEXACT_OPTIONS):
         return func(*args, **kwargs)
     if name in EXTREMA:
@@ -138,17 +145,24 @@ def run_op(func: Any, args: Sequence[Any], kwargs: dict[str, Any], inputs: list[
         return result
     if name not in KERNELS:
         raise NoKernel("has no kernel")
-    outs = [x.name for x in func._schema.arguments if x.is_out]
-    result = KERNELS[name](*args, **{key: x for key, x in kwargs.items() if key not in outs})
-    if name != full_name:
-        return args[0].copy_(result)
-    if not outs:
+    return run_kernel(func, name, args, kwargs)
+
+
+def run_kernel(func: Any, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """Each kernel makes new tensors, which are copied if the op writes into given ones."""
+    keywords = [argument.name for argument in func._schema.arguments if argument.is_out]
+    outs = [kwargs[keyword] for keyword in keywords]
+    options = {key: value for key, value in kwargs.items() if key not in keywords}
+    if outs and name in ("sum", "mean", "cumsum") and options.get("dtype") is None:
+        options["dtype"] = outs[0].dtype
+    result = KERNELS[name](*args, **options)
+    if not func._schema.is_mutable:
         return result
-    written = tuple(
-        kwargs[out].resize_(x.shape).copy_(x)
-        for out, x in zip(outs, tensors_in(result), strict=True)
-    )
-    return written if len(written) > 1 else written[0]
+    for out, tensor in zip(outs or args[:1], tensors_in(result), strict=True):
+        if not torch.can_cast(tensor.dtype, out.dtype):
+            raise RuntimeError(f"{func} gives {tensor.dtype}, which cannot be cast to {out.dtype}")
+        (out.resize_(tensor.shape) if outs and out.shape != tensor.shape else out).copy_(tensor)
+    return tuple(outs) if len(outs) > 1 else (outs or args)[0]
 
 
 class Innermost(threading.local):

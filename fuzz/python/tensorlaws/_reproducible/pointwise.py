@@ -1,6 +1,6 @@
 """Elementwise ops whose bits in PyTorch depend on the instruction set, or on a value's place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,7 +8,13 @@ import torch
 from torch import Tensor
 
 from tensorlaws import kernels
-from tensorlaws._reproducible.calling import KERNEL_TYPES, NoKernel, array_of, tensor_of
+from tensorlaws._reproducible.calling import (
+    KERNEL_TYPES,
+    NoKernel,
+    array_of,
+    laid_out_as,
+    tensor_of,
+)
 
 Operand: TypeAlias = Tensor | float
 
@@ -24,7 +30,7 @@ def as_floats(input: Tensor) -> Tensor:
 
 def apply(kernel: Callable[..., Any], input: Tensor, *arguments: float) -> Tensor:
     x = array_of(as_floats(input))
-    return tensor_of(kernel(x.ravel(), *arguments).reshape(x.shape))
+    return laid_out_as(input, tensor_of(kernel(x.ravel(), *arguments).reshape(x.shape)))
 
 
 def exp(input: Tensor) -> Tensor:
@@ -62,6 +68,8 @@ def power(input: Operand, exponent: Operand) -> Tensor:
     if isinstance(input, Tensor) and input.dtype in KERNEL_TYPES and type(exponent) in (int, float):
         if exponent == 2:
             return input * input
+        if exponent in (0.5, -0.5):
+            return sqrt(input) if exponent == 0.5 else apply(kernels.rsqrt, input)
         if exponent == 3:
             wide = input.float()
             return (wide * wide).mul_(wide).to(input.dtype)
@@ -71,21 +79,47 @@ def power(input: Operand, exponent: Operand) -> Tensor:
     return in_doubles(np.float_power, dtype, input, exponent)
 
 
+def promoted(operands: Sequence[Any]) -> list[Any]:
+    """Casts integer tensors beside a 16-bit one. PyTorch does, but not if they hold one value, as
+    they may in a batch of one."""
+    tensors = [x for x in operands if isinstance(x, Tensor)]
+    floats = [x.dtype for x in tensors if x.is_floating_point()]
+    if len(floats) != 1 or floats[0].itemsize > 2:
+        return list(operands)
+    first, *others = operands
+    return [first, *(x.to(floats[0]) if isinstance(x, Tensor) and x.ndim else x for x in others)]
+
+
 def add(input: Tensor, other: Operand, alpha: float = 1) -> Tensor:
     """PyTorch may fuse the product with the sum."""
-    return input + (other if alpha == 1 else other * alpha)
+    if alpha == 1:
+        return input + other
+    dtype = torch.result_type(input, other)
+    wide = torch.promote_types(dtype, torch.float32)
+    return (input.to(wide) + torch.as_tensor(other, dtype=wide) * alpha).to(dtype)
 
 
 def subtract(input: Tensor, other: Operand, alpha: float = 1) -> Tensor:
-    return input - (other if alpha == 1 else other * alpha)
+    return input - other if alpha == 1 else add(input, other, -alpha)
 
 
 def subtract_from(input: Tensor, other: Operand, alpha: float = 1) -> Tensor:
-    return other - (input if alpha == 1 else input * alpha)
+    if alpha == 1:
+        return other - input
+    dtype = torch.result_type(input, other)
+    return add(torch.as_tensor(other, dtype=dtype), input, -alpha)
 
 
 def add_product(input: Tensor, left: Tensor, right: Tensor, *, value: float = 1) -> Tensor:
-    return input + left * value * right
+    dtype = torch.result_type(input, left * right)
+    wide = torch.promote_types(dtype, torch.float32)
+    return (input.to(wide) + left.to(wide) * value * right.to(wide)).to(dtype)
+
+
+def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    if training and p != 0:
+        raise NoKernel("is random; call the model's eval()")
+    return input
 
 
 def arange(*bounds: float, **options: Any) -> Tensor:
@@ -100,6 +134,8 @@ def top_values(
 ) -> tuple[Tensor, Tensor]:
     """Of equal values, the first comes first."""
     values, indices = input.sort(dim=dim, descending=largest, stable=True)
+    if input.ndim == 0:
+        return values, indices
     return values.narrow(dim, 0, k).contiguous(), indices.narrow(dim, 0, k).contiguous()
 
 

@@ -1,4 +1,4 @@
-"""Products and attention. Each cell is summed in float32 in increasing k, and rounded once."""
+"""Products and attention. Each cell is summed in float32, in increasing k."""
 
 import math
 from typing import Any
@@ -8,7 +8,14 @@ import torch
 from torch import Tensor
 
 from tensorlaws import kernels
-from tensorlaws._reproducible.calling import NoKernel, array_of, as_rows, run, tensor_of
+from tensorlaws._reproducible.calling import (
+    NoKernel,
+    array_of,
+    as_rows,
+    laid_out_as,
+    run,
+    tensor_of,
+)
 from tensorlaws._reproducible.rows import safe_softmax
 
 
@@ -27,26 +34,27 @@ def matmul(left: Tensor, right: Tensor) -> Tensor:
 def add_product(
     input: Tensor, left: Tensor, right: Tensor, /, *, beta: float = 1, alpha: float = 1
 ) -> Tensor:
+    """A 16-bit product is rounded before the sum. PyTorch's `linear` comes either here or to `mm`
+    and `add`, depending on its input's strides, and the two must agree."""
     result = tensor_of(product(array_of(left), array_of(right)))
     if alpha != 1:
-        result.mul_(alpha)
-    if beta != 0:
-        result.add_(input if beta == 1 else input.float() * beta)
-    return result.to(left.dtype)
+        result = result.mul_(alpha) if alpha != 0 else result.zero_()
+    result = result.to(left.dtype)
+    return result if beta == 0 else result.add_(input if beta == 1 else input * beta)
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """PyTorch's own rounds a 16-bit result once or twice, depending on the input's strides."""
     x, matrix = array_of(input), array_of(weight)
     if matrix.ndim == 1:
         return linear(input, weight.unsqueeze(0), bias).squeeze(-1)
     rows, shape = as_rows(x, 1), x.shape[:-1] + matrix.shape[:1]
-    if not matrix.flags.c_contiguous or (bias is not None and bias.ndim > 1):
-        result = tensor_of(product(rows, matrix.T).reshape(shape))
-        return (result if bias is None else result + bias).to(input.dtype)
-    if bias is None:
-        return tensor_of(kernels.matmul_nt(rows, matrix).reshape(shape))
-    return tensor_of(kernels.linear(rows, matrix, array_of(bias)).reshape(shape))
+    if not matrix.flags.c_contiguous:
+        result = tensor_of(product(rows, matrix.T).reshape(shape)).to(input.dtype)
+    elif bias is not None and bias.ndim == 1 and input.dtype is torch.float32:
+        return tensor_of(kernels.linear(rows, matrix, array_of(bias)).reshape(shape))
+    else:
+        result = tensor_of(kernels.matmul_nt(rows, matrix).reshape(shape))
+    return result if bias is None else (result + bias).view(shape)
 
 
 def attention(
@@ -71,7 +79,8 @@ def attention(
     )
     if fits_kernel:
         mask = None if attn_mask is None else array_of(attn_mask)
-        return run(kernels.attention, (query, key, value), bool(is_causal), mask, scale)
+        result = run(kernels.attention, (query, key, value), bool(is_causal), mask, scale)
+        return laid_out_as(query, result)
     if enable_gqa:
         key, value = (x.repeat_interleave(query.shape[-3] // x.shape[-3], -3) for x in (key, value))
     return attention_in_steps(query, key, value, attn_mask, is_causal, scale)
@@ -120,6 +129,6 @@ def flash_attention(
     result = attention(
         query, key, value, attn_mask, dropout_p, is_causal, scale=scale, enable_gqa=True
     )
-    # PyTorch's callers count on the layout that its own kernel gives.
-    result = torch.empty_like(query).copy_(result)
-    return result, query.new_full(query.shape[:-1], math.nan, dtype=torch.float32)
+    return laid_out_as(query, result), query.new_full(
+        query.shape[:-1], math.nan, dtype=torch.float32
+    )

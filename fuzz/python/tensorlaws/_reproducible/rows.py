@@ -17,10 +17,12 @@ Dims = int | Sequence[int] | None
 def summed(
     input: Tensor, dim: Dims, keepdim: bool, dtype: torch.dtype | None, averages: bool
 ) -> Tensor:
+    if dtype is not None and not dtype.is_floating_point and not averages:
+        return input.to(dtype).sum(dim, keepdim, dtype=dtype)
     x = array_of(input if dtype is None else input.to(dtype))
     if x.ndim == 0:
         x, dim, keepdim = x.reshape(1), 0, False
-    named = [dim] if isinstance(dim, int) else dim or range(x.ndim)
+    named = (dim or range(x.ndim)) if isinstance(dim, Sequence | None) else [int(dim)]
     axes = sorted(normalize_axis_index(axis, x.ndim) for axis in named)
     kept = [axis for axis in range(x.ndim) if axis not in axes]
     rows = as_rows(x.transpose(kept + axes), len(axes))
@@ -46,6 +48,8 @@ def mean(
 
 def cumsum(input: Tensor, dim: int, *, dtype: torch.dtype | None = None) -> Tensor:
     input = input if dtype is None else input.to(dtype)
+    if not input.is_floating_point():
+        return input.cumsum(dim, dtype=dtype)
     with np.errstate(all="ignore"):
         sums = np.cumsum(array_of(input), dim, np.float32)
     return torch.from_numpy(sums).reshape(input.shape).to(input.dtype, copy=True)
@@ -55,6 +59,15 @@ def along(kernel: Callable[..., Any], input: Tensor, dim: int, to_float: bool = 
     moved = array_of((input.float() if to_float else input).movedim(dim, -1))
     rows = kernel(as_rows(moved, min(moved.ndim, 1)))
     return tensor_of(rows.reshape(moved.shape)).movedim(-1, dim).contiguous()
+
+
+def log_softmax(input: Tensor, dim: int, to_float: bool = False) -> Tensor:
+    """The kernel adds the maximum to the logarithm, which a large one would swallow."""
+    if input.numel() == 0:
+        return along(kernels.log_softmax, input, dim, to_float)
+    wide = tensor_of(array_of(input)).float()
+    result = along(kernels.log_softmax, wide - wide.amax(dim, keepdim=True), dim)
+    return result if to_float else result.to(input.dtype)
 
 
 def safe_softmax(input: Tensor, dim: int, dtype: torch.dtype | None = None) -> Tensor:

@@ -54,7 +54,7 @@ KERNELS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("addmm", "baddbmm", "addmv"), products.add_product),
     "_scaled_dot_product_flash_attention_for_cpu": products.flash_attention,
     "_softmax": partial(rows.along, kernels.softmax),
-    "_log_softmax": partial(rows.along, kernels.log_softmax),
+    "_log_softmax": rows.log_softmax,
     "_safe_softmax": rows.safe_softmax,
     "native_layer_norm": rows.native_layer_norm,
     "sum": rows.sum,
@@ -81,6 +81,7 @@ SHORTCUTS: dict[Callable[..., Any], Callable[..., Any]] = {
     functional.rms_norm: rows.rms_norm,
     functional.gelu: pointwise.gelu,
     functional.silu: pointwise.silu,
+    functional.dropout: pointwise.dropout,
     torch.addmm: products.add_product,
     **{
         getattr(owner, name): KERNELS[name]
