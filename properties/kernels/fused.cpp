@@ -35,7 +35,7 @@ TEST_CASE("the functions of one value give their primitives' bits") {
 TEST_CASE("RoPE gives its program's bits") { check_fused({"rope"}); }
 TEST_CASE("attention gives its programs' bits") { check_fused({"attention"}); }
 
-TEST_CASE("the fused kernels give the same bits at every split depth") {
+TEST_CASE("the fused kernels give the same bits at every split depth on plain threads") {
   PlainThreads threads(3);
   for (const std::string& op : fused_ops()) {
     for (std::uint64_t number = 0, done = 0; done < (op == "attention" ? 20 : 4); ++number) {

@@ -68,7 +68,8 @@ TEST_CASE("a perceptron learns the same weights on every instruction set and on 
   // Large enough for the kernels to split it by themselves.
   const Perceptron untrained{96, 150, 70};
   Perceptron first = untrained;
-  first.train({});
+  PlainThreads alone(1);
+  first.train({.executor = &alone});
   CHECK(first.losses.back() < first.losses.front() / 4);
   for (const std::string_view instruction_set : kernels::instruction_sets()) {
     for (const int threads : {1, 2, 3, 8}) {

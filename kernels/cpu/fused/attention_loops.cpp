@@ -71,7 +71,7 @@ void write_few(Head& head, const TypedRectangle& cells) {
       const float maximum = hn::GetLane(safe_maximum(splat(greatest_of(scores, keys))));
       map_line(ShiftedExp{maximum}, scores, one + row * keys, keys);
     }
-    float totals[tuning::kManyQueries];
+    float totals[tuning::kSummedRows];
     sum_rows<Terms::Values>({one, keys, cells.rows, keys}, nullptr, totals);
     for (int64_t row = 0; row < cells.rows; ++row) {
       const float total = hn::GetLane(safe_total(splat(totals[row])));
