@@ -63,6 +63,7 @@ def test_a_wrong_inner_tile_shows_in_the_first_cases(failure_of, seed):
 
 
 def test_a_wrong_inner_tile_of_a_reference_shows_in_the_first_cases(failing):
+    pytest.importorskip("torch")
     def doubled(x):
         out = x + x
         out[128:, 128:] = 0
@@ -118,6 +119,7 @@ def test_a_right_function_passes_with_every_key(folder):
 
 
 def test_a_reference_gets_the_same_layouts(folder):
+    pytest.importorskip("torch")
     seen = set()
 
     def gated(x, y, out):
