@@ -64,6 +64,7 @@ def test_a_wrong_inner_tile_shows_in_the_first_cases(failure_of, seed):
 
 def test_a_wrong_inner_tile_of_a_reference_shows_in_the_first_cases(failing):
     pytest.importorskip("torch")
+
     def doubled(x):
         out = x + x
         out[128:, 128:] = 0
