@@ -76,22 +76,18 @@ HWY_INLINE hn::Vec<D> polynomial(D d, const std::array<T, N>& coefficients, hn::
 
 /// An odd function that rounds to 1 from `kLimit` on, as x P(x^2) / Q(x^2). The coefficients are a
 /// minimax fit of the relative error from 0 to `kLimit`.
-template <class Function>
-struct Saturating {
+template <class Function, class D>
+HWY_INLINE hn::Vec<D> saturating(D d, hn::Vec<D> x) {
+  // No NaN gets here, so Min and Max agree on all targets.
+  x = hn::Max(hn::Min(x, hn::Set(d, Function::kLimit)), hn::Set(d, -Function::kLimit));
+  const auto square = hn::Mul(x, x);
+  return hn::Div(hn::Mul(x, polynomial(d, Function::kNumerator, square)),
+                 polynomial(d, Function::kDenominator, square));
+}
+
+struct DoubleTanh {
   static constexpr float kLeast = -INFINITY;
   static constexpr float kMost = INFINITY;
-
-  template <class D>
-  static HWY_INLINE hn::Vec<D> nearly(D d, hn::Vec<D> x) {
-    // No NaN gets here, so Min and Max agree on all targets.
-    x = hn::Max(hn::Min(x, hn::Set(d, Function::kLimit)), hn::Set(d, -Function::kLimit));
-    const auto square = hn::Mul(x, x);
-    return hn::Div(hn::Mul(x, polynomial(d, Function::kNumerator, square)),
-                   polynomial(d, Function::kDenominator, square));
-  }
-};
-
-struct DoubleTanh : Saturating<DoubleTanh> {
   static constexpr double kLimit = 9.1;
   /// The fit is within 2^-39.4.
   static constexpr double kMargin = 0x1p-38;
@@ -107,9 +103,16 @@ struct DoubleTanh : Saturating<DoubleTanh> {
                                            1.0};
 
   static double exactly(double x) { return std::tanh(x); }
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> nearly(D d, hn::Vec<D> x) {
+    return saturating<DoubleTanh>(d, x);
+  }
 };
 
-struct DoubleErf : Saturating<DoubleErf> {
+struct DoubleErf {
+  static constexpr float kLeast = -INFINITY;
+  static constexpr float kMost = INFINITY;
   static constexpr double kLimit = 3.93;
   /// The fit is within 2^-42.9.
   static constexpr double kMargin = 0x1p-41;
@@ -123,6 +126,11 @@ struct DoubleErf : Saturating<DoubleErf> {
       0.11313689578904129,     0.49181360571865174,   1.0};
 
   static double exactly(double x) { return std::erf(x); }
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> nearly(D d, hn::Vec<D> x) {
+    return saturating<DoubleErf>(d, x);
+  }
 };
 
 /// A lane that is not `decided` has any value.
