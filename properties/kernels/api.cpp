@@ -179,8 +179,14 @@ TEST_CASE("a window that is mostly padding is cut into few pieces") {
 // Quadratic work would be 2^40 steps here, which no test run survives.
 // The Python module counts on it. Only the sanitizers can see most mistakes here.
 TEST_CASE("a product reads a float32 right operand at any address") {
-  for (const auto& [rows, terms, columns] : std::vector<std::array<std::int64_t, 3>>{
-           {1, 1030, 70}, {1, 7, 3}, {30, 19, 131}, {3, 9, 17}, {20, 5, 1}, {9, 1, 40}, {9, 1, 1}, {1, 1, 1}}) {
+  for (const auto& [rows, terms, columns] : std::vector<std::array<std::int64_t, 3>>{{1, 1030, 70},
+                                                                                     {1, 7, 3},
+                                                                                     {30, 19, 131},
+                                                                                     {3, 9, 17},
+                                                                                     {20, 5, 1},
+                                                                                     {9, 1, 40},
+                                                                                     {9, 1, 1},
+                                                                                     {1, 1, 1}}) {
     Values left(rows * terms);
     Values right(terms * columns);
     std::iota(left.begin(), left.end(), 0.3F);
@@ -192,9 +198,10 @@ TEST_CASE("a product reads a float32 right operand at any address") {
     const Values bias{1};
     const auto results = [&](std::span<const float> values, std::string_view instruction_set) {
       std::vector<Values> all;
-      for (const kernels::Plan& plan : {kernels::matmul({shapes[0], left}, {shapes[1], values}),
-                                        kernels::matmul_nt({shapes[0], left}, {shapes[2], values}),
-                                        kernels::linear({shapes[0], left}, {shapes[2], values}, {shapes[3], bias})})
+      for (const kernels::Plan& plan :
+           {kernels::matmul({shapes[0], left}, {shapes[1], values}),
+            kernels::matmul_nt({shapes[0], left}, {shapes[2], values}),
+            kernels::linear({shapes[0], left}, {shapes[2], values}, {shapes[3], bias})})
         plan.run(all.emplace_back(plan.cells()), {.instruction_set = instruction_set});
       return all;
     };

@@ -206,8 +206,10 @@ TEST_CASE("thin products around each threshold give every cell") {
 
 TEST_CASE("a vector times a matrix that is read in runs gives every cell") {
   for (uint32_t columns = 62; columns <= 112; ++columns)
-    REQUIRE_NOTHROW(require_products(1, columns % 2 == 0 ? kPageValues : kPageValues + 37, columns));
-  for (const uint32_t columns : around({kStreamedMatrix / 32})) REQUIRE_NOTHROW(require_products(1, 32, columns));
+    REQUIRE_NOTHROW(
+        require_products(1, columns % 2 == 0 ? kPageValues : kPageValues + 37, columns));
+  for (const uint32_t columns : around({kStreamedMatrix / 32}))
+    REQUIRE_NOTHROW(require_products(1, 32, columns));
 }
 
 TEST_CASE("lines of every length up to five vectors give every cell at every alignment") {
