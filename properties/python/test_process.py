@@ -135,7 +135,13 @@ tensorlaws.check(np.add, "add", order="loose")  # type: ignore[arg-type]
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/reference/python.md", "docs/how-to/test-from-python.md"]
+    "page",
+    [
+        "README.md",
+        "docs/reference/python.md",
+        "docs/reference/fused-kernels.md",
+        "docs/how-to/test-from-python.md",
+    ],
 )
 def test_the_examples_in_the_docs(page, folder):
     text = (ROOT / page).read_text().replace("```", "")
