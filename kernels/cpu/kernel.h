@@ -39,6 +39,8 @@ struct Cut {
   int64_t grain = kCacheLine;
   /// The columns of each range are split among this many threads.
   int64_t bands = 1;
+  /// Whether a thread's share may be split further, to balance threads of different speeds.
+  bool divisible = true;
 };
 
 /// +0.0 is all zero bits in every type.

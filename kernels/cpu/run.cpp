@@ -101,7 +101,7 @@ void write_on_threads(const Slots& slots, int64_t threads, double cycles, Execut
   const int64_t ranges = std::min(grains, ceil_div(threads, cut.bands));
   if (ranges * cut.bands == 1) return slots.write(0, slots.size);
   const std::span<const int64_t> piece_bounds =
-      piece_bounds_for(cycles / static_cast<double>(threads));
+      piece_bounds_for(cut.divisible ? cycles / static_cast<double>(threads) : 0);
   const int64_t each = std::ssize(piece_bounds) - 1;
   const int64_t whole = piece_bounds.back();
   const auto start = [&](int64_t part) {

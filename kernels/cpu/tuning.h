@@ -42,6 +42,8 @@ inline constexpr std::int64_t kFewColumns = 16;
 /// fewer at once, and a matrix-vector product staggers them, to avoid cache set conflicts.
 inline constexpr std::int64_t kPageValues = 1024;
 
+/// With at most this many rows, a column-major right operand is transposed in registers instead.
+inline constexpr std::int64_t kDotRows = 4;
 /// From this many values on, each lane of a matrix-vector product reads a run of the matrix's rows.
 inline constexpr std::int64_t kStreamedMatrix = 1 << 16;
 

@@ -64,6 +64,7 @@ void add_sizes(const Case& test, SeenSizes& sizes) {
 TEST_CASE("the generator reaches both sides of each of the kernels' thresholds") {
   // Within a factor of two. kernels/paths.cpp has the sizes just beside each.
   const std::multimap<std::string, std::int64_t> thresholds{
+      {"rows", kDotRows},
       {"rows", kTileRows},
       {"rows", kFewRows},
       {"rows", kPackedAheadRows},

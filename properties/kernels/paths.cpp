@@ -165,7 +165,7 @@ TEST_CASE("products of every size up to two register tiles give every cell") {
 
 TEST_CASE("products of every number of terms up to two cache lines give every cell") {
   for (uint32_t terms = 1; terms <= 33; ++terms) {
-    for (const uint32_t rows : Dims{1, 2, kTileRows, kFewRows + 1}) {
+    for (const uint32_t rows : Dims{1, 2, kDotRows, kTileRows, kFewRows + 1}) {
       REQUIRE_NOTHROW(require_products(rows, terms, 2 * kWidestTile + 9));
     }
   }
@@ -192,7 +192,8 @@ TEST_CASE("products around each cache block give every cell") {
 }
 
 TEST_CASE("thin products around each threshold give every cell") {
-  for (const uint32_t rows : Dims{1, 2, 3, kTileRows, kFewRows, kFewRows + 1}) {
+  for (const uint32_t rows :
+       Dims{1, 2, 3, kDotRows, kDotRows + 1, kTileRows, kFewRows, kFewRows + 1}) {
     for (const uint32_t terms : around({kLongTerms, kPageValues})) {
       REQUIRE_NOTHROW(require_products(rows, terms, kWidestTile + 13));
     }
@@ -204,10 +205,12 @@ TEST_CASE("thin products around each threshold give every cell") {
     REQUIRE_NOTHROW(require_products(rows, kPageValues, 1));
 }
 
-TEST_CASE("a vector times a matrix that is read in runs gives every cell") {
-  for (uint32_t columns = 62; columns <= 112; ++columns)
-    REQUIRE_NOTHROW(
-        require_products(1, columns % 2 == 0 ? kPageValues : kPageValues + 37, columns));
+TEST_CASE("a few rows times a matrix that is read in runs give every cell") {
+  for (uint32_t columns = 62; columns <= 112; ++columns) {
+    const uint32_t terms = columns % 2 == 0 ? kPageValues : kPageValues + 37;
+    for (const uint32_t rows : Dims{1, 2 + columns % 3})
+      REQUIRE_NOTHROW(require_products(rows, terms, columns));
+  }
   for (const uint32_t columns : around({kStreamedMatrix / 32}))
     REQUIRE_NOTHROW(require_products(1, 32, columns));
 }

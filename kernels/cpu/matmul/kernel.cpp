@@ -71,7 +71,9 @@ class ProductKernel : public Kernel {
     for (int64_t bands = 2; bands <= std::min(threads, work_.columns / kCacheLine); ++bands) {
       if (threads % bands == 0 && edges(bands) < edges(best)) best = bands;
     }
-    return {std::min(work_.rows, tuning::kTileRows) * work_.columns, best};
+    // A narrow band of a streamed right operand is too short for the hardware's prefetcher.
+    const bool is_streamed = work_.rows <= tuning::kFewRows && work_.right.lines.line_stride == 1;
+    return {std::min(work_.rows, tuning::kTileRows) * work_.columns, best, !is_streamed};
   }
 
   Work work() const override { return work_; }

@@ -126,11 +126,12 @@ void write_outer(const Lines left, const float* right, const Rectangle cells, bo
   if (streamed) hwy::FlushStream();
 }
 
-/// Whether this is one row times columns that are contiguous along k, with a length that suits.
+/// Whether this is a few rows times columns that are contiguous along k, with a length that suits.
 bool is_dots(const TypedLines& left, const TypedLines& right, int64_t terms,
              const Rectangle& sums) {
-  return sums.rows == 1 && left.term_stride == 1 && right.line_stride != 1 &&
-         (left.values.is_float32() || terms <= kLeftScratch) &&
+  if (left.term_stride != 1 || right.line_stride == 1) return false;
+  if (are_float32(left, right)) return sums.rows <= tuning::kDotRows;
+  return sums.rows == 1 && (left.values.is_float32() || terms <= kLeftScratch) &&
          (right.values.is_float32() || terms >= kTransposedHalves);
 }
 
@@ -142,13 +143,13 @@ void write_product(const TypedLines& left, const TypedLines& right, int64_t term
     if (sums.columns < kLanes<D>) return write_product<Narrower<D>>(left, right, terms, cells);
   }
   if (is_dots(left, right, terms, sums)) {
-    const Lines row =
+    const Lines rows =
         left.values.is_float32() ? as<float>(left) : unpacked(left, 1, terms, scratch().left);
     if (right.values.is_float32()) {
-      write_dots<D>(row, as<float>(right), terms, sums);
+      write_dots<D>(rows, as<float>(right), terms, sums);
     } else {
-      sum_half_lines<true>({right.values, {sums.columns, right.line_stride}, terms, {}, row.values},
-                           sums.out);
+      sum_half_lines<true>(
+          {right.values, {sums.columns, right.line_stride}, terms, {}, rows.values}, sums.out);
     }
     if (cells.rounded != nullptr) convert(rounding(sums, *cells.rounded, cells.streamed));
     return;
