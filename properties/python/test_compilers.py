@@ -1,5 +1,6 @@
 """Random programs: what is generated, and what a faulty compiler leads to."""
 
+import importlib
 import itertools
 import json
 import os
@@ -233,6 +234,14 @@ def test_no_graph_comes_from_an_earlier_run(folder):
         return function
 
     assert inductor.fx_graph_cache
+    assert tensorlaws.check_compiler(compiler, cases=2).cases > 0
+
+
+def test_a_compiler_can_import_a_programs_module(folder):
+    def compiler(function):
+        assert vars(importlib.import_module(function.__module__)) is function.__globals__
+        return function
+
     assert tensorlaws.check_compiler(compiler, cases=2).cases > 0
 
 

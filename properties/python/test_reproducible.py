@@ -161,6 +161,8 @@ CORNERS = {
 
 @pytest.mark.parametrize("name", CORNERS)
 def test_a_corner_is_as_in_pytorch(name):
+    if name in ("a bias of rank 2", "no elements") and torch.__version__ < "2.13":
+        pytest.skip("PyTorch 2.9 refuses that bias, and ignores a dim that is a tensor")
     with reproducible():
         result = CORNERS[name]()
     torch.testing.assert_close(result, CORNERS[name](), equal_nan=True, check_stride=True)

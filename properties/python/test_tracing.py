@@ -35,6 +35,14 @@ def test_pytorch_passes_as_its_own_kernel(folder, name):
         assert report.undecided < report.cells / 2
 
 
+@pytest.mark.parametrize("order", [1, 2, float("inf")])
+def test_a_norm_drops_an_axis_of_size_one(folder, order):
+    def norm(x):
+        return torch.linalg.vector_norm(x, order, -1)
+
+    assert check_small(norm, norm, {"x": "float32[rows, 1]"}).cells > 0
+
+
 @pytest.mark.parametrize("name", ["attention", "layer_norm", "transposed conv2d", "cross_entropy"])
 def test_an_output_that_is_a_little_off_fails(folder, name):
     function, inputs, _ = SPELLINGS[name]

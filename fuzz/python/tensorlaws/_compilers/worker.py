@@ -13,6 +13,7 @@ import traceback
 import warnings
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe
+from types import ModuleType
 from typing import Any, NoReturn, Self
 
 from numpy.typing import NDArray
@@ -70,7 +71,8 @@ def serve(parent: Connection, compiler: Compiler, device: str) -> NoReturn:
             try:
                 if isinstance(request, str):
                     forget_compiled()
-                    names = {"compiler": compiler.function, "__name__": "program"}
+                    names = vars(new_module())
+                    names["compiler"] = compiler.function
                     exec(request, names)
                     parent.send((None, None))
                     continue
@@ -81,6 +83,13 @@ def serve(parent: Connection, compiler: Compiler, device: str) -> NoReturn:
             except Exception as error:
                 parent.send((stop_of(error), None))
     os._exit(0)
+
+
+def new_module() -> ModuleType:
+    """A compiler may import a function's module by its name, as PyTorch 2.9's does."""
+    module = ModuleType("tensorlaws_program")
+    sys.modules[module.__name__] = module
+    return module
 
 
 def forget_compiled() -> None:

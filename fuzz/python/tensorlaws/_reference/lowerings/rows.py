@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch._decomp import decomposition_table
 
 from tensorlaws._reference.lowerings.table import LOWERINGS, lowers, require, wide_type
 from tensorlaws._reference.recorder import Tensor, Untraceable, cast, copy_of, emit
@@ -62,6 +63,15 @@ add_reduction("mean", "mean")
 add_reduction("prod", "product")
 add_scan("cumsum")
 add_scan("cumprod")
+
+
+@lowers("linalg_vector_norm")
+def vector_norm(
+    tensor: Tensor, ord: float = 2, dim: Dims = None, keepdim: bool = False, dtype: Any = None
+) -> Tensor:
+    """PyTorch 2.9's decomposition keeps an axis of size 1 that is counted from the end."""
+    decomposition = decomposition_table[torch.ops.aten.linalg_vector_norm.default]
+    return decomposition(tensor, ord, dim and axes_of(tensor, dim), keepdim, dtype=dtype)
 
 
 def reversed_order(tensor: Tensor) -> Tensor:
