@@ -119,6 +119,12 @@ def test_a_faulty_rewrite_is_found_and_shrunk(folder, name, primitives, last_ste
     assert re.search(last_step, steps[-1])
 
 
+def test_without_a_rewrite_that_compiler_stops_a_gradient_at_detach():
+    x = torch.tensor(3.0, requires_grad=True)
+    compiler_with(lambda _: None)(lambda x: x.detach() * x)(x).backward()
+    assert x.grad == 3
+
+
 def test_the_guides_pass_fails_as_shown_and_so_do_its_script_and_its_case(run):
     page = (ROOT / "docs/how-to/test-a-compiler.md").read_text()
     source = next(text for text in re.findall(r"```python\n(.*?)```", page, re.S) if "fx" in text)

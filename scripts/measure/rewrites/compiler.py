@@ -33,7 +33,10 @@ def replace(node: Node, op: Any, *arguments: object, **options: object) -> None:
 
 
 def rewritten(function: Function, inputs: tuple[Any, ...], rewrite: Rewrite) -> Function:
-    module = make_fx(function)(*(tensor.detach().clone() for tensor in inputs))
+    # The default table may turn detach into alias, which lets a gradient through.
+    module = make_fx(function, decomposition_table={})(
+        *(tensor.detach().clone() for tensor in inputs)
+    )
     for node in list(module.graph.nodes):
         if node.op == "call_function":
             with module.graph.inserting_before(node):
