@@ -48,7 +48,7 @@ TEST_CASE("the target cuda works with check and replay and fuzz", "[gpu]") {
   shell.expect(
       0,
       "tensorlaws check --target cuda --timeout 10m --cases 500 --max-elements 40000 --json r.json");
-  CHECK(shell.read_json("r.json")["cases"] == 500);
+  CHECK(cases_reached(shell.read_json("r.json")) == 500);
   // The corpus has the values at which CUDA's exp and log may round differently.
   shell.expect(0, fmt::format("tensorlaws replay --timeout 10m --target cuda {}/corpus",
                               quote_for_shell(TENSORLAWS_SOURCE)));
@@ -91,7 +91,7 @@ TEST_CASE("each kind of failure on a GPU is a shrunk finding and the run goes on
     CAPTURE(mode, out);
     CHECK(out.contains("FAIL  reshape  input [21]"));
     CHECK(out.contains(message));
-    CHECK(shell.read_json("r.json")["cases"] == 300);
+    CHECK(cases_reached(shell.read_json("r.json")) == 300);
   }
 }
 

@@ -19,7 +19,7 @@ TEST_CASE("the examples pass and every report says what they were held to") {
   CHECK(plain.check(0, "", "--cases 500 --max-elements 40000 --allow zero-sign --junit r.xml")
             .contains("plain is held to order any, allowances: zero-sign"));
   const json report = plain.report();
-  CHECK(report["cases"] == 500);
+  CHECK(cases_reached(report) == 500);
   CHECK(report["order"] == "any");
   CHECK(report["allowances"] == json{"zero-sign"});
   CHECK(plain.read("r.xml").contains("allowances: zero-sign"));

@@ -44,7 +44,7 @@ TEST_CASE("each way in which a plug-in misbehaves is a shrunk finding and the ru
     const int cases = mode == "shared" || mode == "misaligned" ? 300 : 40;
     const json found = require_finding(shell, mode, kind, fmt::format("--small --cases {}", cases));
     CHECK(found["expect"]["values"].size() <= 9);
-    CHECK(shell.report()["cases"] == cases);
+    CHECK(cases_reached(shell.report()) == cases);
     if (mode == "abort")
       CHECK(shell.expect(0, "cat findings/*.log").out.starts_with("too many cells\n"));
   }

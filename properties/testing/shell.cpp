@@ -63,4 +63,8 @@ nlohmann::json Shell::read_json(const Path& name) const {
   return nlohmann::json::parse(read(name));
 }
 
+int cases_reached(const nlohmann::json& report) {
+  return report.at("cases").get<int>() + report.at("skips").value("slow", 0);
+}
+
 }  // namespace tensorlaws::testing

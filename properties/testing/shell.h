@@ -42,4 +42,8 @@ class Shell {
   Path root_;
 };
 
+/// The cases of a JSON report, with those that were skipped for the target's slowness. Which ones
+/// those are depends on the clock, so only this sum is the same in every run.
+int cases_reached(const nlohmann::json& report);
+
 }  // namespace tensorlaws::testing
