@@ -24,7 +24,8 @@ function(add_module target name library)
 endfunction()
 
 add_module(python_kernels kernels tensorlaws::kernels binding/call.cpp binding/fused.cpp
-           binding/kernels.cpp)
+           binding/kernels.cpp binding/torch_calls.cpp binding/torch_tensor.cpp)
+target_link_libraries(python_kernels PRIVATE dlpack::dlpack)
 add_module(python_engine _engine tensorlaws_engine
            binding/engine.cpp binding/finished.cpp binding/guarded_heap.cpp binding/program_cases.cpp
            binding/request.cpp binding/saved_finding.cpp binding/serving.cpp)

@@ -271,3 +271,118 @@ def test_wrong_settings_are_refused():
             pass
     finally:
         torch.set_flush_denormal(False)
+
+
+def at_odd_address(tensor):
+    memory = bytearray(1) + tensor.view(torch.uint8).numpy().tobytes()
+    return torch.frombuffer(memory, dtype=tensor.dtype, offset=1).view(tensor.shape)
+
+
+# The arguments of each op that C++ takes directly. `x` is [2, 4, 3, 35] and `w` is [35, 35].
+USUAL_CALLS = {
+    "add": lambda x, w: [(x, w[0]), (w[0], x), (x, 0.1), (x, w[0, 0]), (x, w[:1, 0])],
+    "mul": lambda x, w: [(x, x), (x, 0.1), (x, 1e300), (x, 3), (x, x > 0), (x, w[0].float())],
+    "addmm": lambda x, w: [(at_odd_address(w[0]), x[0, 0], at_odd_address(w)), (w, w, w)],
+    "linear": lambda x, w: [(x, w[:20]), (x, at_odd_address(w), w[1]), (w[0], w), (x, w.T)],
+    "layer_norm": lambda x, w: [(x, [35], w[0], at_odd_address(w[1])), (x, [35], w[0], w[1], 0.3)],
+    "mean": lambda x, w: [(x, [-1], True), (w[0], [-1], True), (x, [-1]), (x, [1], True)],
+    "pow": lambda x, w: [(x, 2), (x, 3.0), (x, 4), (w.T, 3)],
+    "scaled_dot_product_attention": lambda x, w: [
+        (x, x * 2, -x),
+        (x, x * 2, -x, None, 0.0, True),
+        (x, x * 2, -x, (w[:3, :3] > 0).contiguous()),
+        (x, x * 2, -x, w[:3, :3].contiguous()),
+        (x, x[:1], x[:1]),
+    ],
+    **dict.fromkeys(
+        ["gelu", "rsqrt", "silu", "tanh"], lambda x, w: [(x,), (w.T,), (x._neg_view(),), (w[0, 0],)]
+    ),
+}
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
+def test_a_direct_call_gives_the_bits_of_the_general_one(dtype):
+    from tensorlaws._reproducible.interception import op_named
+    from tensorlaws._reproducible.routing import route
+    from tensorlaws._reproducible.tables import DIRECT
+
+    random, dtype = torch.Generator().manual_seed(1), getattr(torch, dtype)
+    x, w = (torch.randn(shape, generator=random).to(dtype) for shape in [(2, 4, 3, 35), (35, 35)])
+    for op, direct in ((op_named(name), direct) for name, direct in DIRECT.items()):
+        name = op.overloadpacket.__name__
+        for number, args in enumerate(USUAL_CALLS[name](x, w)):
+            with reproducible():
+                result, general = op(*args), route(op, *args)
+                is_direct = direct(*args) is not None
+            assert is_direct or number > 0 or (name == "addmm" and dtype != torch.float32), name
+            assert (result.dtype, result.stride()) == (general.dtype, general.stride()), name
+            assert bits(result.nan_to_num(7)) == bits(general.nan_to_num(7)), (name, number)
+
+
+def test_no_op_that_rounds_twice_goes_unseen():
+    from tensorlaws._reproducible.tables import EXACT, UNSEEN
+
+    dispatched = set(torch._C._dispatch_get_all_op_names())
+    for name in UNSEEN:
+        packet = getattr(torch.ops.aten, name)
+        ops = [getattr(packet, overload) for overload in packet.overloads()]
+        ops = [op for op in ops if op.name() in dispatched]
+        assert ops, name
+        for op in ops:
+            is_view = op.is_view or torch.Tag.inplace_view in op.tags
+            assert is_view or op._can_decompose() or name.removesuffix("_") in EXACT, op
+    assert UNSEEN.isdisjoint(["mul", "div", "reciprocal", "abs", "round", "scatter"])
+
+
+def test_a_subclass_does_its_work_on_the_kernels():
+    from torch.testing._internal.two_tensor import TwoTensor
+
+    x, ones = torch.tensor([[2.0**24] + [1.0] * 99]), torch.ones(1, 100)
+    with reproducible():
+        both = TwoTensor(x, x * 2)
+        for sums in (both.sum(), F.linear(both, ones), (both * 1.0).mean(-1, True) * 100):
+            assert (sums.a.item(), sums.b.item()) == (2**24, 2**25)
+        with pytest.raises(NotReproducible, match="lgamma"):
+            both.lgamma()
+
+
+def test_a_dispatch_mode_and_a_profiler_change_nothing():
+    from torch.utils.flop_counter import FlopCounterMode
+
+    x = torch.tensor([2.0**24] + [1.0] * 99)
+    with reproducible(), FlopCounterMode(display=False), torch.profiler.record_function("sums"):
+        assert x.sum() == F.linear(x, torch.ones(1, 100)) == 2**24
+
+
+def test_an_op_that_is_defined_later_is_refused():
+    with reproducible():
+        twice = torch.library.custom_op(
+            "tests::twice", lambda x: x + x, mutates_args=(), schema="(Tensor x) -> Tensor"
+        )
+        with pytest.raises(NotReproducible, match=r"tests\.twice"):
+            twice(torch.ones(2))
+
+
+def test_compiled_functions_run_on_the_kernels_until_the_last_thread_has_left():
+    def backend(graph, inputs):
+        return lambda *args: [torch.zeros(())]
+
+    x = torch.tensor([2.0**24] + [1.0] * 99)
+    compiled = torch.compile(lambda x: x.sum(), backend=backend)
+    assert compiled(x) == 0
+    inside, may_leave = threading.Event(), threading.Event()
+
+    def visit():
+        with reproducible():
+            inside.set()
+            may_leave.wait()
+
+    other = threading.Thread(target=visit, daemon=True)
+    other.start()
+    inside.wait()
+    with reproducible():
+        may_leave.set()
+        other.join()
+        assert compiled(x) == 2**24
+    assert compiled(x) == 0
+    assert torch.backends.mha.get_fastpath_enabled()

@@ -80,6 +80,11 @@ void set_defaults(Threads threads, std::optional<std::string_view> instruction_s
   default_instruction_set = instruction_set.value_or("");
 }
 
+kernels::Options default_options() {
+  return {.executor = default_threads ? &*default_threads : &kernels::default_executor(),
+          .instruction_set = default_instruction_set};
+}
+
 ReleasedGil::ReleasedGil(std::size_t elements) {
   constexpr std::size_t kFewElements = 1024;
   if (elements > kFewElements) state_ = PyEval_SaveThread();
@@ -96,8 +101,7 @@ ReleasedGil::~ReleasedGil() {
 }
 
 kernels::Executor& Call::executor_for(Threads threads) {
-  if (threads) return shared_executor(*threads);
-  return default_threads ? *default_threads : kernels::default_executor();
+  return threads ? shared_executor(*threads) : *default_options().executor;
 }
 
 nb::object Call::write(const kernels::Plan& plan, nb::handle out,

@@ -32,6 +32,9 @@ class ReleasedGil {
 /// `threads`. Work is split for that many threads, even if there are fewer cores to run it.
 void set_defaults(Threads threads, std::optional<std::string_view> instruction_set);
 
+/// What `set_defaults` chose.
+kernels::Options default_options();
+
 struct Call {
   const char* op;
   Array first;

@@ -26,5 +26,6 @@ inline float narrowed(double given) {
 }
 
 void define_fused_ops(nb::module_& module);
+void define_torch_calls(nb::module_& module);
 
 }  // namespace tensorlaws::python

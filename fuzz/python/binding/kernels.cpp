@@ -269,6 +269,7 @@ void define_module(nb::module_& m) {
   define_linear(m);
   define_losses(m);
   define_fused_ops(m);
+  define_torch_calls(m);
   define_pair<kernels::matmul>(m, "matmul", "a @ b, each cell summed in increasing k");
   define_pair<kernels::matmul_nt>(m, "matmul_nt", "a @ b.T, of two matrices");
   define_pair<kernels::matmul_tn>(m, "matmul_tn", "a.T @ b, of two matrices");

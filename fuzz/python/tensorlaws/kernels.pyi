@@ -1,6 +1,7 @@
 # Each op returns a new NumPy array, or `out` itself if that is given.
 
 from collections.abc import Sequence
+from types import ModuleType
 from typing import Final, Protocol, overload
 
 from tensorlaws import Refusal as Refusal
@@ -8,6 +9,8 @@ from tensorlaws._typing import Array, Operand, Out, Tensor
 
 instruction_set: Final[str]
 instruction_sets: Final[tuple[str, ...]]
+
+_torch: ModuleType
 
 def _set_defaults(threads: int | None, instruction_set: str | None) -> None: ...
 

@@ -17,8 +17,7 @@ class NoKernel(Exception):
 
 
 def array_of(tensor: Tensor) -> Any:
-    """A NumPy view. This is quicker than DLPack, and NumPy reshapes quicker than PyTorch. Both
-    count when a small model generates."""
+    """A NumPy view."""
     dtype = tensor.dtype
     try:
         if dtype is torch.float32 or dtype is torch.float16 or dtype is torch.bool:
