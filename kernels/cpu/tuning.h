@@ -24,6 +24,8 @@ inline constexpr std::int64_t kTileRows = 6;
 inline constexpr std::int64_t kBlockTerms = 512;
 inline constexpr std::int64_t kBlockRows = 1536;
 inline constexpr std::int64_t kBlockColumns = 128;
+/// Processors with AVX-512 have room for more columns in L2.
+inline constexpr std::int64_t kWideBlockColumns = 256;
 /// The left operand is packed this many rows at a time, just before they are first used.
 inline constexpr std::int64_t kPackedAheadRows = 96;
 /// With at most this many rows, the right operand is read once, in memory order.

@@ -72,6 +72,7 @@ TEST_CASE("the generator reaches both sides of each of the kernels' thresholds")
       {"terms", kBlockTerms},
       {"columns", kFewColumns},
       {"columns", kBlockColumns},
+      {"columns", kWideBlockColumns},
       {"terms beside few rows", kStreamedTerms},
       {"terms beside few rows", kLongTerms},
       {"columns beside few rows", kNearValues / kStreamedTerms},

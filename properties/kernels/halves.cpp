@@ -224,7 +224,7 @@ TEST_CASE("halves give every cell of products around each block") {
       }
     }
   }
-  require_mixes(products(2 * kPackedAheadRows + 1, kBlockTerms + 1, kBlockColumns + 65));
+  require_mixes(products(2 * kPackedAheadRows + 1, kBlockTerms + 1, kWideBlockColumns + 65));
   for (const int64_t terms : Sizes{5, kBlockTerms + 1}) {
     require_mixes(products(kBlockRows + 7, terms, kFewColumns + 1));
   }

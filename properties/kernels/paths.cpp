@@ -174,8 +174,8 @@ TEST_CASE("products of every number of terms up to two cache lines give every ce
 TEST_CASE("products around each cache block give every cell") {
   // A last part that would be too short takes some of the one before it.
   for (const uint32_t terms : around({kBlockTerms, kBlockTerms * 3 / 2, 2 * kBlockTerms})) {
-    for (const uint32_t columns :
-         around({kFewColumns, kBlockColumns, kBlockColumns + kWidestTile})) {
+    for (const uint32_t columns : around({kFewColumns, kBlockColumns, kBlockColumns + kWidestTile,
+                                          kWideBlockColumns, kWideBlockColumns + kWidestTile})) {
       REQUIRE_NOTHROW(require_products(kFewRows + 1, terms, columns));
     }
   }
@@ -183,12 +183,13 @@ TEST_CASE("products around each cache block give every cell") {
        around({kPackedAheadRows, kPackedAheadRows + kTileRows, kBlockRows, kBlockRows * 3 / 2})) {
     REQUIRE_NOTHROW(require_products(rows, 5, 19));
   }
-  for (const uint32_t columns : around({kBlockColumns * kBlockTerms / 64})) {
+  for (const uint32_t columns :
+       around({kBlockColumns * kBlockTerms / 64, kWideBlockColumns * kBlockTerms / 64})) {
     REQUIRE_NOTHROW(require_products(kFewRows + 1, 64, columns));
   }
   REQUIRE_NOTHROW(
-      require_products(2 * kPackedAheadRows + 1, kBlockTerms + 1, 2 * kBlockColumns + 1));
-  REQUIRE_NOTHROW(require_products(2 * kBlockRows + 1, kBlockTerms, kBlockColumns + 1));
+      require_products(2 * kPackedAheadRows + 1, kBlockTerms + 1, 2 * kWideBlockColumns + 1));
+  REQUIRE_NOTHROW(require_products(2 * kBlockRows + 1, kBlockTerms, kWideBlockColumns + 1));
 }
 
 TEST_CASE("thin products around each threshold give every cell") {

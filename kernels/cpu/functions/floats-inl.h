@@ -13,6 +13,7 @@
 
 #include <array>
 #include <bit>
+#include <concepts>
 #include <numbers>
 
 #include "cpu/functions/doubles-inl.h"
@@ -23,6 +24,9 @@ namespace tensorlaws::kernels::internal::HWY_NAMESPACE {
 using Floats = hn::Vec<Widest>;
 
 HWY_INLINE Floats splat(float value) { return hn::Set(Widest(), value); }
+
+/// Its attempt may give anything above 0, and so needs one instruction less.
+struct NonPositiveExp : DoubleExp {};
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && HWY_NATIVE_FMA
 
@@ -108,11 +112,14 @@ HWY_INLINE Exponential exponential(Floats x) {
   return {high, hn::MulAdd(root, rest, lost), k, bits_of(shifted)};
 }
 
-HWY_INLINE Attempt<Widest> attempt(DoubleExp /*function*/, Floats x) {
+template <std::derived_from<DoubleExp> Function>
+HWY_INLINE Attempt<Widest> attempt(Function /*function*/, Floats x) {
   const Exponential power = exponential<true>(x);
   const Floats least = hn::Add(power.high, power.low);
   const Floats most = hn::Add(power.high, hn::Add(power.low, splat(2 * kExponentialError)));
-  return {power.scaled(least), hn::And(hn::Eq(least, most), hn::Le(hn::Abs(x), splat(87)))};
+  const auto is_inside = std::same_as<Function, NonPositiveExp> ? hn::Ge(x, splat(-87))
+                                                                : hn::Le(hn::Abs(x), splat(87));
+  return {power.scaled(least), hn::And(hn::Eq(least, most), is_inside)};
 }
 
 HWY_INLINE Attempt<Widest> attempt(DoubleSigmoid /*function*/, Floats x) {

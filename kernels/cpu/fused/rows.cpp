@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "cpu/fused/row_loops.h"
+#include "cpu/tuning.h"
 
 namespace tensorlaws::kernels::internal {
 namespace {
@@ -39,7 +40,10 @@ class RowKernel : public Kernel {
     return static_cast<double>(work_.rows * (work_.columns + 20)) * (is_norm ? 0.7 : 1.5);
   }
 
-  Cut cut(int64_t /*threads*/) const override { return {work_.columns}; }
+  Cut cut(int64_t threads) const override {
+    // A thread's last piece may be an eighth of its share, and needs a row for each lane.
+    return {.grain = work_.columns, .divisible = work_.rows >= 8 * tuning::kSummedRows * threads};
+  }
 
  private:
   RowWork work_;

@@ -32,7 +32,7 @@ HWY_INLINE float greatest_of(const float* values, int64_t count) {
 
 /// Hidden logits are common, so they need no second attempt.
 HWY_INLINE Attempt<Widest> attempt_term(Floats shifted) {
-  const auto [value, decided] = attempt(DoubleExp(), shifted);
+  const auto [value, decided] = attempt(NonPositiveExp(), shifted);
   const auto vanishes = hn::Lt(shifted, splat(-104));
   return {hn::IfThenZeroElse(vanishes, value), hn::Or(decided, vanishes)};
 }

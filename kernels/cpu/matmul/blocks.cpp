@@ -24,9 +24,12 @@ Scratch scratch() {
 }
 
 Blocking blocking_for(const TypedLines& left, const TypedLines& right, int64_t terms,
-                      const Rectangle& cells) {
+                      const Rectangle& cells, int64_t lanes) {
   const bool few_rows = cells.rows <= kFewRows;
-  const bool packs_left = cells.rows >= kTileRows &&
+  const bool has_widest_tiles = lanes == kCacheLine;
+  // Such a tile loads so few left values that they may as well stay in their rows.
+  const bool reads_rows = has_widest_tiles && left.term_stride == 1 && left.values.is_float32();
+  const bool packs_left = cells.rows >= kTileRows && !reads_rows &&
                           (cells.columns > kFewColumns || (!few_rows && left.term_stride != 1));
   if (few_rows && right.line_stride == 1) {
     // The sums stay in cache while the right operand streams past, a few rows at a time.
@@ -36,7 +39,8 @@ Blocking blocking_for(const TypedLines& left, const TypedLines& right, int64_t t
   }
   if (few_rows) return {{kLongTerms, 1}, {kWidestTile, kCacheLine}, packs_left, true};
   // Fewer terms leave room for more columns, and the output is written in longer lines.
-  const int64_t columns = kRightScratch / std::min(terms, kBlockTerms) / kWidestTile * kWidestTile;
+  const int64_t block = (has_widest_tiles ? kWideBlockColumns : kBlockColumns) * kBlockTerms;
+  const int64_t columns = block / std::min(terms, kBlockTerms) / kWidestTile * kWidestTile;
   return {{kBlockTerms, kBlockTerms / 2}, {columns, kWidestTile}, packs_left, true};
 }
 

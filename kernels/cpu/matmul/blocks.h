@@ -36,7 +36,7 @@ class Panels {
 
 /// The size, in floats, of each thread's buffer for one packed block of each operand.
 inline constexpr int64_t kLeftScratch = tuning::kBlockRows * tuning::kBlockTerms;
-inline constexpr int64_t kRightScratch = tuning::kBlockColumns * tuning::kBlockTerms;
+inline constexpr int64_t kRightScratch = tuning::kWideBlockColumns * tuning::kBlockTerms;
 
 /// Packing 16-bit values may write up to this many floats past a block.
 inline constexpr int64_t kPanelSpill = kCacheLine;
@@ -58,6 +58,6 @@ struct Blocking {
 
 /// For a rectangle of at most kBlockRows rows.
 Blocking blocking_for(const TypedLines& left, const TypedLines& right, int64_t terms,
-                      const Rectangle& cells);
+                      const Rectangle& cells, int64_t lanes);
 
 }  // namespace tensorlaws::kernels::internal

@@ -88,7 +88,7 @@ HWY_INLINE void accumulate_block(const TypedLines& left, const TypedLines& right
 template <class D>
 void write_blocks(const TypedLines& left, const TypedLines& right, int64_t terms,
                   const Cells& cells) {
-  const Blocking blocking = blocking_for(left, right, terms, cells.sums);
+  const Blocking blocking = blocking_for(left, right, terms, cells.sums, kLanes<D>);
   const bool in_place = !blocking.packs_left && !blocking.packs_right && are_float32(left, right);
   const Scratch buffers = in_place ? Scratch{} : scratch();
   const Cells unfinished{cells.sums};
