@@ -15,6 +15,7 @@
 #include <cstring>
 #include <utility>
 
+#include "cpu/functions/erf-inl.h"
 #include "cpu/functions/floats-inl.h"
 
 HWY_BEFORE_NAMESPACE();
