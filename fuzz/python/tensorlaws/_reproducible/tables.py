@@ -72,7 +72,7 @@ KERNELS: dict[str, Callable[..., Any]] = {
     "topk": pointwise.top_values,
 }
 
-# PyTorch makes these of other ops. They have kernels of their own, if their input has a kernel's type.
+# PyTorch makes these of other ops. They stay whole if their input has a kernel's type.
 FUSED = names("aten::linear aten::scaled_dot_product_attention aten::layer_norm aten::rms_norm")
 
 # The rest of this file is only for speed.
