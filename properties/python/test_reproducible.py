@@ -280,12 +280,13 @@ def at_odd_address(tensor):
 
 # The arguments of each op that C++ takes directly. `x` is [2, 4, 3, 35] and `w` is [35, 35].
 USUAL_CALLS = {
-    "add": lambda x, w: [(x, w[0]), (w[0], x), (x, 0.1), (x, w[0, 0]), (x, w[:1, 0])],
-    "mul": lambda x, w: [(x, x), (x, 0.1), (x, 1e300), (x, 3), (x, x > 0), (x, w[0].float())],
     "addmm": lambda x, w: [(at_odd_address(w[0]), x[0, 0], at_odd_address(w)), (w, w, w)],
     "linear": lambda x, w: [(x, w[:20]), (x, at_odd_address(w), w[1]), (w[0], w), (x, w.T)],
-    "layer_norm": lambda x, w: [(x, [35], w[0], at_odd_address(w[1])), (x, [35], w[0], w[1], 0.3)],
-    "mean": lambda x, w: [(x, [-1], True), (w[0], [-1], True), (x, [-1]), (x, [1], True)],
+    "layer_norm": lambda x, w: [
+        (x, [35], w[0], at_odd_address(w[1]), 1e-5),
+        (x, [35], w[0], w[1], 0.3),
+    ],
+    "mean": lambda x, w: [(x, -1, True), (w[0], -1, True), (x, -1, False), (x, 1, True)],
     "pow": lambda x, w: [(x, 2), (x, 3.0), (x, 4), (w.T, 3)],
     "scaled_dot_product_attention": lambda x, w: [
         (x, x * 2, -x),
@@ -294,95 +295,118 @@ USUAL_CALLS = {
         (x, x * 2, -x, w[:3, :3].contiguous()),
         (x, x[:1], x[:1]),
     ],
+    "silu": lambda x, w: [(x, False), (x.clone().mT, False)],
     **dict.fromkeys(
-        ["gelu", "rsqrt", "silu", "tanh"], lambda x, w: [(x,), (w.T,), (x._neg_view(),), (w[0, 0],)]
+        ["gelu", "rsqrt", "tanh"], lambda x, w: [(x,), (w.T,), (x._neg_view(),), (w[0, 0],)]
     ),
 }
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
-def test_a_direct_call_gives_the_bits_of_the_general_one(dtype):
-    from tensorlaws._reproducible.interception import op_named
-    from tensorlaws._reproducible.routing import route
-    from tensorlaws._reproducible.tables import DIRECT
+def test_a_direct_call_gives_the_bits_of_the_general_one(dtype, monkeypatch):
+    from tensorlaws._reproducible import modes, tables
 
     random, dtype = torch.Generator().manual_seed(1), getattr(torch, dtype)
     x, w = (torch.randn(shape, generator=random).to(dtype) for shape in [(2, 4, 3, 35), (35, 35)])
-    for op, direct in ((op_named(name), direct) for name, direct in DIRECT.items()):
-        name = op.overloadpacket.__name__
-        for number, args in enumerate(USUAL_CALLS[name](x, w)):
-            with reproducible():
-                result, general = op(*args), route(op, *args)
-                is_direct = direct(*args) is not None
-            assert is_direct or number > 0 or (name == "addmm" and dtype != torch.float32), name
+    assert {function.__name__ for function in tables.DIRECT} == set(USUAL_CALLS)
+    for function, direct in tables.DIRECT.items():
+        name = function.__name__
+        calls = USUAL_CALLS[name](x, w)
+        with torch.no_grad():
+            assert direct(*calls[0]) is not None or (name == "addmm" and dtype != torch.float32)
+        for number, args in enumerate(calls):
+            with reproducible(), monkeypatch.context() as patch:
+                result = function(*args)
+                patch.setattr(modes, "DIRECT", {})
+                general = function(*args)
             assert (result.dtype, result.stride()) == (general.dtype, general.stride()), name
             assert bits(result.nan_to_num(7)) == bits(general.nan_to_num(7)), (name, number)
 
 
-def test_no_op_that_rounds_twice_goes_unseen():
-    from tensorlaws._reproducible.tables import EXACT, UNSEEN
+# In order, this sums to its first value. PyTorch's sum is greater.
+ONES_ARE_LOST = torch.tensor([[2.0**24] + [1.0] * 99])
 
-    dispatched = set(torch._C._dispatch_get_all_op_names())
-    for name in UNSEEN:
-        packet = getattr(torch.ops.aten, name)
-        ops = [getattr(packet, overload) for overload in packet.overloads()]
-        ops = [op for op in ops if op.name() in dispatched]
-        assert ops, name
-        for op in ops:
-            is_view = op.is_view or torch.Tag.inplace_view in op.tags
-            assert is_view or op._can_decompose() or name.removesuffix("_") in EXACT, op
-    assert UNSEEN.isdisjoint(["mul", "div", "reciprocal", "abs", "round", "scatter"])
+
+class Factored(torch.Tensor):
+    """A product, which is computed when any op reads it."""
+
+    __torch_function__ = torch._C._disabled_torch_function_impl
+
+    def __new__(cls, left, right):
+        self = torch.Tensor._make_wrapper_subclass(cls, (len(left), right.shape[1]))
+        self.left, self.right = left, right
+        return self
+
+    @classmethod
+    def __torch_dispatch__(cls, func, types, args=(), kwargs=None):
+        plain = [(x.left[..., None] * x.right).sum(1) if type(x) is cls else x for x in args]
+        return func(*plain, **(kwargs or {}))
 
 
 def test_a_subclass_does_its_work_on_the_kernels():
-    from torch.testing._internal.two_tensor import TwoTensor
-
-    x, ones = torch.tensor([[2.0**24] + [1.0] * 99]), torch.ones(1, 100)
+    weight = Factored(ONES_ARE_LOST, torch.ones(100, 1))
+    assert weight.t() > 2**24
     with reproducible():
-        both = TwoTensor(x, x * 2)
-        for sums in (both.sum(), F.linear(both, ones), (both * 1.0).mean(-1, True) * 100):
-            assert (sums.a.item(), sums.b.item()) == (2**24, 2**25)
-        with pytest.raises(NotReproducible, match="lgamma"):
-            both.lgamma()
+        assert weight.t() == F.linear(torch.ones(1, 1), weight) == weight.mean(-1, True) == 2**24
+        assert F.embedding(torch.tensor([0]), weight) == 2**24
 
 
-def test_a_dispatch_mode_and_a_profiler_change_nothing():
-    from torch.utils.flop_counter import FlopCounterMode
-
-    x = torch.tensor([2.0**24] + [1.0] * 99)
-    with reproducible(), FlopCounterMode(display=False), torch.profiler.record_function("sums"):
-        assert x.sum() == F.linear(x, torch.ones(1, 100)) == 2**24
-
-
-def test_an_op_that_is_defined_later_is_refused():
+def test_a_compiled_function_runs_on_the_kernels():
+    compiled = torch.compile(lambda x: x.sum(), backend=lambda *_: lambda *_: [torch.zeros(())])
+    assert compiled(ONES_ARE_LOST) == 0
     with reproducible():
-        twice = torch.library.custom_op(
-            "tests::twice", lambda x: x + x, mutates_args=(), schema="(Tensor x) -> Tensor"
-        )
-        with pytest.raises(NotReproducible, match=r"tests\.twice"):
-            twice(torch.ones(2))
+        assert compiled(ONES_ARE_LOST) == 2**24
 
 
-def test_compiled_functions_run_on_the_kernels_until_the_last_thread_has_left():
-    def backend(graph, inputs):
-        return lambda *args: [torch.zeros(())]
+@pytest.mark.parametrize("transform", [torch.func.functionalize, torch.vmap])
+def test_a_transformed_function_runs_on_the_kernels(transform):
+    ones = torch.ones(1, 100)
+    with reproducible():
+        assert transform(lambda x: F.linear(x + 0, ones))(ONES_ARE_LOST) == 2**24
 
-    x = torch.tensor([2.0**24] + [1.0] * 99)
-    compiled = torch.compile(lambda x: x.sum(), backend=backend)
-    assert compiled(x) == 0
-    inside, may_leave = threading.Event(), threading.Event()
+
+@pytest.mark.filterwarnings("ignore:`torch.jit.script` is deprecated")
+def test_a_tangent_is_never_dropped():
+    forward_ad, x = torch.autograd.forward_ad, torch.zeros(3)
+    with forward_ad.dual_level():
+        dual = forward_ad.make_dual(x, x + 1)
+        with reproducible(), pytest.raises(NotReproducible, match="tanh_backward"):
+            dual.tanh()
+
+
+@pytest.mark.filterwarnings("ignore:`torch.jit.trace` is deprecated")
+@pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="this PyTorch no longer traces")
+def test_a_trace_keeps_no_result_as_a_constant():
+    with reproducible():
+        traced = torch.jit.trace(lambda x: x - x.tanh(), torch.ones(3), check_trace=False)
+        assert not traced(torch.zeros(3)).any()
+
+
+def test_a_generator_under_inference_mode_stays_on_the_kernels():
+    @torch.inference_mode()
+    def sums():
+        with reproducible():
+            for _ in range(2):
+                yield ONES_ARE_LOST.sum().item()
+
+    assert list(sums()) == [2**24] * 2
+
+
+def test_a_thread_that_starts_inside_restores_pytorchs_threads_too():
+    inside, may_leave, counts = threading.Event(), threading.Event(), []
 
     def visit():
         with reproducible():
             inside.set()
             may_leave.wait()
+        counts.append(torch.get_num_threads())
 
-    other = threading.Thread(target=visit, daemon=True)
-    other.start()
-    inside.wait()
+    before, other = torch.get_num_threads(), threading.Thread(target=visit, daemon=True)
+    torch.set_num_threads(3)
     with reproducible():
-        may_leave.set()
-        other.join()
-        assert compiled(x) == 2**24
-    assert compiled(x) == 0
-    assert torch.backends.mha.get_fastpath_enabled()
+        other.start()
+        inside.wait()
+    may_leave.set()
+    other.join()
+    torch.set_num_threads(before)
+    assert counts == [3]

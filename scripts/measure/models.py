@@ -23,6 +23,7 @@ from unittest import mock
 import torch
 import transformers
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 import tensorlaws
 from tensorlaws import kernels
@@ -62,7 +63,20 @@ def pytorch_alone(threads: int, instruction_set: str | None = None) -> Iterator[
         torch.set_num_threads(before)
 
 
+class PassesOn(TorchFunctionMode):  # type: ignore[misc]
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return func(*args, **kwargs) if kwargs else func(*args)
+
+
+@contextmanager
+def pytorch_intercepted(threads: int) -> Iterator[None]:
+    """What any interception from Python costs, even with PyTorch's own kernels."""
+    with pytorch_alone(threads), PassesOn():
+        yield
+
+
 SIDES: dict[str, Running] = {"ours": tensorlaws.reproducible, "PyTorch": pytorch_alone}
+TIMED: dict[str, Running] = {**SIDES, "intercepted": pytorch_intercepted}
 
 
 def is_causal(config: Any) -> bool:
@@ -199,20 +213,21 @@ def peak_memory(name: str, side: str) -> int:
 def show_speed(name: str, rounds: int) -> None:
     model, tokens = load(name), tokens_of(name, 128)
     for threads in sorted({1, len(os.sched_getaffinity(0))}):
-        times: dict[str, list[dict[str, float]]] = {side: [] for side in SIDES}
+        times: dict[str, list[dict[str, float]]] = {side: [] for side in TIMED}
         for _ in range(1 + rounds):
-            for side, running in SIDES.items():
+            for side, running in TIMED.items():
                 # The other sides' threads come to rest.
                 time.sleep(0.2)
                 with running(threads):
                     times[side].append(seconds_of(model, tokens))
         for work in times["ours"][0]:
-            ours, theirs = ([one[work] for one in times[side][1:]] for side in SIDES)
+            ours, theirs, intercepted = ([one[work] for one in times[side][1:]] for side in TIMED)
             ratios = [other / own for own, other in zip(ours, theirs, strict=True)]
             print(
                 f"{name}, {work}, {threads} threads: {median(ratios):.2f} ({min(ratios):.2f} to "
                 f"{max(ratios):.2f}); {median(ours) * 1e3:.0f} ms against "
-                f"{median(theirs) * 1e3:.0f}",
+                f"{median(theirs) * 1e3:.0f}; a mode that does nothing: "
+                f"{median(theirs) / median(intercepted):.2f}",
                 flush=True,
             )
     own, other = (in_new_process(peak_memory, name, side) for side in SIDES)

@@ -92,7 +92,7 @@ nb::object attention(const PlainTensor& query, const PlainTensor& key, const Pla
 }
 
 nb::object layer_norm(const PlainTensor& input, const Shape& shape, const PlainTensor& weight,
-                      const PlainTensor& bias, double eps, bool /*cudnn*/) {
+                      const PlainTensor& bias, double eps) {
   if (!are_usual(input, weight, bias) || !std::ranges::equal(shape, input.shape().last(1)))
     return nb::none();
   const Matrix rows = rows_of(input);
@@ -101,8 +101,8 @@ nb::object layer_norm(const PlainTensor& input, const Shape& shape, const PlainT
       input.shape(), input);
 }
 
-nb::object mean(const PlainTensor& input, const Shape& dims, bool keepdim) {
-  if (!are_usual(input) || dims != Shape{-1} || !keepdim) return nb::none();
+nb::object mean(const PlainTensor& input, int64_t dim, bool keepdim) {
+  if (!are_usual(input) || dim != -1 || !keepdim) return nb::none();
   const Matrix rows = rows_of(input);
   const Plan sum = kernels::sum_dims(input.as(rows), std::array<int64_t, 1>{1}, false, kCapacity);
   if (sum.refusal()) return nb::none();
@@ -131,17 +131,8 @@ nb::object apply(const PlainTensor& input) {
   return result_of(kernels::unary(kFunction, input.as(line), kCapacity), input.shape(), input);
 }
 
-template <Elementwise kOperation>
-nb::object arithmetic(const PlainTensor& left, const std::variant<PlainTensor, double>& right) {
-  const PlainTensor* const tensor = std::get_if<PlainTensor>(&right);
-  if (!are_usual(left, tensor != nullptr ? *tensor : left)) return nb::none();
-  // Beside a 16-bit tensor, PyTorch's ops differ in the type that they round a number to.
-  if (left.type() != DType::Float32 && (tensor == nullptr || tensor->size() == 1))
-    return nb::none();
-  const std::array number{tensor != nullptr ? 0 : narrowed(std::get<double>(right))};
-  const Plan plan = pair(kOperation, left.tensor(),
-                         tensor != nullptr ? tensor->tensor() : kernels::Tensor{{}, number});
-  return result_of(plan, plan.shape(), left);
+nb::object silu(const PlainTensor& input, bool inplace) {
+  return inplace ? nb::none() : apply<kernels::Unary::Silu>(input);
 }
 
 nb::object gelu(const PlainTensor& input, std::string_view approximate) {
@@ -149,7 +140,7 @@ nb::object gelu(const PlainTensor& input, std::string_view approximate) {
   return approximate == "none" ? apply<kernels::Unary::Gelu>(input) : nb::none();
 }
 
-/// Under ATen's names. The dispatcher leaves out the last arguments that have their defaults.
+/// Under PyTorch's names, for the functions and for their parameters.
 void define_all(nb::module_ module) {
   const auto add = [&](const char* name, auto function, const auto&... parameters) {
     module.def(name, function, parameters...);
@@ -160,15 +151,12 @@ void define_all(nb::module_ module) {
   add("scaled_dot_product_attention", attention, "query"_a, "key"_a, "value"_a,
       "attn_mask"_a = nb::none(), "dropout_p"_a = 0.0, "is_causal"_a = false, nb::kw_only(),
       "scale"_a = nb::none(), "enable_gqa"_a = false);
-  add("layer_norm", layer_norm, "input"_a, "normalized_shape"_a, "weight"_a, "bias"_a,
-      "eps"_a = 1e-5, "cudnn_enable"_a = true);
-  add("mean", mean);
-  add("add", arithmetic<Elementwise::Add>);
-  add("mul", arithmetic<Elementwise::Mul>);
+  add("layer_norm", layer_norm, "input"_a, "normalized_shape"_a, "weight"_a, "bias"_a, "eps"_a);
+  add("mean", mean, "input"_a, "dim"_a, "keepdim"_a);
   add("pow", power);
   add("rsqrt", apply<kernels::Unary::Rsqrt>);
   add("tanh", apply<kernels::Unary::Tanh>);
-  add("silu", apply<kernels::Unary::Silu>);
+  add("silu", silu, "input"_a, "inplace"_a);
   add("gelu", gelu, "input"_a, nb::kw_only(), "approximate"_a = "none");
 }
 

@@ -21,7 +21,7 @@ def reproducible(threads: int | None = None, instruction_set: str | None = None)
     `instruction_set` the first of `tensorlaws.kernels.instruction_sets`.
     """
     import_library("torch")
-    from tensorlaws._reproducible.interception import intercepting
+    from tensorlaws._reproducible.modes import intercepting
 
     with intercepting(threads, instruction_set):
         yield

@@ -17,7 +17,7 @@ class NoKernel(Exception):
 
 
 def array_of(tensor: Tensor) -> Any:
-    """A NumPy view."""
+    """A NumPy view, since NumPy reshapes quicker than PyTorch."""
     dtype = tensor.dtype
     try:
         if dtype is torch.float32 or dtype is torch.float16 or dtype is torch.bool:

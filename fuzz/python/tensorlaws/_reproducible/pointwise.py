@@ -47,6 +47,11 @@ def gelu(input: Tensor, *, approximate: str = "none") -> Tensor:
     return apply(kernels.gelu if approximate == "none" else kernels.gelu_tanh, input)
 
 
+def silu(input: Tensor, inplace: bool = False) -> Tensor:
+    result = apply(kernels.silu, input)
+    return input.copy_(result) if inplace else result
+
+
 def in_doubles(function: np.ufunc, dtype: torch.dtype, *operands: Operand) -> Tensor:
     """For NumPy's functions that are exact, or that just call the C library."""
     arrays = [array_of(as_floats(x)) if isinstance(x, Tensor) else x for x in operands]
@@ -109,6 +114,12 @@ def add_product(input: Tensor, left: Tensor, right: Tensor, *, value: float = 1)
     dtype = torch.result_type(input, left * right)
     wide = torch.promote_types(dtype, torch.float32)
     return (input.to(wide) + left.to(wide) * value * right.to(wide)).to(dtype)
+
+
+def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    if training and p != 0:
+        raise NoKernel("is random; call the model's eval()")
+    return input
 
 
 def arange(*bounds: float, **options: Any) -> Tensor:

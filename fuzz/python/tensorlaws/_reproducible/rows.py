@@ -101,7 +101,6 @@ def layer_norm(
     weight: Tensor | None = None,
     bias: Tensor | None = None,
     eps: float = 1e-5,
-    cudnn_enable: bool = True,
 ) -> Tensor:
     return normalized(kernels.layer_norm, input, normalized_shape, (weight, bias), eps)
 

@@ -4,6 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import torch
+from torch import Tensor
+from torch.nn import functional
+
 from tensorlaws import kernels
 from tensorlaws._reproducible import pointwise, products, rows
 
@@ -48,20 +52,16 @@ KERNELS: dict[str, Callable[..., Any]] = {
     **FUNCTIONS_OF_ONE_VALUE,
     **dict.fromkeys(("mm", "bmm", "mv", "dot"), products.matmul),
     **dict.fromkeys(("addmm", "baddbmm", "addmv"), products.add_product),
-    "linear": products.linear,
-    "scaled_dot_product_attention": products.attention,
     "_scaled_dot_product_flash_attention_for_cpu": products.flash_attention,
     "_softmax": partial(rows.along, kernels.softmax),
     "_log_softmax": rows.log_softmax,
     "_safe_softmax": rows.safe_softmax,
-    "layer_norm": rows.layer_norm,
-    "rms_norm": rows.rms_norm,
     "native_layer_norm": rows.native_layer_norm,
     "sum": rows.sum,
     "mean": rows.mean,
     "cumsum": rows.cumsum,
     "gelu": pointwise.gelu,
-    "silu": partial(pointwise.apply, kernels.silu),
+    "silu": pointwise.silu,
     "pow": pointwise.power,
     "add": pointwise.add,
     "sub": pointwise.subtract,
@@ -72,28 +72,37 @@ KERNELS: dict[str, Callable[..., Any]] = {
     "topk": pointwise.top_values,
 }
 
-# PyTorch makes these of other ops. They stay whole if their input has a kernel's type.
-FUSED = names("aten::linear aten::scaled_dot_product_attention aten::layer_norm aten::rms_norm")
-
-# The rest of this file is only for speed.
-
-# These never leave PyTorch. Each is a view, or exact with any arguments, or made of other ops.
-UNSEEN = names(
-    """
-    _local_scalar_dense _reshape_alias _to_copy _unsafe_view alias argmax as_strided cat chunk clone
-    contiguous copy_ detach dropout embedding empty empty_like empty_strided expand fill_
-    index_select item lift_fresh narrow neg permute reshape resize_ select slice split
-    split_with_sizes squeeze t to transpose type_as unbind unsqueeze view
-    """
-)
-
-# Each is C++ that takes the usual forms of its op, and gives None for the others.
-DIRECT: dict[str, Callable[..., Any]] = {
-    f"aten::{name}": getattr(kernels._torch, name.partition(".")[0])
-    for name in names(
-        """
-        add.Tensor addmm gelu layer_norm linear mean.dim mul.Tensor pow.Tensor_Scalar rsqrt
-        scaled_dot_product_attention silu tanh
-        """
-    )
+# PyTorch's functions that are taken before they reach ATen, if their first argument is a tensor of
+# a kernel's type. That saves most of the cost of a call, and keeps a fused op in one piece.
+SHORTCUTS: dict[Callable[..., Any], Callable[..., Any]] = {
+    functional.linear: products.linear,
+    functional.scaled_dot_product_attention: products.attention,
+    functional.layer_norm: rows.layer_norm,
+    functional.rms_norm: rows.rms_norm,
+    functional.gelu: pointwise.gelu,
+    functional.silu: pointwise.silu,
+    functional.dropout: pointwise.dropout,
+    torch.addmm: products.add_product,
+    **{
+        getattr(owner, name): KERNELS[name]
+        for owner in (torch, Tensor)
+        for name in ("mean", "pow", "rsqrt", "tanh")
+    },
 }
+
+# These take the usual forms of those calls in C++, and give None for the others.
+DIRECT: dict[Callable[..., Any], Callable[..., Any]] = {
+    function: getattr(kernels._torch, function.__name__)
+    for function in SHORTCUTS
+    if hasattr(kernels._torch, function.__name__)
+}
+
+# Shortcuts for exact functions. Those that compute are exact only without options.
+REARRANGING = frozenset(
+    getattr(Tensor, name)
+    for name in names("""__getitem__ chunk contiguous expand float permute reshape split squeeze to
+    transpose unsqueeze view""")
+)
+ARITHMETIC = frozenset(
+    getattr(Tensor, name) for name in names("add mul neg __add__ __mul__ __neg__ __radd__ __rmul__")
+)
