@@ -30,6 +30,7 @@ from tensorlaws._reproducible.tables import (
     EXTREMA,
     INEXACT_OPTIONS,
     KERNELS,
+    QUERIES,
     REARRANGING,
     SHORTCUTS,
 )
@@ -64,6 +65,8 @@ class Shortcuts(TorchFunctionMode):  # type: ignore[misc]
         kwargs: dict[str, Any] | None = None,
     ) -> Any:
         # This runs thousands of times for each token, so it calls no helper.
+        if func in QUERIES and not kwargs:
+            return func(*args)
         if func in REARRANGING:
             if args and type(args[0]) in PLAIN_TENSORS:
                 with _DisableTorchDispatch():

@@ -97,6 +97,12 @@ DIRECT: dict[Callable[..., Any], Callable[..., Any]] = {
     if hasattr(kernels._torch, function.__name__)
 }
 
+# These run no op.
+QUERIES = frozenset(
+    {Tensor.size, Tensor.dim}
+    | {getattr(Tensor, name).__get__ for name in names("shape dtype device ndim")}
+)
+
 # Shortcuts for exact functions. Those that compute are exact only without options.
 REARRANGING = frozenset(
     getattr(Tensor, name)
